@@ -1,0 +1,2 @@
+def is_anagram(a: str, b: str) -> bool:
+    return sorted(a.lower()) == sorted(b.lower())

@@ -1,0 +1,2 @@
+def last_n(items: list[int], n: int) -> list[int]:
+    return items[-n:]

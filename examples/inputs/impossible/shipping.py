@@ -1,0 +1,2 @@
+def shipping_cost(order_total: int) -> int:
+    return 5
