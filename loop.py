@@ -151,7 +151,7 @@ def run_loop(task: str, max_rounds: int = 4, **options: Any) -> State:
 
     # However this block ends, open_run saves the state and looks after your file.
     with open_run(task, {"max_rounds": max_rounds, **options}) as run:
-        gather_evidence(run)
+        begin(run)
         while not (ending := stop_rule(run.rounds, run.options)):
             this = start_round(run)
 
@@ -411,10 +411,11 @@ def checkers_approve(run: Run, this: Round) -> Verdict:
         return Verdict(True, this["evidence"])
     this["evidence"] = paragraphs(this["evidence"], run_written_tests(run, this["candidate"]))
     replies = ask(run, this, [checker(run, this, name) for name in names])
-    verdicts = {
-        name: with_min_score(read_verdict(reply), run.options.min_score)
-        for name, reply in zip(names, replies, strict=True)
-    }
+    verdicts = {}
+    for name, reply in zip(names, replies, strict=True):
+        verdicts[name] = with_min_score(read_verdict(reply), run.options.min_score)
+        if reading := verdicts[name].feedback.replace(without_reasoning(reply), "").strip():
+            say(f"\n({name}) {reading}", YELLOW)  # what we made of it, where that is news
     this["verdicts"] = {name: verdict._asdict() for name, verdict in verdicts.items()}
     this["score"] = min((v.score for v in verdicts.values() if v.score is not None), default=None)
     signed = [f"Checker {name}: {verdict.feedback}" for name, verdict in verdicts.items()]
@@ -432,8 +433,6 @@ def with_min_score(verdict: Verdict, minimum: float) -> Verdict:
 
 def gather_evidence(run: Run) -> None:
     """Before round 1: see how the user's file does in the tests, and ask the Tester."""
-    if run.finished:
-        return
     if run.inputs.text and run.options.test and not run.state["usage"]["requests"]:
         run.state["baseline"] = run_tests(run, None)[0].feedback
         say(run.state["baseline"], DIM)
@@ -859,7 +858,7 @@ REST = (
 STAYS = rf"( (remains?|stays?|is|are|goes|go|left))? {SAME}"
 PLACEHOLDER = re.compile(  # matched against a comment's words alone
     rf"({REST}|(the )?rest|everything else){STAYS}|(the )?rest of (the |your )?(code|file)"
-    r"|.* for brevity|same as before"
+    r"|.* for brevity|same as before|(your )?(code|implementation) (goes )?here"
 )
 
 
@@ -896,6 +895,9 @@ def pick_code(answer: str, language: str) -> str:
     """Of a reply's blocks, the one that is the file: not a command, example or draft."""
     if language == "python" and not syntax_error(answer, language):
         return answer  # bare code, even if it has fences in its strings
+    count = len(fences_in(answer.split("\n")))
+    if count % 2 or not count:  # perhaps a fence shares a line with other text
+        answer = re.sub(r"(?m)(?<=[^\s`]) ?(```\w*)$", r"\n\1", answer)
     blocks = list(fenced_blocks(answer, language))
     if not blocks:
         opens_with_a_sentence = re.match(r"[A-Z][a-z']*,?( [^\s=]+)*[.!?:](\n|$)", answer)
@@ -971,10 +973,11 @@ def unwrap_prose(answer: str) -> str:
     lines = answer.split("\n")
     if not (fences := fences_in(lines)):
         return answer
-    (start, indent, mark, tag), end = fences[0], fences[-1].line
+    (start, indent, mark, tag), end = fences[0], fences[-1].line if fences[1:] else len(lines)
     before, after = "\n".join(lines[:start]).strip(), "\n".join(lines[end + 1 :]).strip()
     introduced = re.match(r"(Here|Sure|Certainly|Below|I have|I.ve)\b", before)
-    marked = tag == "markdown" or len(mark) > 3 or not (before or after)
+    is_the_bulk = 2 * len(before + after) + 2 * len(lines[start]) < len(answer)
+    marked = (is_the_bulk and (tag == "markdown" or len(mark) > 3)) or not (before or after)
     only_chatter = len(before) < 600 and len(after) < 1500 and not before.startswith("#")
     if tag not in (*PROSE, "") or not only_chatter or not (introduced or marked):
         return answer
@@ -1039,7 +1042,7 @@ def syntax_error(text: str, language: str) -> str:
 
 def blocked_reason(reply: str, language: str) -> str:
     """The reason after BLOCKED, if the Maker said that in place of a file."""
-    answer = without_reasoning(reply)
+    answer = re.sub(r"\A```(?:text)?\n(BLOCKED:[^`]*)```\Z", r"\1", without_reasoning(reply))
     word = r"(?:BLOCKED|Blocked(?=\**:))\b(?![ \t]*[=(]| [A-Z]{2})"
     found = re.search(
         rf"^[#*_` ]*(?:(?:Status|Answer)\W+)?{word}[\s*_`:.,\u2013\u2014-]*", answer, re.M
@@ -1064,7 +1067,8 @@ LABEL = (
 )
 YES = re.compile(rf"(?P<label>{LABEL})?\[*(?P<word>approved?|pass(ed)?)\b\]*(?P<tail>.*)", re.I)
 NO = re.compile(
-    r"\bREJECT(ED)?\b|(?i:\b(not|never|n't)\s+(yet |be |fully )?approved?\b|\b(un|dis)approved\b"
+    r"\bREJECT(ED)?\b|(?i:\"(decision|verdict|approved)\": ?\"?(fail|reject|false)"
+    r"|\b(not|never|n't)\s+(yet |be |fully )?approved?\b|\b(un|dis)approved\b"
     rf"|(cannot|can't|won't|don't) (be )?approve|\bI (must |have to )?reject\b"
     rf"|(^|[.!?] )({LABEL})?(reject(ed)?|changes requested|needs (work|changes|revision))"
     rf" ?($|[.!:,(\u2013\u2014-]|because)|^{LABEL}(fail|no\b(?! \w)))",
@@ -1087,18 +1091,24 @@ TAKES_IT_BACK = re.compile(  # matched against one sentence at a time
     r"( ?[:\])\u2013\u2014-](?! ?(none|no\b|0|$))|[.,]|$)",
     re.I,
 )
+SCORE = re.compile(
+    r"(?:\bscore[ :=]{1,3}|^(?:APPROVED|REJECTED)\W+(?=[\d.]+/))"
+    r"(-?\d+(?:\.\d+)?)(?: ?(?:/|out of) ?(\d{1,4}))?",
+    re.I | re.M,
+)
+UNCLEAR = "The Checker gave no clear approval, so the file was not approved."
 VERDICT_KEYS = ("decision", "verdict", "approved", "passed", "pass")
 YES_WORDS = ("approved", "approve", "pass", "passed", "accept", "accepted", "true", "yes")
 
 
 def read_verdict(reply: str) -> Verdict:
     answer = without_reasoning(reply)
+    if len(answer) > 100_000:  # no review is that long: the model is going round and round
+        return Verdict(None, paragraphs(UNCLEAR, two_ends(answer, 2000)))
     votes, scores, prose, readable = read_json_verdicts(answer)
     prose = own_words(prose)
     votes += votes_in(prose)
-    for number, scale in re.findall(
-        r"\bscore\W{1,3}(\d+(?:\.\d+)?)(?: ?(?:/|out of) ?(\d+))?", prose, re.I
-    ):
+    for number, scale in SCORE.findall(prose):
         scores.append(float(number) * 100 / (int(scale or 100) or 100))
     score = min(scores) if scores and all(0 <= each <= 100 for each in scores) else None
     feedback = two_ends(readable, 12_000)
@@ -1108,8 +1118,7 @@ def read_verdict(reply: str) -> Verdict:
         return Verdict(False, paragraphs(feedback, NO_REASON_GIVEN if bare else ""), score)
     if votes and all(votes) and not reply.endswith(CUT_OFF):
         return Verdict(True, feedback, score)
-    unclear = "The Checker gave no clear approval, so the file was not approved."
-    return Verdict(None, paragraphs(unclear, feedback or NO_REASON_GIVEN), score)
+    return Verdict(None, paragraphs(UNCLEAR, feedback or NO_REASON_GIVEN), score)
 
 
 def own_words(text: str) -> str:
@@ -1244,24 +1253,28 @@ IMPORT_WATCHER = """\
 import os, sys
 from importlib.machinery import SourceFileLoader
 
-def watch(here=os.path.dirname(__file__), load=SourceFileLoader.exec_module):
-    import os
-    def exec_module(loader, module):
-        if os.path.realpath(loader.path) != %a:
-            return load(loader, module)
-        mark = os.path.join(here, "importing-" + os.urandom(8).hex())
-        open(mark, "w").close()
-        try:
-            load(loader, module)
-        except Exception:
-            os.remove(mark)
-            raise
-        os.remove(mark)
-    SourceFileLoader.exec_module = exec_module
-    open(os.path.join(here, "watching"), "w").close()
-    sys.path.remove(here)
+HERE, CANDIDATE, load = os.path.dirname(__file__), %a, SourceFileLoader.exec_module
 
-watch()
+def mark(name):
+    open(os.path.join(HERE, name), "w").close()
+    return os.path.join(HERE, name)
+
+def exec_module(loader, module):
+    if os.path.realpath(loader.path) != CANDIDATE:
+        return load(loader, module)
+    mark("seen")
+    importing = mark("importing-" + os.urandom(8).hex())
+    try:
+        load(loader, module)
+    except Exception:  # which SystemExit is not
+        os.remove(importing)
+        raise
+    os.remove(importing)
+
+SourceFileLoader.exec_module = exec_module
+if os.path.realpath(sys.argv[0]) == CANDIDATE:  # run as a script, where it may exit
+    mark("seen")
+sys.path.remove(HERE)
 me = sys.modules.pop(__name__)
 try:
     import sitecustomize  # the user's own, if there is one
@@ -1295,8 +1308,8 @@ NOISE = re.compile(
     r"(\b(in|took|after|time|elapsed|duration\w*)\W{1,3}|[(\[]|\t)[\d.]+ ?([mn\xb5]?s|sec\w*)\b"
     r"|\b\d+\.\d+ ?([mn\xb5]?s|sec\w*)\b(?!['\"])|duration_ms\W+[\d.]+"
     r"|(?<!['\"\d])(\d{4}-\d\d-\d\d[T ])?\b\d\d?:\d\d:\d\d([.,]\d+)?(?!['\"\d])"
-    r"|\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,}>|(localhost|127\.0\.0\.1):\d+"
-    r"|(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*|\bpid\W{1,2}\d+|={3,}",
+    r"|\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,16}>|(localhost|127\.0\.0\.1):\d+"
+    r"|(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*|\bpid\W{1,2}\d+|=+",
     re.I,
 )
 
@@ -1357,7 +1370,7 @@ def try_out(run: Run, command: str | list[str], candidate: str | None) -> Outcom
             break
     if changed:
         return Outcome(output, f"changed {', '.join(changed)}, which is not allowed")
-    unwatched = "watching" not in marks and run.inputs.language == "python"
+    unwatched = "seen" not in marks and run.inputs.language == "python"
     if not problem and ("importing" in marks or (unwatched and exits_on_import(text))):
         cure = 'put what exits under `if __name__ == "__main__":`'
         problem = f"proved nothing, because {name} exits while it is being imported; {cure}"
@@ -1597,8 +1610,13 @@ class Run:
         if now not in (self.on_disk, data, None):
             copy = keep(self.path, self.folder)
             self.note(f"{self.inputs.name} was edited during the run. That edit is kept as {copy}")
-        if now != data:
-            replace(Path(self.inputs.name), data, self.mode)
+        try:
+            if now != data:
+                replace(Path(self.inputs.name), data, self.mode)
+        except OSError:  # a full disk may still have room for the original where it was
+            if data is None or data != self.original:
+                raise
+            self.path.write_bytes(data)
         self.on_disk = data
 
 
@@ -1609,12 +1627,13 @@ def open_run(task: str, given: dict[str, Any]) -> Iterator[Run]:
         hold_signals = cleanup.enter_context(interruptible())
         run = load_run(task, given, cleanup)
         try:
-            begin(run)
             yield run
         except (Exception, KeyboardInterrupt) as cause:
             hold_signals(True)  # a second Ctrl-C must not cut the tidying short
             if isinstance(cause, InputError) and not run.state["usage"]["requests"]:
-                (run.folder / "state.json").unlink()  # not a run: --resume must pass it by
+                (run.folder / "state.json").unlink(
+                    missing_ok=True
+                )  # not a run: --resume must pass it by
                 raise
             if not run.finished:
                 end(run, *ending_for(cause))
@@ -1651,6 +1670,8 @@ def load_run(task: str, given: dict[str, Any], cleanup: contextlib.ExitStack) ->
         raise InputError("--resume cannot change --file. Start a new run for another file.")
     state["task"] = state["task"] or check_task(task)
     ending = stop_rule(state["rounds"], options)
+    if ending and ending[0] == "approved":  # it rests on the tests that ran, not on new ones
+        options = options._replace(test=state["options"].get("test", ()))
     finished = bool(ending and ending[0] == state["status"])
     inputs = Inputs(options.file or SOLUTION) if finished else read_inputs(state["task"], options)
     client = connect(options.base_url) if options.report or not finished else None
@@ -1665,13 +1686,19 @@ def load_run(task: str, given: dict[str, Any], cleanup: contextlib.ExitStack) ->
 
 
 def begin(run: Run) -> None:
-    """Put a copy of whatever may be replaced in the run's folder."""
-    state, name = run.state, run.inputs.name
     if run.finished:
         say("That run has ended, so there is nothing to resume.")
         return
-    state.update(status="running", reason="", options=run.options._asdict())
-    earlier = state["original"]
+    run.state.update(status="running", reason="", options=run.options._asdict())
+    keep_originals(run)
+    if ":11434" in run.options.base_url and len(run.inputs.brief + run.inputs.text) > 6000:
+        say("Ollama cuts long prompts silently. See that OLLAMA_CONTEXT_LENGTH is ample.", YELLOW)
+    gather_evidence(run)
+
+
+def keep_originals(run: Run) -> None:
+    state, name = run.state, run.inputs.name
+    earlier, state["original"] = state["original"], ""
     if run.original is not None:
         copy = keep(run.path, run.folder, Path(name).name)
         state["original"] = copy.name
@@ -1915,6 +1942,8 @@ def read_inputs(task: str, options: Options) -> Inputs:
         raise InputError(f"{name} is read-only. Make it writable, or work on a copy.")
     if options.file and os.path.lexists(path):
         text, form = read_text(name, "--file")
+    if HIDDEN in text and HIDDEN.encode() not in path.read_bytes():  # it would be saved so
+        raise InputError(f"{name} holds your API key. Move the key to the environment first.")
     if options.write_tests and language_of(name) != "python":
         raise InputError("--write-tests writes Python tests, so it needs a .py --file.")
     for command in options.test:
@@ -2137,15 +2166,15 @@ def report_on(run: Run) -> None:
     try:
         try:
             summary = summarize(render(state), run.client, run.meter)
-            state["reported"] = ending
         except Stop as stop:
             summary = ""
-            run.note(f"REPORT.md has no summary: {stop}\nTo add one: {resume_command(run)}")
+            say(f"REPORT.md has no summary: {stop}\nTo add one: {resume_command(run)}", YELLOW)
         if earlier := write_report(render(state), summary, run.options.model, run.folder):
             run.note(earlier)
+        state["reported"] = ending if summary else ""
         run.publish()
     except OSError as error:
-        run.note(f"REPORT.md was not written. {ending_for(error)[1]}")
+        say(f"REPORT.md was not written. {ending_for(error)[1]}", YELLOW)
 
 
 def report_alone(options: Options) -> None:
@@ -2207,9 +2236,8 @@ def say_ending(run: Run) -> None:
         say(f"{name} is as it was." if run.original is not None else f"{name} was not written.")
         if state["best_candidate"]:
             best, copy = Path(state["best_candidate"]), "copy" if os.name == "nt" else "cp"
-            say(
-                f"Best candidate: {best}\nTo take it: {shell_words(copy, str(best), str(Path(name)))}"
-            )
+            say(f"Best candidate: {best}")
+            say(f"To take it: {shell_words(copy, str(best), str(Path(name)))}")
     say(f"History: STATE.md and {run.folder}")
     if state["reported"]:
         say("Report: REPORT.md")
@@ -2248,6 +2276,7 @@ def shell_words(*words: str) -> str:
 # ---- Text stays text -----------------------------------------------------------------
 
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
+HIDDEN = "[hidden key]"
 UNPRINTABLE = re.compile("[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -2293,8 +2322,8 @@ class Ticker:
 
 def hide_keys(text: str) -> str:
     for key in map(read_key, ("OPENROUTER_API_KEY", "LOOP_API_KEY")):
-        if len(key) >= 8:  # shorter ones are stand-ins, like "ollama", and real words too
-            text = text.replace(key, "[hidden key]")
+        if len(key) >= (16 if key.isalpha() else 8):  # not a stand-in, like "placeholder"
+            text = text.replace(key, HIDDEN)
     return text
 
 
