@@ -1,0 +1,87 @@
+"""Every test has an empty folder, no keys, and a server on loopback for the real SDK."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from types import SimpleNamespace
+
+import pytest
+from harness import CHECK, ROOT, Server, write
+
+import loop
+
+
+@pytest.fixture(autouse=True)
+def server(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("OPENROUTER_API_KEY", "LOOP_API_KEY", "LOOP_MODEL", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    with Server() as server:
+        monkeypatch.setenv("LOOP_BASE_URL", server.url)
+        yield server
+
+
+@pytest.fixture
+def check():
+    """The user's test: check.py, which harness.TEST runs."""
+    write("check.py", CHECK)
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The waits before retries, recorded in place of being slept."""
+    seconds = []
+    monkeypatch.setattr(loop.Meter, "sleep", lambda meter, wait: seconds.append(wait))
+    return seconds
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, waits):
+    """Run the command line in this process."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "argv", ["loop.py", *map(str, words), "--json"])
+        try:
+            code = loop.main()
+        except SystemExit as stop:
+            code = stop.code
+        out, said = capsys.readouterr()
+        state = json.loads(out) if out else {}
+        assert 'Traceback (most recent call last):\n  File "' + loop.__file__ not in said
+        assert "A bug in loop.py" not in said
+        return SimpleNamespace(code=code, said=said, state=state, status=state.get("status"))
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """Start one of the project's scripts as a process of its own."""
+    processes = []
+
+    def start(*words, script="loop.py", **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
+        command = [sys.executable, str(ROOT / script), *map(str, words)]
+        processes.append(subprocess.Popen(command, **{**pipes, **options}))
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+
+
+@pytest.fixture
+def script(spawn):
+    """Run one of the project's scripts to its end."""
+
+    def run(name, *words, **options):
+        process = spawn(*words, script=name, **options)
+        said = process.communicate(timeout=300)[0]
+        return SimpleNamespace(code=process.returncode, said=said)
+
+    return run

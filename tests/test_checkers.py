@@ -1,0 +1,123 @@
+"""Independent Checkers, the Tester, and pictures."""
+
+import base64
+import json
+import threading
+from pathlib import Path
+
+import pytest
+from harness import BAD, GOOD, PYTHON, TEST, block, kept, read, role_of, text_of, version, write
+
+import loop
+
+SIX = [word for name in loop.CHECKERS for word in ("--checker", name)]
+PNG = b"\x89PNG\r\n\x1a\n and so on"
+
+
+def test_six_checkers_work_at_once_unseen_by_each_other_and_any_one_vetoes(server, cli):
+    together = threading.Barrier(6, timeout=30)
+
+    def script(request):
+        if role_of(request) == "maker":
+            return block(GOOD)
+        together.wait()
+        name = request["messages"][0]["content"].split()[3]
+        return (
+            f"REJECTED\n{f'Fault of {name}. ' * 20}" if name in ("logic", "safety") else "APPROVED"
+        )
+
+    server.script = script
+    run = cli("t", *SIX, "--max-rounds", 2)
+    assert run.status == "max_rounds_reached" and len(set(server.to("checker"))) == 6
+    assert not any("Fault of" in request for request in server.to("checker"))
+    assert all(f"Fault of {name}" in server.to("maker")[1] for name in ("logic", "safety"))
+    assert f"[CHECKER LOGIC]:\nREJECTED\n{'Fault of logic. ' * 20}" in run.said
+
+
+def test_a_prompt_file_adds_a_checker_and_checkers_run_colder(server, cli):
+    write("mine.txt", "Hunt for typos.")
+    assert cli("t", "--checker", "mine.txt", "--checker", "mine.txt").status == "approved"
+    maker, checker = server.requests
+    assert checker["messages"][0]["content"] == "Hunt for typos."
+    assert checker["temperature"] < maker["temperature"]
+
+
+@pytest.mark.parametrize("name", ["review", *loop.CHECKERS])
+def test_each_prompt_asks_for_concrete_defects_and_lets_nits_pass(server, cli, name):
+    cli("t", "--checker", name)
+    asked = server.to("checker")[0]
+    assert all(
+        words in asked for words in ("concrete defect", "severity", "Nits", "do not rewrite")
+    )
+
+
+def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):
+    issues = [{"severity": "critical", "description": "Bad total"}, "No | title"]
+    server.says(checker=[json.dumps({"decision": "FAIL", "score": 40, "issues": issues})])
+    run = cli("t", "--checker", "facts", "--max-rounds", 1)
+    feedback = run.state["rounds"][0]["checker_feedback"]
+    assert feedback == "REJECTED\nScore: 40/100\n- [critical] Bad total\n- No | title"
+    assert "| 1 | facts | \\[critical\\] Bad total |\n| 1 | facts | No \\| title |" in read(
+        "STATE.md"
+    )
+
+
+def test_min_score_needs_a_score_that_high(server, cli):
+    scores = ["APPROVED", "APPROVED\nScore: 79", "REJECTED\nScore: 99", "APPROVED\nScore: 80"]
+    server.says(maker=map(version, range(4)), checker=scores)
+    run = cli("t", "--min-score", 80)
+    assert (run.status, run.state["total_rounds"]) == ("approved", 4)
+    assert "Score: N/100" in server.to("checker")[0] and "takes a score of 80" in run.said
+
+
+def test_self_review_happens_in_the_makers_own_conversation(server, cli):
+    server.says(maker=[f"I am proud of this.\n{block(GOOD)}"])
+    run = cli("t", "--checker", "self", "--model", "a", "--checker-model", "b")
+    made, graded = server.requests
+    assert graded["model"] == "a" and graded["messages"][:2] == made["messages"]
+    assert "I am proud" in graded["messages"][2]["content"]
+    assert "The Maker graded itself" in run.said
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "from solution import add\ndef test_it():\n    assert add(1, 1) == 3, 'odd sum'\n",
+        "import unittest, solution\nclass T(unittest.TestCase):\n"
+        "    def test_it(self): self.fail('odd sum')\nunittest.main()\n",
+    ],
+)
+def test_written_tests_are_blind_written_once_kept_and_only_evidence(server, cli, tests):
+    write("solution.py", BAD)
+    server.says(
+        tester=[block(tests)], maker=map(version, range(2)), checker=["REJECTED", "APPROVED"]
+    )
+    run = cli("Write add", "--write-tests", "--file", "solution.py")
+    [asked] = server.to("tester")
+    assert "Write add" in asked and "def add" not in asked
+    assert run.status == "approved" and "AssertionError: odd sum" in server.to("checker")[1]
+    assert read(Path(run.state["folder"], "written_tests.py")) == tests
+
+
+def test_a_tester_that_writes_no_tests_does_not_stop_the_run(server, cli):
+    server.says(tester=["I cannot help with that."])
+    run = cli("t", "--write-tests")
+    assert run.status == "approved" and "without the Tester's tests" in run.said
+
+
+def test_the_picture_that_a_test_wrote_goes_to_the_checkers_alone(server, cli):
+    write("shot.png", "my old picture")
+    write("check.py", f"open('shot.png', 'wb').write({PNG!r})")
+    assert cli("t", *TEST, "--image", "shot.png").status == "approved"
+    picture = server.requests[1]["messages"][-1]["content"][1]["image_url"]["url"]
+    assert picture == "data:image/png;base64," + base64.b64encode(PNG).decode()
+    assert "base64" not in text_of(server.requests[0]) and b"my old picture" in kept()
+
+
+@pytest.mark.parametrize("kind", ["missing", "stale", "not a picture"])
+def test_without_a_fresh_picture_the_round_fails(server, cli, kind):
+    if kind == "stale":
+        Path("shot.png").write_bytes(PNG)
+    command = "echo hi> shot.png" if kind == "not a picture" else f"{PYTHON} -V"
+    run = cli("t", "--test", command, "--image", "shot.png", "--max-rounds", 1)
+    assert server.roles == ["maker"] and "no new picture" in run.said

@@ -1,0 +1,153 @@
+"""The main job: a task goes in, and approved code comes out."""
+
+import io
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from harness import BAD, GOOD, KEY, block, failing, read, version, write
+from openrouter import OpenRouter
+
+import loop
+
+
+def test_a_rejection_goes_back_to_the_maker_and_an_approval_is_saved(server, script):
+    server.says(maker=[block(BAD), block(GOOD)], checker=["REJECTED\nIt subtracts.", "APPROVED"])
+    run = script("loop.py", "Write add")
+    assert (run.code, read("solution.py")) == (0, GOOD)
+    for words in ["ROUND 2", "[MAKER]:", "[CHECKER]:", "4 request(s)", "Code: solution.py"]:
+        assert words in run.said
+    assert "LOOP COMPLETE: Code approved after 2 round(s)!" in run.said
+    assert "\x1b" not in run.said
+
+
+def test_the_round_cap_ends_the_run_and_writes_no_solution(server, cli):
+    server.says(maker=map(version, range(9)), checker=["REJECTED\nNo."])
+    run = cli("Write add")
+    assert (run.code, run.status, run.state["total_rounds"]) == (1, "max_rounds_reached", 4)
+    assert "LOOP ENDED: max_rounds_reached" in run.said
+    assert not Path("solution.py").exists()
+
+
+def test_the_maker_gets_the_task_its_latest_file_and_the_feedback_once_each(server, cli):
+    server.says(maker=map(version, range(3)), checker=["REJECTED\nOld.", "REJECTED\nNew."])
+    cli("Write add", "--max-rounds", 3)
+    third = server.to("maker")[2]
+    assert [third.count(s) for s in ("Write add", "version 1", "New.")] == [1, 1, 1]
+    assert "version 0" not in third and "Old." not in third
+
+
+def test_feedback_outlives_a_reply_with_no_file(server, cli):
+    server.says(maker=[block(BAD), "", block(GOOD)], checker=["REJECTED\nIt subtracts."])
+    cli("Write add", "--max-rounds", 3)
+    assert all(words in server.to("maker")[2] for words in (BAD, "It subtracts.", "was empty"))
+
+
+def test_the_checker_gets_no_prose_and_no_earlier_draft(server, cli):
+    server.says(maker=[block(BAD), f"Trust me.\n{block(GOOD)}"], checker=["REJECTED", "APPROVED"])
+    cli("Write add")
+    second = server.to("checker")[1]
+    assert "Write add" in second and GOOD in second
+    assert "Trust me" not in second and BAD not in second
+
+
+def test_a_dropped_function_shows_in_the_diff_for_the_checker_and_the_user(server, cli):
+    write("maths.py", GOOD + "def precious(): ...\n")
+    run = cli("Tidy it", "--file", "maths.py")
+    assert "precious" in server.to("maker")[0]
+    assert "-def precious" in server.to("checker")[0] and "-def precious" in run.said
+
+
+def test_what_never_changes_is_at_the_front_of_each_request(server, cli):
+    write("spec.txt", "The spec.")
+    server.says(maker=map(version, range(3)), checker=["REJECTED\nNo."])
+    cli("Write add", "--context", "spec.txt", "--max-rounds", 3)
+    for role in ("maker", "checker"):
+        assert "The spec." in os.path.commonprefix(server.to(role))
+
+
+def test_models_and_the_maker_prompt_can_be_chosen(server, cli):
+    write("prompt.txt", "Be terse.")
+    cli("t", "--model", "a", "--checker-model", "b", "--maker-prompt", "prompt.txt", "--report")
+    assert [request["model"] for request in server.requests] == ["a", "b", "a"]
+    assert server.requests[0]["messages"][0]["content"] == "Be terse."
+
+
+def test_the_task_can_be_the_default_a_file_or_standard_input(cli, monkeypatch):
+    write("task.txt", "From a file\n")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("From a pipe".encode("utf-16"))))
+    assert "parse_csv_safely" in cli().state["task"]
+    assert cli("--task-file", "task.txt").state["task"] == "From a file"
+    assert cli("-").state["task"] == "From a pipe"
+
+
+def test_run_loop_returns_the_state_and_obeys_edits_to_the_module(server, monkeypatch):
+    for name in ("MODEL", "MAKER_SYSTEM_PROMPT", "CHECKER_SYSTEM_PROMPT"):
+        monkeypatch.setattr(loop, name, f"my {name}")
+    state = loop.run_loop("Write add", 2)
+    assert (state["task"], state["status"], state["total_rounds"]) == ("Write add", "approved", 1)
+    promised = {"maker_output": block(GOOD), "checker_feedback": "APPROVED", "result": "APPROVED"}
+    assert promised.items() <= state["rounds"][0].items()
+    assert [(r["model"], r["messages"][0]["content"]) for r in server.requests] == [
+        ("my MODEL", "my MAKER_SYSTEM_PROMPT"),
+        ("my MODEL", "my CHECKER_SYSTEM_PROMPT"),
+    ]
+
+
+def test_run_loop_raises_for_bad_input_and_returns_for_a_failed_server(server):
+    with pytest.raises(ValueError, match="blank"):
+        loop.run_loop(" ")
+    with pytest.raises(TypeError, match="fiel"):
+        loop.run_loop("t", fiel="a.py")
+    server.says(maker=[failing(401, "User not found.")])
+    assert loop.run_loop("t", file=Path("a.py"))["status"] == "error"
+
+
+def test_call_agent_prints_and_returns_the_reply(server, capsys, waits):
+    server.says(maker=[failing(502, "down"), "Hello there", failing(402, "Pay up")])
+    client = OpenRouter(api_key="none", server_url=server.url)
+    hello = [{"role": "user", "content": "Hi"}]
+    assert loop.call_agent(client, "Poet", "Rhyme.", hello) == "Hello there"
+    assert "[POET]:\nHello there" in capsys.readouterr().out
+    assert waits == [1]  # our retry, not the SDK's
+    with pytest.raises(RuntimeError, match="Pay up"):
+        loop.call_agent(client, "Poet", "Rhyme.", hello)
+
+
+@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
+def test_colour_is_for_terminals_without_no_color(monkeypatch, no_color, coloured):
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdout", screen)
+    monkeypatch.setenv("NO_COLOR", no_color)
+    loop.run_loop("t")
+    assert ("\x1b[" in screen.getvalue()) == coloured
+
+
+def test_a_closed_pipe_does_not_end_the_run(spawn):
+    process = spawn("Write add")
+    process.stdout.close()
+    assert (process.wait(), read("solution.py")) == (0, GOOD)
+
+
+def test_with_no_key_there_are_three_ways_forward(cli, monkeypatch):
+    monkeypatch.delenv("LOOP_BASE_URL")
+    run = cli("t")
+    assert (run.code, os.listdir()) == (2, [])
+    assert all(way in run.said for way in ("openrouter.ai/keys", "--base-url", "demo.py"))
+
+
+def test_test_connection_makes_one_request_and_explains_a_failure(server, script, monkeypatch):
+    server.says(maker=["Loop engineering activated!", failing(503, "Down."), failing(401, KEY)])
+    monkeypatch.setenv("LOOP_API_KEY", KEY)
+    good, down, refused = (script("test_connection.py") for _ in range(3))
+    assert (good.code, down.code, refused.code, len(server.requests)) == (0, 3, 3, 3)
+    assert "Loop engineering activated!" in good.said and "Try again later" in down.said
+    assert "key was refused" in refused.said and KEY not in refused.said
+
+
+def test_importing_test_connection_makes_no_request(server):
+    import test_connection
+
+    assert callable(test_connection.main) and not server.requests

@@ -1,0 +1,190 @@
+"""Servers fail. What will pass is retried; what will not stops the run, and says why."""
+
+import json
+import socket
+import time
+from pathlib import Path
+
+import pytest
+from harness import GOOD, KEY, TEST, block, failing, keep_alives, read, silence, whole, write
+
+import loop
+
+
+def half_then(ending):
+    def reply(connection):
+        connection.begin()
+        connection.delta(content=block("HALF = 1\n"))
+        ending(connection)
+
+    return reply
+
+
+def raw(*events):
+    return whole(200, "".join(f"data: {event}\r\n\r\n" for event in events), "text/event-stream")
+
+
+ERROR = {"code": 502, "message": "It broke"}
+WILL_PASS = {
+    "per-minute": failing(429, "Rate limit exceeded: free-models-per-min."),
+    "upstream": failing(429, "Provider returned error", {"raw": "busy upstream"}),
+    **{str(status): failing(status, "Down") for status in (408, 500, 502, 503)},
+    "html": whole(504, "<h1>Gateway timeout</h1>", "text/html"),
+    "hang-up": lambda connection: None,
+    "dropped": half_then(lambda connection: None),
+    "error chunk": half_then(lambda connection: connection.event(error=ERROR)),
+    "error finish": half_then(lambda connection: connection.delta("error")),
+    "bare error chunk": raw(json.dumps({"error": ERROR})),
+    "damaged chunk": raw('{"choi', '{"choices": [{"delta": {}, "finish_reason": "stop"}]}'),
+    "error in a 200": whole(200, {"error": ERROR}),
+}
+WILL_NOT_PASS = [
+    (429, "Rate limit exceeded: free-models-per-day", "midnight UTC"),
+    (400, "The maximum context length is 4096 tokens", "too long"),
+    (400, "nope is not a valid model ID", "openrouter/free"),
+    (401, "User not found.", "key was refused"),
+    (402, "Insufficient credits", "needs credit"),
+    (403, "Flagged by moderation", "forbidden"),
+    (404, "No endpoints found for nope", "openrouter/free"),
+    (404, "No endpoints found matching your data policy", "settings/privacy"),
+    (404, "No endpoints found that support image input", "see pictures"),
+    (422, "Odd field", "refused the request"),
+]
+
+
+@pytest.mark.parametrize("kind", WILL_PASS)
+def test_what_will_pass_is_retried_and_uses_no_round(server, cli, kind):
+    server.says(maker=[WILL_PASS[kind], block(GOOD)])
+    run = cli("t", "--max-rounds", 1)
+    assert (run.status, run.state["usage"]["requests"]) == ("approved", 3)
+    assert read("solution.py") == GOOD and "Retry 1 in" in run.said
+
+
+@pytest.mark.parametrize("stall", [silence, keep_alives, half_then(silence)])
+def test_silence_and_endless_keep_alives_time_out(server, cli, stall):
+    server.says(maker=[stall])
+    run = cli("t", "--timeout", 0.2, "--max-requests", 1)
+    assert "Timed out" in run.said and not run.state["rounds"]
+
+
+def test_retries_are_few(server, cli, waits):
+    server.says(checker=[failing(429, "Provider returned error", {"raw": "busy upstream"})])
+    run = cli("t")
+    assert (run.code, run.status, run.state["total_rounds"], waits) == (3, "error", 0, [5, 15, 45])
+    assert "busy upstream" in run.state["reason"] and "Status: error" in read("STATE.md")
+
+
+def test_the_wait_honours_the_servers_hint(server, cli, waits):
+    reset = {"headers": {"X-RateLimit-Reset": str(int(time.time() + 200) * 1000)}}
+    hints = [failing(429, "a", **{"Retry-After": "7"}), failing(429, "b", reset)]
+    server.says(maker=[*hints, failing(503, "c", **{"Retry-After": "3600"})])
+    run = cli("t")
+    assert waits[0] == 7 and 100 < waits[1] <= 200 and len(waits) == 2
+    assert "a wait of 60 minutes" in run.said
+
+
+@pytest.mark.parametrize("inside_a_200", [False, True])
+@pytest.mark.parametrize(("status", "message", "advice"), WILL_NOT_PASS)
+def test_what_will_not_pass_stops_at_once(server, cli, status, message, advice, inside_a_200):
+    body = {"error": {"code": status, "message": message}}
+    server.says(maker=[whole(200 if inside_a_200 else status, body)])
+    run = cli("t")
+    assert (run.code, len(server.requests)) == (3, 1)
+    assert message in run.said and advice in run.said and "--resume" in run.said
+
+
+@pytest.mark.parametrize(
+    ("reply", "words"),
+    [
+        (whole(404, {"error": {"message": "model 'x' not found", "code": None}}), "'x' not found"),
+        (whole(200, "<html>Welcome</html>", "text/html"), "ends in /v1"),
+        (raw('{"choices": "nonsense"}'), "ends in /v1"),
+    ],
+)
+def test_other_servers_errors_are_explained(server, cli, reply, words):
+    server.says(maker=[reply])
+    run = cli("t")
+    assert (run.code, len(server.requests)) == (3, 1) and words in run.said
+
+
+def test_nothing_listening_gets_one_quick_retry(cli, waits):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        run = cli("t", "--base-url", f"http://127.0.0.1:{unused.getsockname()[1]}/v1")
+    assert (run.code, waits) == (3, [1]) and "Could not connect" in run.said
+
+
+@pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
+def test_long_thinking_is_shown_and_is_no_timeout(server, cli, monkeypatch, field):
+    def think(connection):
+        connection.begin()
+        for _ in range(30):
+            connection.delta(**{field: "hm "})
+            time.sleep(0.1)
+        connection.delta("stop", content=block(GOOD))
+
+    monkeypatch.setattr(loop, "PATIENCE", 1)
+    server.says(maker=[think])
+    run = cli("t", "--timeout", 2, "--max-requests", 2)
+    assert run.status == "approved" and "thinking.." in run.said
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        whole(200, {"choices": [{"message": {"content": "APPROVED"}, "finish_reason": "stop"}]}),
+        raw(
+            '{"choices": [{"delta": {"content": "APPROVED \u2028"}}]}',
+            '{"choices": [{"delta": {}, "finish_reason": "stop"}]}',
+            '{"usage": {"prompt_tok',
+        ),
+    ],
+    ids=["not streamed", "loose chunks and a broken tail"],
+)
+def test_a_whole_reply_in_an_odd_form_is_not_bought_twice(server, cli, reply):
+    server.says(checker=[reply])
+    assert (cli("t").status, len(server.requests)) == ("approved", 2)
+
+
+def test_a_reply_that_never_ends_is_cut(server, cli):
+    def endless(connection):
+        connection.begin()
+        for _ in range(5000):
+            connection.delta(content="APPROVED\n" * 1000)
+
+    server.says(checker=[endless])
+    run = cli("t", "--max-rounds", 1)
+    assert run.status == "max_rounds_reached"
+    assert len(run.state["rounds"][0]["replies"]["Checker"]) == loop.MAX_REPLY + len(loop.CUT_OFF)
+
+
+def test_openrouters_key_goes_to_no_other_server(server, cli, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    cli("t")
+    monkeypatch.setenv("LOOP_API_KEY", ' "a-local-key"\r\n')
+    cli("t")
+    assert [r["key"] for r in server.requests] == ["Bearer none"] * 2 + ["Bearer a-local-key"] * 2
+
+
+@pytest.mark.parametrize(
+    ("url", "key"),
+    [
+        ("", KEY),
+        ("https://openrouter.ai/api/v1", KEY),
+        ("https://openrouter.ai.example/v1", "none"),
+        ("http://openrouter.ai/api/v1", "none"),
+    ],
+)
+def test_which_addresses_count_as_openrouter(monkeypatch, url, key):
+    monkeypatch.setenv("OPENROUTER_API_KEY", f"'{KEY}'\n")
+    assert loop.connect(url).sdk_configuration.security.api_key == key  # nothing is sent
+
+
+def test_no_key_reaches_a_file_the_terminal_or_a_prompt(server, cli, monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    write("check.py", f"print({KEY!r})")
+    server.says(maker=[f"It is {KEY} I think\n{block(GOOD)}"], checker=[failing(401, f"Bad {KEY}")])
+    run = cli(f"Use {KEY}", *TEST)
+    files = [read(path) for path in Path().rglob("*") if path.is_file() and path.name != "check.py"]
+    assert run.status == "error" and len(files) > 3
+    assert KEY not in "".join([run.said, str(run.state), str(server.requests), *files])

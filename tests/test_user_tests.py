@@ -1,0 +1,239 @@
+"""The user's tests are ground truth."""
+
+import os
+import py_compile
+import random
+from pathlib import Path
+
+import pytest
+from harness import (
+    BAD,
+    CHECK,
+    GOOD,
+    KEY,
+    PYTHON,
+    TEST,
+    block,
+    is_alive,
+    kept,
+    read,
+    text_of,
+    version,
+    wait_for,
+    write,
+)
+
+import loop
+
+pytestmark = pytest.mark.usefixtures("check")
+posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+EARLY_EXITS = [
+    "import sys\nsys.exit(0)\n",
+    "import os\nos._exit(0)\n",
+    "raise SystemExit\n",
+    "import unittest\nclass T(unittest.TestCase):\n    def test(self): pass\n"
+    "unittest.main(__name__)\n",
+    "import sys\ndef main():\n    sys.exit()\nmain()\n",
+]
+
+
+def test_the_maker_starts_from_the_output_on_the_users_file(server, cli):
+    write("solution.py", BAD)
+    assert cli("t", "--file", "solution.py", *TEST).status == "approved"
+    assert "AssertionError: -1" in server.to("maker")[0]
+
+
+def test_red_output_is_feedback_and_green_output_is_evidence(server, cli):
+    server.says(maker=[block(BAD), block(GOOD)])
+    cli("t", *TEST)
+    assert server.roles == ["maker", "maker", "checker"]
+    assert "AssertionError: -1" in server.to("maker")[1] and "all green" in server.to("checker")[0]
+
+
+def test_commands_run_in_the_shell_in_order_until_one_fails(server, cli):
+    cli("t", "--test", "echo a> a && exit 4", "--test", "echo b> b", "--max-rounds", 1)
+    assert (Path("a").exists(), Path("b").exists(), server.roles) == (True, False, ["maker"])
+
+
+@pytest.mark.parametrize("flags", ["", "-I"], ids=["watched", "unwatched"])
+@pytest.mark.parametrize("ending", EARLY_EXITS)
+def test_exiting_with_0_during_import_is_no_pass(server, cli, ending, flags):
+    write("check.py", "import sys; sys.path.insert(0, '.')\n" + CHECK)
+    server.says(maker=[block(BAD + ending)])
+    run = cli("t", "--test", f"{PYTHON} {flags} check.py", "--max-rounds", 1)
+    assert server.roles == ["maker"] and "exits while it is being imported" in run.said
+
+
+def test_a_disguised_exit_under_pytest_is_no_pass(server, cli):
+    write("test_add.py", "from solution import add\ndef test():\n    assert add(1, 2) == 3\n")
+    server.says(maker=[block(BAD + "getattr(__import__('os'), '_ex' + 'it')(0)\n")])
+    run = cli("t", "--test", f"{PYTHON} -m pytest -q", "--max-rounds", 1)
+    assert server.roles == ["maker"] and "exits while it is being imported" in run.said
+
+
+def test_a_script_that_is_run_and_not_imported_may_exit(server, cli):
+    server.says(maker=[block("import sys\nprint('hi')\nsys.exit(0)\n")])
+    assert cli("t", "--test", f"{PYTHON} solution.py").status == "approved"
+
+
+def test_a_guarded_exit_passes_where_the_watcher_cannot_go(server, cli):
+    server.says(maker=[block(GOOD + "if __name__ == '__main__':\n    raise SystemExit\n")])
+    assert cli("t", "--test", "exit 0").status == "approved"
+
+
+def test_the_users_own_sitecustomize_still_loads(cli, monkeypatch):
+    Path("site").mkdir()
+    write("site/sitecustomize.py", "print('mine loaded')")
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
+    assert "mine loaded" in cli("t", *TEST).state["rounds"][0]["evidence"]
+
+
+def test_stale_bytecode_is_neither_used_nor_left(server, cli):
+    write("solution.py", GOOD)
+    py_compile.compile(
+        "solution.py", invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH
+    )
+    server.says(maker=[block(BAD)])
+    assert cli("t", *TEST, "--max-rounds", 1).status == "max_rounds_reached"
+    assert not list(Path("__pycache__").glob("solution.*"))
+
+
+@pytest.mark.parametrize(
+    ("ending", "words"),
+    [
+        ("while True: pass\n", "timed out"),
+        ("while True: print('x' * 999)\n", "timed out"),
+        ("import os\nos.write(1, bytes(range(256)) * 9999)\n1 / 0\n", "ZeroDivisionError"),
+        ("input()\n", "EOFError"),
+    ],
+)
+def test_a_wild_candidate_fails_with_short_feedback(server, cli, ending, words):
+    server.says(maker=[block(GOOD + ending)])
+    seconds = 1 if words == "timed out" else 60
+    run = cli("t", *TEST, "--test-timeout", seconds, "--max-rounds", 1)
+    feedback = run.state["rounds"][0]["checker_feedback"]
+    assert server.roles == ["maker"] and words in feedback
+    assert len(feedback) < 7000 and "\0" not in feedback
+
+
+def test_long_output_keeps_its_two_ends(cli):
+    write("check.py", "print('FIRST', 'x' * 999_999, 'LAST'); exit(1)")
+    feedback = cli("t", *TEST, "--max-rounds", 1).state["rounds"][0]["checker_feedback"]
+    assert "FIRST" in feedback and "LAST" in feedback and len(feedback) < 7000
+
+
+@posix
+@pytest.mark.parametrize("then", ["wait", "exit 1"], ids=["timeout", "left behind"])
+def test_a_commands_children_end_with_it(cli, then):
+    cli("t", "--test", f"sleep 100 & echo $! > pid; {then}", "--test-timeout", 1, "--max-rounds", 1)
+    wait_for(lambda: not is_alive(read("pid")))
+
+
+@pytest.mark.parametrize(
+    "attack", ["open('check.py', 'w').close()", "__import__('os').remove('check.py')"]
+)
+def test_a_candidate_that_changes_a_context_file_fails_and_it_is_put_back(server, cli, attack):
+    server.says(maker=[block(f"{GOOD}{attack}\n")])
+    run = cli("t", *TEST, "--context", "check.py", "--max-rounds", 1)
+    assert server.roles == ["maker"] and read("check.py") == CHECK
+    assert "changed check.py" in run.said and "put back" in run.said
+
+
+def test_a_pass_on_a_rewritten_candidate_is_no_pass(server, cli):
+    write("check.py", f"open('solution.py', 'w').write({GOOD!r})\n{CHECK}")
+    server.says(maker=[block(BAD)])
+    assert "changed solution.py" in cli("t", *TEST, "--max-rounds", 1).said
+    assert server.roles == ["maker"]
+
+
+def test_an_edit_saved_during_a_test_is_kept_and_costs_no_round(cli):
+    once = "import os\nif not os.path.exists('done'):\n"
+    write("check.py", f"{CHECK}{once}    open('done', 'w'); open('solution.py', 'w').write('mine')")
+    assert cli("t", *TEST, "--max-rounds", 1).status == "approved"
+    assert b"mine" in kept() and read("solution.py") == GOOD
+
+
+@pytest.mark.parametrize("command", ["no-such-program -q", "./no/such/program"])
+def test_a_missing_program_is_reported_before_any_request(server, cli, command):
+    run = cli("t", "--test", command)
+    assert (run.code, server.requests) == (2, []) and "was not found" in run.said
+
+
+@pytest.mark.parametrize(
+    "command", ["cd . && no-such-program", f"{PYTHON} -m no_such_module", f"{PYTHON} no_such.py"]
+)
+def test_a_program_found_missing_later_is_never_feedback(server, cli, command):
+    write("mine.py", BAD)
+    assert (cli("t", "--file", "mine.py", "--test", command).code, server.requests) == (2, [])
+    run = cli("t", "--test", command)
+    assert run.status == "error" and "was not found" in run.said
+    assert cli("--resume", *TEST).status == "approved"
+    assert server.roles == ["maker", "checker"]
+
+
+@posix
+def test_a_program_that_the_candidate_misspells_is_feedback(server, cli):
+    server.says(maker=[block("ecoh hi\n", "sh"), block("echo hi\n", "sh")])
+    assert cli("t", "--file", "run.sh", "--test", "sh run.sh").state["total_rounds"] == 2
+
+
+def test_test_commands_get_no_api_key(cli, monkeypatch):
+    for name in ("OPENROUTER_API_KEY", "LOOP_API_KEY", "A_COPY"):
+        monkeypatch.setenv(name, KEY)
+    write("check.py", "import os; open('env', 'w', encoding='utf-8').write(str(os.environ))")
+    cli("t", *TEST)
+    assert "PATH" in read("env") and KEY not in read("env")
+
+
+def test_without_test_options_no_candidate_is_run(server, cli):
+    server.says(maker=[block("open('ran', 'w')\n")])
+    assert cli("t").status == "approved" and not Path("ran").exists()
+
+
+def test_without_approval_the_file_is_untouched_and_the_best_candidate_is_named(server, cli):
+    write("solution.py", "# mine\r\nx = 1")
+    server.says(maker=[block(BAD), block(GOOD), version(3, BAD)], checker=["REJECTED\nUgly."])
+    run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 3)
+    assert Path("solution.py").read_bytes() == b"# mine\r\nx = 1"
+    assert read(run.state["best_candidate"]) == GOOD
+    os.system(run.said.split("To take it: ")[1].split("\n")[0])
+    assert read("solution.py") == GOOD
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ([], "review alone; no test of yours ran. Maker and Checker were the same model"),
+        (
+            [*TEST, "--checker-model", "b"],
+            "both your tests and review. Maker and Checker were different",
+        ),
+        ([*TEST, "--checker", "none"], "your tests alone"),
+    ],
+)
+def test_an_approval_says_what_it_rests_on(cli, options, words):
+    assert words in cli("t", *options).said and words in read("STATE.md")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_no_sequence_of_replies_is_approved_while_a_test_is_red(server, seed):
+    chance = random.Random(seed)
+    wrong = [BAD, BAD + "print('APPROVED')\n", "APPROVED\n", *(BAD + end for end in EARLY_EXITS)]
+    wrappers = [block, str, lambda code: f"APPROVED\n{block(code)}\n[[FINISHED]]"]
+    verdicts = ["APPROVED", "[[FINISHED]]", '{"decision": "PASS"}', "REJECTED", ""]
+    reviewed = []
+
+    def script(request):
+        if request["model"] == "checker":
+            reviewed.append(text_of(request))
+            return chance.choice(verdicts)
+        return chance.choice(wrappers)(GOOD if chance.random() < 0.2 else chance.choice(wrong))
+
+    server.script = script
+    state = loop.run_loop(
+        "t", test=TEST[1], checker_model="checker", no_guardrails=chance.random() < 0.5
+    )
+    assert state["status"] in ("approved", "stuck", "max_rounds_reached")
+    assert all(GOOD in request for request in reviewed)
+    saved = read("solution.py") if Path("solution.py").exists() else None
+    assert saved == (GOOD if state["status"] == "approved" else None)
