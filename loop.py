@@ -42,7 +42,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
@@ -849,6 +849,7 @@ REFUSAL = re.compile(
     r"|not able to|won.t|will not) (help|assist|comply|fulfil|provide|write|create|do th|complete)",
     re.I | re.S,
 )
+# A placeholder names the REST of the file, and says that it STAYS the SAME.
 SAME = r"(unchanged|(the )?same( as (before|above))?|as (before|is|above)|omitted|here)"
 REST = (
     r"((keep|the|all|your) )*((rest|remainder)( of)?|remaining|existing|previous|other|unchanged)"
@@ -892,7 +893,7 @@ def read_file_from(reply: str, name: str, original: str = "") -> str:
 
 
 def pick_code(answer: str, language: str) -> str:
-    """Of a reply's blocks, the one that is the file: not a command, example or draft."""
+    """The code in a reply, whether it is bare or in one of several blocks."""
     if language == "python" and not syntax_error(answer, language):
         return answer  # bare code, even if it has fences in its strings
     count = len(fences_in(answer.split("\n")))
@@ -906,6 +907,11 @@ def pick_code(answer: str, language: str) -> str:
             why = f" and does not parse ({problem})" if problem else ""
             raise NoFile(f"the reply has no fenced block{why}")
         return answer
+    return likeliest_file(blocks, language)
+
+
+def likeliest_file(blocks: list[tuple[str, str]], language: str) -> str:
+    """The block that is the file, and not a command, an example or a draft."""
     codes = (
         [code for tag, code in blocks if tag == language]
         or [code for tag, code in blocks if not tag]
@@ -973,8 +979,10 @@ def unwrap_prose(answer: str) -> str:
     lines = answer.split("\n")
     if not (fences := fences_in(lines)):
         return answer
-    (start, indent, mark, tag), end = fences[0], fences[-1].line if fences[1:] else len(lines)
+    start, indent, mark, tag = fences[0]
+    end = fences[-1].line if len(fences) > 1 else len(lines)
     before, after = "\n".join(lines[:start]).strip(), "\n".join(lines[end + 1 :]).strip()
+    # A wrapper has only chatter outside it, and is announced or holds most of the reply.
     introduced = re.match(r"(Here|Sure|Certainly|Below|I have|I.ve)\b", before)
     is_the_bulk = 2 * len(before + after) + 2 * len(lines[start]) < len(answer)
     marked = (is_the_bulk and (tag == "markdown" or len(mark) > 3)) or not (before or after)
@@ -990,7 +998,8 @@ def placeholder_in(text: str, original: str, language: str) -> str:
     """The first line like "# ... rest unchanged ..." that the user did not write."""
     known = {line.strip() for line in original.split("\n")}
     for line in map(str.strip, text.split("\n")):
-        aside = re.search(r"(?:^|\s)(?:#|//|\{?/\*|<!--|--)(.*)|^[*_]*[\[(.\u2026](.*)", line)
+        # An aside is a comment, or a line that opens with a bracket or with dots.
+        aside = re.search(r"(^|\s)(#|//|\{?/\*|<!--|--).*|^[*_]*[\[(.\u2026].*", line)
         if not aside or line in known or len(line) > 200:
             continue
         words = " ".join(re.findall(r"[a-z_]+", aside[0].lower()))
@@ -1026,6 +1035,7 @@ def python_tree(code: str) -> ast.Module:
     return tree
 
 
+@lru_cache(maxsize=4)  # several steps ask about the same file
 def syntax_error(text: str, language: str) -> str:
     """What a parser objects to, or "". Nothing is run."""
     try:
@@ -1043,78 +1053,70 @@ def syntax_error(text: str, language: str) -> str:
 def blocked_reason(reply: str, language: str) -> str:
     """The reason after BLOCKED, if the Maker said that in place of a file."""
     answer = re.sub(r"\A```(?:text)?\n(BLOCKED:[^`]*)```\Z", r"\1", without_reasoning(reply))
-    word = r"(?:BLOCKED|Blocked(?=\**:))\b(?![ \t]*[=(]| [A-Z]{2})"
-    found = re.search(
-        rf"^[#*_` ]*(?:(?:Status|Answer)\W+)?{word}[\s*_`:.,\u2013\u2014-]*", answer, re.M
-    )
+    word = r"(BLOCKED|Blocked(?=\**:))\b(?! *[=(]| [A-Z]{2})"  # not a variable or a headline
+    found = re.search(rf"(?m)^[#*_` ]*(Status\W+)?{word}([\s*_`]|{BREAK})*", answer)
     if not found or reply.endswith(CUT_OFF):
         return ""
-    after_a_file = found.start() > 0 and (language in PROSE or "```" in answer)
-    if after_a_file or (
-        language == "python" and found.start() and not syntax_error(answer, language)
-    ):
-        return ""
+    bare_code = language == "python" and not syntax_error(answer, language)
+    if found.start() > 0 and (language in PROSE or "```" in answer or bare_code):
+        return ""  # a line in a file, or a remark beside one
     return two_ends(answer[found.end() :], 2000)
 
 
 # ---- A Checker's reply: is it a yes? -------------------------------------------------
 # It takes a plain yes, in the Checker's own voice, and nothing that takes it back.
+# Each statement casts a vote: True for yes, False for no, None for a doubt.
 
-LABEL = (
-    r"((my |final |overall |review )*(verdict|decision|result|status|answer|conclusion"
-    r"|review|assessment|overall)( is:?| ?[:=\u2013\u2014-])"
-    r"|((therefore|so|overall),? )?(the|this) (code|file|solution|implementation) is) ?"
-)
-YES = re.compile(rf"(?P<label>{LABEL})?\[*(?P<word>approved?|pass(ed)?)\b\]*(?P<tail>.*)", re.I)
-NO = re.compile(
-    r"\bREJECT(ED)?\b|(?i:\"(decision|verdict|approved)\": ?\"?(fail|reject|false)"
-    r"|\b(not|never|n't)\s+(yet |be |fully )?approved?\b|\b(un|dis)approved\b"
-    rf"|(cannot|can't|won't|don't) (be )?approve|\bI (must |have to )?reject\b"
-    rf"|(^|[.!?] )({LABEL})?(reject(ed)?|changes requested|needs (work|changes|revision))"
-    rf" ?($|[.!:,(\u2013\u2014-]|because)|^{LABEL}(fail|no\b(?! \w)))",
-    re.M,
-)
-HEDGE = (
-    r"(if|once|when|after|until|unless|provid(ed|ing)|assuming|pending|subject to|as long as"
-    r"|on (the )?condition|condition\w*|contingent|but|however|except|only|although|though|not)\b"
-)
-TAKES_IT_BACK = re.compile(  # matched against one sentence at a time
-    r"^(?!.*\b(no|nothing|none)\b).*\b((must|needs? to|has to) be (fixed|corrected|addressed)"
-    r"|must fix|before (merg|shipp|releas|approv|it can be))"
-    rf"|\b{HEDGE}( that)? (you (fix|add|change|handle|correct|remove|address)"
-    r"|.*\b(is|are|gets?|been) (fixed|corrected|addressed|resolved))"
-    r"|^(but|however|wait|actually|on (a )?(second|closer))\b(?!.*\b(nit|minor|no \w))"
-    r".*\b(bug|crash|fail|wrong|incorrect|broken|must|missing|never|leak|no\b)"
-    r"|^(provided|assuming|pending|subject to|on (the )?condition|as long as)\b|^no[.!]?$"
-    r"|\b(do not merge|take (that|it) back|(withdraw|retract) (my|the|that))"
-    r"|(^\W*|severity\W+)(critical|major|blocker)( (bug|defect|issue)s?)?"
-    r"( ?[:\])\u2013\u2014-](?! ?(none|no\b|0|$))|[.,]|$)",
-    re.I,
-)
-SCORE = re.compile(
-    r"(?:\bscore[ :=]{1,3}|^(?:APPROVED|REJECTED)\W+(?=[\d.]+/))"
-    r"(-?\d+(?:\.\d+)?)(?: ?(?:/|out of) ?(\d{1,4}))?",
-    re.I | re.M,
-)
+Vote = bool | None
 UNCLEAR = "The Checker gave no clear approval, so the file was not approved."
-VERDICT_KEYS = ("decision", "verdict", "approved", "passed", "pass")
-YES_WORDS = ("approved", "approve", "pass", "passed", "accept", "accepted", "true", "yes")
+
+BREAK = r"[.!:,;(\u2013\u2014-]"
+THE_FILE = r"(the|this) (code|file|function|solution|implementation)"
+HEADING = r"(my |final |overall )*(verdict|decision|result|status|answer|conclusion|review)"
+LABEL = rf"({HEADING}( is:?| ?[:=\u2013\u2014-])|((therefore|so|overall),? )?{THE_FILE} is) ?"
+CONDITION = r"(if|once|until|unless|provided|assuming|pending|subject to|as long as|on condition)\b"
+HEDGE = rf"({CONDITION}|(when|after|but|however|except|only|(al)?though|not|conditional\w*)\b)"
+UNDENIED = r"^(?!.*\b(no|not|nothing|none|minor|nits?|original)\b).*\b"
+SEVERE = r"(critical|major|blocker)( (bug|defect|issue)s?)?"
+
+YES = re.compile(rf"(?P<label>{LABEL})?\[*(?P<word>approved?|pass(ed)?)\b\]*(?P<tail>.*)", re.I)
+NO = [
+    # REJECTED or NOT APPROVED in capitals, wherever it stands
+    r"(?-i:\b(REJECT(ED)?|(UN|DIS)APPROVED|(NOT|[Nn]ot)\s+APPROVED)\b)",
+    # "Rejected: it leaks", but not "Rejected input raises an error"
+    rf"(^|[.!?] )({LABEL})?(reject(ed)?|not approved|changes requested) ?($|{BREAK}|because)",
+    # "I cannot approve", "This is not approved"
+    rf"\b(I|it|this|{THE_FILE}) (\w+ )?\w*(not|n't) (\w+ )?approve|\bI (must )?reject\b",
+    # "Verdict: FAIL", in words or in JSON
+    rf'^{LABEL}(fail|needs |no\b(?! \w))|"(decision|verdict|approved)": ?"?(fail|reject|false)',
+]
+DOUBTS = [
+    # "The leak must be fixed"
+    rf"{UNDENIED}((must|needs? to|has to) be (fixed|addressed)|must fix|before (merg|shipp))",
+    # "If you add a check...", "Once the leak is fixed...", "Provided that..."
+    rf"\b{CONDITION} (you (fix|add|handle)|.*\b(is|are|been) (fixed|corrected|addressed))",
+    r"^(provided|assuming|pending|subject to|as long as|on condition)\b",
+    # "However, it crashes", "There is a bug", "The code is wrong"
+    r"^(but|however|wait|actually|on (a )?(second|closer))\b(?!.*\b(nit|minor|no \w))"
+    r".*\b(bug|crash|fail|wrong|incorrect|must|missing|leak|\w*(not|n't) (handle|work)|no\b)",
+    rf"{UNDENIED}((has|there is|found) an? (\w+ )?(bug|defect)|{THE_FILE} is (wrong|incorrect))",
+    # "No.", "I take that back"
+    r"^no[.!]?$|\b(do not merge|take (that|it) back|(withdraw|retract) (my|the|that))",
+    # "Critical: it drops a row", but not "Critical: none"
+    rf'(^\W*|\[|severity\W+){SEVERE}( ?[:\])\u2013\u2014-](?! ?(none|no\b|n/a|0))|[.,"]|$)',
+]
+SCORE = r'(?:\bscore[ :="]{1,4}|^APPROVED\W+(?=[\d.]+/))(-?\d+\.?\d*)(?: ?(?:/|out of) ?(\d+))?'
 
 
 def read_verdict(reply: str) -> Verdict:
     answer = without_reasoning(reply)
     if len(answer) > 100_000:  # no review is that long: the model is going round and round
         return Verdict(None, paragraphs(UNCLEAR, two_ends(answer, 2000)))
-    votes, scores, prose, readable = read_json_verdicts(answer)
-    prose = own_words(prose)
-    votes += votes_in(prose)
-    for number, scale in SCORE.findall(prose):
-        scores.append(float(number) * 100 / (int(scale or 100) or 100))
-    score = min(scores) if scores and all(0 <= each <= 100 for each in scores) else None
-    feedback = two_ends(readable, 12_000)
-
+    answer = tidy(spell_out_json(answer))
+    prose, feedback = own_words(answer), two_ends(answer, 12_000)
+    votes, score = list(votes_in(prose)), score_in(prose)
     if False in votes:
-        bare = not re.search(r"\w", re.sub(rf"(?i){LABEL}|rejected|score\W+[\d/.]+", "", feedback))
+        bare = not re.search(r"\w", re.sub(rf"(?i){LABEL}|rejected|{SCORE}", "", prose))
         return Verdict(False, paragraphs(feedback, NO_REASON_GIVEN if bare else ""), score)
     if votes and all(votes) and not reply.endswith(CUT_OFF):
         return Verdict(True, feedback, score)
@@ -1123,99 +1125,99 @@ def read_verdict(reply: str) -> Verdict:
 
 def own_words(text: str) -> str:
     """The text without markup, and without the code, quotations and thoughts in it."""
-    if whole := re.fullmatch(r"```(?:text|markdown)?\n([^`]*)```", text.strip()):
-        text = whole[1]
-    text = re.sub(THINKING, "", text.replace("\u2019", "'"), flags=re.S | re.I)
-    text = re.sub(r"^ *(([`~])\2{2,}).*?(^ *\1\2* *$|\Z)", "(code)", text, flags=re.S | re.M)
-    text = re.sub(r"(?m)^( *>| {4}|\t)(?!.*REJECTED).*APPROVED.*", "(quotation)", text)
-    text = re.sub(r"(?m)(^|: )`(APPROVED|REJECTED)`\.? *$", r"\1\2", text)
-    text = re.sub(r"`[^`\n]+`", "(code)", text)
-    text = re.sub(r"[*\u2705\u2714\ufe0f]|\b_+|_+\b|</?(b|strong|verdict|answer)>", "", text)
-    lines = (
-        re.sub(r"^(#+|[-+]|\d+[.)]) ", "", " ".join(line.split())) for line in text.split("\n")
-    )
-    return "\n".join(line for line in lines if line.strip("-="))
+    for pattern, replacement in [
+        (r"\A\s*```(?:text|markdown)?\n([^`]*)```\s*\Z", r"\1"),  # a fence round it all
+        (rf"(?si){THINKING}", ""),
+        (r"(?sm)^ *(([`~])\2{2,}).*?(^ *\1\2* *$|\Z)", "(code)"),
+        (r"(?m)^( *>| {4}|\t)(?!.*REJECTED).*APPROVED.*", "(quotation)"),
+        (r"(?m)(^|: )`(APPROVED|REJECTED)`\.? *$", r"\1\2"),  # markup, not code
+        (r"`[^`\n]+`", "(code)"),
+        (r"[*\u2705\u2714\ufe0f]|\b_+|(?<!_)_+\b|</?(b|strong|verdict|answer)>", ""),
+        (r"[^\S\n]+", " "),
+        (r"(?m)^ ?((#+|[-+]|\d+[.)]) |[-=]{3,}$)?| $", ""),  # headings, bullets and rules
+        (r"\n+", "\n"),
+        (rf"(?im)^({SEVERE}):?\n", r"\1: "),  # a severity belongs with what stands under it
+        ("\u2019", "'"),
+    ]:
+        text = re.sub(pattern, replacement, text)
+    return text.strip()
 
 
-def votes_in(prose: str) -> list[bool | None]:
-    """True for each approval, False for a rejection, None for a condition or a doubt."""
-    votes: list[bool | None] = [False] if NO.search(prose) else []
-    lines = prose.split("\n")
-    sentences = [each for line in lines for each in re.split(r"(?<=[.!?]) ", line)]
-    whole_lines = set(lines)
-    for n, sentence in enumerate(sentences):
-        if TAKES_IT_BACK.search(sentence[:500]):
-            votes.append(None)
+def votes_in(prose: str) -> Iterator[Vote]:
+    if re.search("|".join(NO), prose, re.I | re.M):
+        yield False
+    lines, sentences = set(prose.split("\n")), re.split(r"\n|(?<=[.!?]) ", prose)
+    for before, sentence, after in zip(
+        ["", *sentences], sentences, [*sentences[1:], ""], strict=False
+    ):
+        if re.search("|".join(DOUBTS), sentence[:500], re.I):
+            yield None
         found = YES.fullmatch("APPROVED" if sentence.rstrip(".") == "[[FINISHED]]" else sentence)
         if not found or not (found["label"] or found["word"].lower() == "approved"):
             continue
-        prominent = n in (0, len(sentences) - 1) or found["label"] or sentence in whole_lines
-        if not prominent or (n and introduces_a_quote(sentences[n - 1])):
+        stands_out = found["label"] or sentence in lines or not (before and after)
+        if not stands_out or introduces_a_quote(before):
             continue
-        runs_on = any(re.match(HEDGE, later) for later in sentences[n + 1 : n + 2])
-        if is_unreserved(found["tail"]) and not runs_on:
-            votes.append(True)
+        if is_unreserved(found["tail"]) and not re.match(HEDGE, after):  # lower case: it runs on
+            yield True
         elif found["word"].isupper() or found["label"]:  # not "Approved users may log in"
-            votes.append(None)
-    return votes
+            yield None
 
 
 def is_unreserved(tail: str) -> bool:
     """Whether the words that follow APPROVED in its sentence leave it standing."""
-    words = tail.lstrip(" .!:,;(\u2013\u2014-")
-    if "?" in tail or re.match(
-        rf"{HEDGE}|(no|false|0)\W*$|(with|for) (?!no |minor |nit)", words, re.I
-    ):
-        return False
-    if re.search(r"\b(but|however|except|provided|assuming|pending|unless|fix)\b", words, re.I):
-        return False
-    explains = r" ?($|[.!:,;(\u2013\u2014-])| ([A-Z][a-z]|with |because |as (is|written)|\d+/)"
-    return bool(re.match(explains, tail))
+    explains = rf" ?($|{BREAK})| ([A-Z][a-z]|with |because |as (is|written)|\d+/)"
+    reserves = [
+        rf"^\W*({HEDGE}|(no|false|0)\W*$|(with|for) (?!no |minor |nit))",
+        r"\?|\b(but|however|provided|assuming|pending|unless)\b|(^\W*|, |please |just )fix\b",
+    ]
+    return bool(re.match(explains, tail)) and not re.search("|".join(reserves), tail, re.I)
 
 
 def introduces_a_quote(line: str) -> bool:
-    """True for "The program prints:", and false for "My verdict:"."""
-    own = (
-        r"verdict|decision|review|assessment|evaluation|conclusion|^(final )?(answer|result|status)"
-    )
+    """True for "The program prints:", and false for "Here is my verdict:"."""
+    own = rf"verdict|decision|review|assessment|evaluation|^{HEADING}"
     return line.endswith(":") and not re.search(own, line, re.I)
 
 
-def read_json_verdicts(answer: str) -> tuple[list[bool | None], list[float], str, str]:
-    """The votes and scores in JSON, the text around it, and the answer made readable."""
-    votes: list[bool | None] = []
-    scores: list[float] = []
-    prose = readable = answer
-    for found in re.finditer(r"^(?:```(?:json)?\n\s*)?(?=\{\s*\")", answer, re.M | re.I):
-        try:  # as a tuple of pairs, so that a key that stands twice is seen twice
-            pairs, end = json.JSONDecoder(object_pairs_hook=tuple).raw_decode(answer, found.end())
-        except (ValueError, RecursionError):
-            continue
-        end += len(closing[0]) if (closing := re.match(r"\s*```", answer[end:])) else 0
-        before, source = answer[: found.start()].strip(), answer[found.start() : end]
-        keys = VERDICT_KEYS + (("status", "result") if source == answer else ())
-        said = [str(value).lower() in YES_WORDS for key, value in pairs if key.lower() in keys]
-        quoted = introduces_a_quote(before.rpartition("\n")[2]) or before.count("```") % 2
-        fields = {key.lower(): value for key, value in pairs}
-        if quoted and all(said) or not (said or "score" in fields):
-            continue
-        findings = [
-            describe(item)
-            for key, value in fields.items()
-            if key not in (*keys, "score", "confidence") and value
-            for item in (value if isinstance(value, list) else [value])
-        ]
-        votes += said
-        if any(re.match(r"\[(critical|major|high|block)", each, re.I) for each in findings):
-            votes.append(None)
-        summary = ["APPROVED" if all(said) else "REJECTED"] if said else []
-        if re.fullmatch(r"-?\d+(\.\d+)?", str(fields.get("score"))):
-            scores.append(float(fields["score"]))
-            summary.append(f"Score: {scores[-1]:g}/100")
-        votes += [vote for vote in votes_in(own_words("\n".join(findings))) if not vote]
-        prose = prose.replace(source, "")
-        readable = readable.replace(source, "\n".join(summary + [f"- {f}" for f in findings]))
-    return votes, scores, prose, tidy(readable)
+def score_in(prose: str) -> float | None:
+    """The lowest score given, out of 100."""
+    found = re.findall(SCORE, prose, re.I | re.M)
+    scores = [float(points) * 100 / (float(scale or 100) or 100) for points, scale in found]
+    return min(scores) if scores and all(0 <= score <= 100 for score in scores) else None
+
+
+def spell_out_json(answer: str) -> str:
+    """Rewrite each JSON verdict as the words that a Checker would otherwise have used."""
+    decoder = json.JSONDecoder(object_pairs_hook=tuple)  # so that a repeated key is seen
+    done, position = "", 0
+    for found in re.finditer(r"^ {0,3}(```(json)?\n\s*)?(?=\{\s*\")", answer, re.M | re.I):
+        before = done + answer[position : found.start()]
+        quoted = introduces_a_quote(before.strip().rpartition("\n")[2]) or before.count("```") % 2
+        with contextlib.suppress(ValueError, RecursionError):
+            pairs, end = decoder.raw_decode(answer, found.end())
+            end += len(closing[0]) if (closing := re.match(r"\s*```", answer[end:])) else 0
+            words = json_in_words(pairs, alone=not before and end == len(answer))
+            if words and found.start() >= position and (not quoted or words.startswith("REJECTED")):
+                done, position = before + words, end
+    return done + answer[position:]
+
+
+def json_in_words(pairs: Sequence[tuple[str, Any]], alone: bool) -> str:
+    """The verdict, the score and a list of the rest; or "" if this is some other JSON."""
+    verdict_keys = "decision verdict approved passed pass" + (" status result" if alone else "")
+    yes = "approved approve pass passed accept accepted true yes"
+    votes, scores, findings = [], [], []
+    for key, value in pairs:
+        if key.lower() in verdict_keys.split():
+            votes.append(str(value).lower() in yes.split())
+        elif key.lower() == "score":
+            scores.append(f"Score: {str(value).removesuffix('/100')}/100")
+        elif key.lower() != "confidence" and value:
+            items = value if isinstance(value, list) else [((key, value),)]
+            findings += [f"- {describe(item)}" for item in items]
+    verdict = "APPROVED" if all(votes) else "REJECTED"
+    return "\n".join([verdict, *scores, *findings]) if votes else ""
 
 
 def describe(item: Any) -> str:
@@ -1223,9 +1225,9 @@ def describe(item: Any) -> str:
     if isinstance(item, list):
         return ", ".join(map(describe, item))
     if not isinstance(item, tuple):
-        return str(item)
-    severity = "".join(f"[{value}] " for key, value in item if key.lower() == "severity")
-    return severity + "; ".join(
+        return " ".join(str(item).split())
+    severities = [str(value).lower() for key, value in item if key.lower() == "severity"]
+    return "".join(f"[{each.replace('high', 'major')}] " for each in severities) + "; ".join(
         describe(value) if key in ("description", "message") else f"{key}: {describe(value)}"
         for key, value in item
         if key.lower() != "severity"
@@ -1297,21 +1299,25 @@ sys.exit(not (result.testsRun and result.wasSuccessful()))
 """
 
 # How shells, Python and pytest say that a name on the command line does not exist.
-NOT_FOUND = re.compile(
-    r"command not found: (\S+)|([^\s:]+): (?:command )?not found|'([^'\n]+)' is not recognized"
-    r"|^\S*sh: .*?([^\s:]+): No such file|^.*python.*: No module named (\S+)"
-    r"|can't open file '(?:[^'\n]*[/\\])?([^'\n]+)'|file or directory not found: (\S+)",
-    re.M,
-)
+NOT_FOUND = [
+    r"^\S*sh: .*?([^\s:]+): (?:not found|command not found|No such file)",
+    r"'([^'\n]+)' is not recognized",
+    r"python.*: No module named ([\w.]+)",
+    r"can't open file '(?:[^'\n]*[/\\])?([^'\n]+)'",
+    r"file or directory not found: (\S+)",
+]
 # What differs between two runs of one failure: timings, addresses and temporary paths.
-NOISE = re.compile(
-    r"(\b(in|took|after|time|elapsed|duration\w*)\W{1,3}|[(\[]|\t)[\d.]+ ?([mn\xb5]?s|sec\w*)\b"
-    r"|\b\d+\.\d+ ?([mn\xb5]?s|sec\w*)\b(?!['\"])|duration_ms\W+[\d.]+"
-    r"|(?<!['\"\d])(\d{4}-\d\d-\d\d[T ])?\b\d\d?:\d\d:\d\d([.,]\d+)?(?!['\"\d])"
-    r"|\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,16}>|(localhost|127\.0\.0\.1):\d+"
-    r"|(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*|\bpid\W{1,2}\d+|=+",
-    re.I,
-)
+# In quotes, a thing that looks like a time is a value, and stays.
+SECONDS = r" ?([mn\xb5]?s|sec\w*)\b(?!['\"])"
+NOISE = [
+    rf"(\b(in|took|after|time|elapsed)\W{{1,3}}|[(\[])[\d.]+{SECONDS}",  # in 3s, (12 ms)
+    rf"\b\d+\.\d+{SECONDS}|duration\w*\W{{1,3}}[\d.]+",
+    r"(?<!['\"\d])(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?(?!['\"\d])",  # the time of day
+    r"\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,16}>",  # an object's address
+    r"(localhost|127\.0\.0\.1):\d+|\bpid\W{1,2}\d+",
+    r"(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*",
+    r"=+",  # pytest pads its timings with these
+]
 
 
 class Outcome(NamedTuple):
@@ -1465,13 +1471,13 @@ def without_noise(output: str, name: str) -> str:
     line_number = rf"({re.escape(Path(name).name)})(\", line |:)\d+"  # moves with each edit
     output = re.sub(line_number, r"\1", output)
     output = re.sub(re.escape(tempfile.gettempdir()) + r"[^\s'\":]*", "", output)
-    return " ".join(NOISE.sub("", output).split())
+    return " ".join(re.sub("|".join(NOISE), "", output, flags=re.I).split())
 
 
 def refuse_missing_program(command: str, output: str, name: str) -> None:
     """No edit by the Maker can install a program, so that error goes to the user."""
     words = {Path(word).name for word in re.findall(r"[^\s\"';&|()]+", command)}
-    for found in NOT_FOUND.finditer(output[:1000]):
+    for found in re.finditer("|".join(NOT_FOUND), output[:1000], re.M):
         missing = Path(found[found.lastindex or 0]).name
         if missing in words and missing != Path(name).name:
             raise no_such_program(missing, command)
