@@ -944,6 +944,8 @@ def fenced_blocks(answer: str, language: str) -> Iterator[tuple[str, str]]:
                 depth += 1 if fence.tag else -1
                 bare += [] if fence.tag else [fence.line]
                 balanced = balanced or (fence.line if depth < 0 else 0)
+            if balanced and len(bare) >= 20:  # enough other ends to try
+                break
         if not bare:
             raise NoFile("the reply was cut off inside a fenced block")
         # Counting fences can go wrong. Where there is a parser, it has the last word.
