@@ -1443,13 +1443,11 @@ def execute(command: str | list[str], env: dict[str, str], run: Run) -> Outcome:
 
     reader = threading.Thread(target=drain, daemon=True)
     deadline = time.monotonic() + run.options.test_timeout
-    try:
+    with ending_with_its_children(process):
         reader.start()
         while (code := process.poll()) is None and time.monotonic() < deadline:
             run.meter.check_clock()
             time.sleep(0.01)
-    finally:
-        kill_family(process)
     reader.join(1)
     output = re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", bytes(kept).decode(errors="replace"))
     problem = f"failed with exit code {code}" if code else ""
@@ -1458,14 +1456,26 @@ def execute(command: str | list[str], env: dict[str, str], run: Run) -> Outcome:
     return Outcome(printable(output).strip(), problem)
 
 
-def kill_family(process: subprocess.Popen[bytes]) -> None:
-    with contextlib.suppress(OSError):
-        if sys.platform != "win32":
-            os.killpg(process.pid, signal.SIGKILL)
-        elif process.poll() is None:
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    process.kill()
-    process.wait()
+@contextlib.contextmanager
+def ending_with_its_children(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Leave nothing running. On Windows a job does what a process group does elsewhere."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        job = kernel.CreateJobObjectW(None, None)
+        kernel.AssignProcessToJobObject(job, int(vars(process)["_handle"]))
+    try:
+        yield
+    finally:
+        if sys.platform == "win32":
+            kernel.TerminateJobObject(job, 1)
+            kernel.CloseHandle(job)
+        else:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
+        process.wait()
 
 
 def without_noise(output: str, name: str) -> str:

@@ -72,6 +72,10 @@ def outcome():
     return state["status"], rounds, read("solution.py")
 
 
+def restore_fixture():
+    shutil.copytree(ROOT / "tests/fixtures/format-1", STATE.parent, copy_function=shutil.copyfile)
+
+
 def snapshot():
     return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in Path().rglob("*") if p.is_file()}
 
@@ -230,7 +234,7 @@ def test_earlier_outputs_are_kept_and_are_no_starting_point(server, cli):
 
 
 def test_a_stored_version_1_run_resumes(server, cli):
-    shutil.copytree(ROOT / "tests/fixtures/format-1", STATE.parent)
+    restore_fixture()
     run = cli("--resume", "--base-url", server.url, "--max-requests", 9)
     assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
     assert "It subtracts." in read("STATE.md")
@@ -247,7 +251,7 @@ def test_a_stored_version_1_run_resumes(server, cli):
     ],
 )
 def test_a_damaged_or_newer_state_is_refused_and_left_alone(cli, damage, words):
-    shutil.copytree(ROOT / "tests/fixtures/format-1", STATE.parent)
+    restore_fixture()
     write(STATE, damaged := damage(read(STATE)))
     run = cli("--resume")
     assert run.code == 2 and words in run.said

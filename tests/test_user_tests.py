@@ -1,8 +1,10 @@
 """The user's tests are ground truth."""
 
+import contextlib
 import os
 import py_compile
 import random
+import socket
 from pathlib import Path
 
 import pytest
@@ -14,12 +16,10 @@ from harness import (
     PYTHON,
     TEST,
     block,
-    is_alive,
     kept,
     read,
     text_of,
     version,
-    wait_for,
     write,
 )
 
@@ -122,11 +122,18 @@ def test_long_output_keeps_its_two_ends(cli):
     assert "FIRST" in feedback and "LAST" in feedback and len(feedback) < 7000
 
 
-@posix
-@pytest.mark.parametrize("then", ["wait", "exit 1"], ids=["timeout", "left behind"])
+@pytest.mark.parametrize("then", ["child.wait()", "exit(1)"], ids=["timeout", "left behind"])
 def test_a_commands_children_end_with_it(cli, then):
-    cli("t", "--test", f"sleep 100 & echo $! > pid; {then}", "--test-timeout", 1, "--max-rounds", 1)
-    wait_for(lambda: not is_alive(read("pid")))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        call = f"line = socket.create_connection({listener.getsockname()})"
+        write("child.py", f"import socket, time\n{call}\nprint(flush=True)\ntime.sleep(60)")
+        start = "child = subprocess.Popen([sys.executable, 'child.py'], stdout=subprocess.PIPE)"
+        write("check.py", f"import subprocess, sys\n{start}\nchild.stdout.readline()\n{then}")
+        cli("t", *TEST, "--test-timeout", 5, "--max-rounds", 1)
+        listener.settimeout(30)
+        with listener.accept()[0] as line, contextlib.suppress(ConnectionResetError):
+            line.settimeout(30)
+            assert line.recv(1) == b""  # the line goes dead when the child does
 
 
 @pytest.mark.parametrize(
