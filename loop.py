@@ -1300,10 +1300,9 @@ result = unittest.TextTestRunner().run(suite)
 sys.exit(not (result.testsRun and result.wasSuccessful()))
 """
 
-# How shells, Python and pytest say that a name on the command line does not exist.
+# How sh, Python and pytest say that a name on the command line does not exist.
 NOT_FOUND = [
     r"^\S*sh: .*?([^\s:]+): (?:not found|command not found|No such file)",
-    r"'([^'\n]+)' is not recognized",
     r"python.*: No module named ([\w.]+)",
     r"can't open file '(?:[^'\n]*[/\\])?([^'\n]+)'",
     r"file or directory not found: (\S+)",
@@ -1493,6 +1492,10 @@ def refuse_missing_program(command: str, output: str, name: str) -> None:
         missing = Path(found[found.lastindex or 0]).name
         if missing in words and missing != Path(name).name:
             raise no_such_program(missing, command)
+    if sys.platform == "win32":  # cmd complains in the user's language, but quotes the name
+        for program in re.findall(r"(?:^|[&|])\s*([\w.-]+)", command):
+            if re.search(f"['\"]{re.escape(program)}['\"]", output) and not shutil.which(program):
+                raise no_such_program(program, command)
 
 
 def check_program(command: str, name: str) -> None:
@@ -1814,6 +1817,7 @@ def recover() -> None:
 def only_run_here() -> Iterator[None]:
     """Hold a lock that the system lets go of when this process dies, however it dies."""
     HOME.mkdir(exist_ok=True)
+    taken = OSError if sys.platform == "win32" else BlockingIOError
     with open(HOME / "lock", "ab") as lock:
         try:
             if sys.platform == "win32":
@@ -1824,7 +1828,7 @@ def only_run_here() -> Iterator[None]:
                 import fcntl
 
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except taken:
             advice = "Wait for it, stop it, or use another folder."
             raise InputError(f"Another run is at work in this folder. {advice}") from None
         if not (HOME / ".gitignore").exists():
