@@ -1598,7 +1598,8 @@ class Run:
         self.meter.save = self.save
         self.resumed_after = len(self.rounds)
         self.finished = False  # true when a resumed run has nothing left to do
-        self.picture = ""
+        self.picture = ""  # what --image held after the latest tests, as a data URL
+        self.encoded: list[str] = []  # see store
 
     @property
     def rounds(self) -> list[Round]:
@@ -1608,7 +1609,7 @@ class Run:
         return self.folder / f"round-{this['number']}{Path(self.inputs.name).suffix}"
 
     def save(self) -> None:
-        store(self.state)
+        store(self.state, self.encoded)
 
     def publish(self) -> None:
         """Save the state, and rewrite STATE.md both in the run's folder and beside it."""
@@ -1809,7 +1810,7 @@ def recover() -> None:
             say(note, YELLOW)
     if undo or state["status"] == "running":
         state.update(undo={}, status="interrupted", reason="The process was killed.")
-        store(state)
+        store(state, [])
         write_file(folder / "STATE.md", render(state).encode())
 
 
@@ -1870,8 +1871,12 @@ def new_folder() -> Path:
     return folder
 
 
-def store(state: State) -> None:
-    write_file(Path(state["folder"], "state.json"), hide_keys(json.dumps(state)).encode())
+def store(state: State, encoded: list[str]) -> None:
+    """Write state.json. A finished round never changes, so `encoded` remembers its JSON."""
+    encoded += map(json.dumps, state["rounds"][len(encoded) :])
+    rest = json.dumps({key: value for key, value in state.items() if key != "rounds"})
+    text = f'{rest[:-1]}, "rounds": [{", ".join(encoded)}]}}'
+    write_file(Path(state["folder"], "state.json"), hide_keys(text).encode())
 
 
 def last_state() -> State:
@@ -2115,10 +2120,10 @@ def render(state: State) -> str:
     if state.get("baseline"):
         page += ["## Before Round 1", quote(state["baseline"])]
     for number, this in enumerate(rounds, 1):
-        page += [f"## Round {number}", "### Maker Output", quote(this["maker_output"])]
+        page += [f"## Round {number}", "### Maker Output", quote(str(this["maker_output"]))]
         if this.get("evidence") and this.get("verdicts"):
             page += ["### Test Evidence", quote(this["evidence"])]
-        page += ["### Checker Feedback", quote(this["checker_feedback"])]
+        page += ["### Checker Feedback", quote(str(this["checker_feedback"]))]
         page += [f"Score: {this['score']:g}"] if this.get("score") is not None else []
         page += [f"Result: {inline(this['result'])}"]
     if paid := state.get("pending", {}).get("replies"):
@@ -2368,9 +2373,10 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def quote(text: object) -> str:
+@lru_cache(maxsize=1024)  # STATE.md is rebuilt after each round, mostly from the same text
+def quote(text: str) -> str:
     """A block for STATE.md, indented if a line in it could pass for one of ours."""
-    block = fenced(printable(str(text)), "markdown")
+    block = fenced(printable(text), "markdown")
     risky = re.search(r"^(#|Task:|Status:|Total Rounds:|Result:)", block, re.M)
     return re.sub(r"(?m)^(?=.)", "  ", block) if risky else block
 

@@ -31,7 +31,8 @@ def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
     """Run loop.py on a copy of examples/inputs/<inputs>. `extra` is the user's options."""
     folder = Path(tempfile.mkdtemp(prefix=f"maker-checker-{inputs or 'demo'}-"))
     if inputs:
-        shutil.copytree(EXAMPLES / "inputs" / inputs, folder, dirs_exist_ok=True)
+        for path in (EXAMPLES / "inputs" / inputs).glob("*.*"):
+            shutil.copyfile(path, folder / path.name)
     extra = [os.path.abspath(word) if os.path.isfile(word) else word for word in extra]
     command = [sys.executable, str(LOOP), *arguments, *extra, "--json"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
