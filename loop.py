@@ -151,7 +151,7 @@ def run_loop(task: str, max_rounds: int = 4, **options: Any) -> State:
 
     # However this block ends, open_run saves the state and looks after your file.
     with open_run(task, {"max_rounds": max_rounds, **options}) as run:
-        begin(run)
+        begin(run)  # if there are tests, see first how your own file does in them
         while not (ending := stop_rule(run.rounds, run.options)):
             this = start_round(run)
 
@@ -1653,9 +1653,8 @@ def open_run(task: str, given: dict[str, Any]) -> Iterator[Run]:
         except (Exception, KeyboardInterrupt) as cause:
             hold_signals(True)  # a second Ctrl-C must not cut the tidying short
             if isinstance(cause, InputError) and not run.state["usage"]["requests"]:
-                (run.folder / "state.json").unlink(
-                    missing_ok=True
-                )  # not a run: --resume must pass it by
+                # It never became a run, so --resume must pass it by.
+                (run.folder / "state.json").unlink(missing_ok=True)
                 raise
             if not run.finished:
                 end(run, *ending_for(cause))
@@ -1709,7 +1708,7 @@ def load_run(task: str, given: dict[str, Any], cleanup: contextlib.ExitStack) ->
 
 def begin(run: Run) -> None:
     if run.finished:
-        say("That run has ended, so there is nothing to resume.")
+        say("With these settings, that run has nothing left to do.")
         return
     run.state.update(status="running", reason="", options=run.options._asdict())
     keep_originals(run)
@@ -1965,7 +1964,10 @@ def read_inputs(task: str, options: Options) -> Inputs:
     taken = ["STATE.md", "REPORT.md", *options.context, *filter(None, [options.image])]
     if path in [Path(other).resolve() for other in taken] or HOME.resolve() in path.parents:
         raise InputError(f"{name} is also --context, --image or a log. Choose another --file.")
-    if not os.access(next(p for p in [path, *path.parents] if os.path.exists(p)), os.W_OK):
+    nearest = next(each for each in [path, *path.parents] if os.path.exists(each))
+    if nearest != path and not nearest.is_dir():
+        raise InputError(f"{nearest.name} is a file and not a folder. Choose another --file.")
+    if not os.access(nearest, os.W_OK):
         raise InputError(f"{name} is read-only. Make it writable, or work on a copy.")
     if options.file and os.path.lexists(path):
         text, form = read_text(name, "--file")

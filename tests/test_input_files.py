@@ -92,6 +92,7 @@ def test_a_file_that_is_not_text_is_refused(server, cli, flag, kind):
         (["--context", "missing"], "missing"),
         (["--file", ""], "--file"),
         (["--file", "STATE.md"], "another --file"),
+        (["--file", Path(loop.__file__, "a.py")], "not a folder"),
         (["--test", " "], "--test"),
         (["--checker", "logci"], "logic"),
         (["--checker", "none"], "needs --test"),
