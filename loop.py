@@ -1076,7 +1076,8 @@ BREAK = r"[.!:,;(\u2013\u2014-]"
 THE_FILE = r"(the|this) (code|file|function|solution|implementation)"
 HEADING = r"(my |final |overall )*(verdict|decision|result|status|answer|conclusion|review)"
 LABEL = rf"({HEADING}( is:?| ?[:=\u2013\u2014-])|((therefore|so|overall),? )?{THE_FILE} is) ?"
-CONDITION = r"(if|once|until|unless|provided|assuming|pending|subject to|as long as|on condition)\b"
+PROVISO = r"(?<!the )(provided|assuming|pending|subject to|as long as|on condition)(?= \w)"
+CONDITION = rf"(if|once|until|unless|{PROVISO})\b"  # but "the provided code" is none
 HEDGE = rf"({CONDITION}|(when|after|but|however|except|only|(al)?though|not|conditional\w*)\b)"
 UNDENIED = r"^(?!.*\b(no|not|nothing|none|minor|nits?|original)\b).*\b"
 SEVERE = r"(critical|major|blocker)( (bug|defect|issue)s?)?"
@@ -1097,7 +1098,7 @@ DOUBTS = [
     rf"{UNDENIED}((must|needs? to|has to) be (fixed|addressed)|must fix|before (merg|shipp))",
     # "If you add a check...", "Once the leak is fixed...", "Provided that..."
     rf"\b{CONDITION} (you (fix|add|handle)|.*\b(is|are|been) (fixed|corrected|addressed))",
-    r"^(provided|assuming|pending|subject to|as long as|on condition)\b",
+    rf"^{PROVISO}",
     # "However, it crashes", "There is a bug", "The code is wrong"
     r"^(but|however|wait|actually|on (a )?(second|closer))\b(?!.*\b(nit|minor|no \w))"
     r".*\b(bug|crash|fail|wrong|incorrect|must|missing|leak|\w*(not|n't) (handle|work)|no\b)",
@@ -1170,8 +1171,8 @@ def is_unreserved(tail: str) -> bool:
     """Whether the words that follow APPROVED in its sentence leave it standing."""
     explains = rf" ?($|{BREAK})| ([A-Z][a-z]|with |because |as (is|written)|\d+/)"
     reserves = [
-        rf"^\W*({HEDGE}|(no|false|0)\W*$|(with|for) (?!no |minor |nit))",
-        r"\?|\b(but|however|provided|assuming|pending|unless)\b|(^\W*|, |please |just )fix\b",
+        rf"^\W*({HEDGE}|pending|(no|false|0)\W*$|(with|for) (?!no |minor |nit))",
+        rf"\?|\b(but|however|unless|{PROVISO})\b|(^\W*|, |please |just )fix\b",
     ]
     return bool(re.match(explains, tail)) and not re.search("|".join(reserves), tail, re.I)
 
