@@ -276,7 +276,7 @@ def maker(run: Run) -> Agent:
         FILE_RULES.format(name=inputs.name),
         WAY_OUT if guardrails else "",
         exhibit(f"{inputs.name} as it stands", latest, inputs.language),
-        *feedback,
+        paragraphs("Feedback:", *feedback, "Now send the whole file.") if any(feedback) else "",
     )
     prompt = inputs.maker_prompt or MAKER_SYSTEM_PROMPT
     return Agent("Maker", prompt, [user(request)], run.options.model, MAKER_TEMPERATURE)
