@@ -1711,7 +1711,7 @@ def begin(run: Run) -> None:
     if run.finished:
         say("With these settings, that run has nothing left to do.")
         return
-    run.state.update(status="running", reason="", options=run.options._asdict())
+    run.state.update(status="running", reason="", reported="", options=run.options._asdict())
     keep_originals(run)
     if ":11434" in run.options.base_url and len(run.inputs.brief + run.inputs.text) > 6000:
         say("Ollama cuts long prompts silently. See that OLLAMA_CONTEXT_LENGTH is ample.", YELLOW)
