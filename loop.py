@@ -1056,7 +1056,7 @@ def blocked_reason(reply: str, language: str) -> str:
     """The reason after BLOCKED, if the Maker said that in place of a file."""
     answer = re.sub(r"\A```(?:text)?\n(BLOCKED:[^`]*)```\Z", r"\1", without_reasoning(reply))
     word = r"(BLOCKED|Blocked(?=\**:))\b(?! *[=(]| [A-Z]{2})"  # not a variable or a headline
-    found = re.search(rf"(?m)^[#*_` ]*(Status\W+)?{word}([\s*_`]|{BREAK})*", answer)
+    found = re.search(rf"(?m)^[#*_` ]*((Status|Answer)\W+)?{word}([\s*_`]|{BREAK})*", answer)
     if not found or reply.endswith(CUT_OFF):
         return ""
     bare_code = language == "python" and not syntax_error(answer, language)
@@ -1074,34 +1074,44 @@ UNCLEAR = "The Checker gave no clear approval, so the file was not approved."
 
 BREAK = r"[.!:,;(\u2013\u2014-]"
 THE_FILE = r"(the|this) (code|file|function|solution|implementation)"
-HEADING = r"(my |final |overall )*(verdict|decision|result|status|answer|conclusion|review)"
+HEADING = (
+    r"(my |final |overall |review )*"
+    r"(verdict|decision|result|status|answer|conclusion|review|assessment|overall)"
+)
 LABEL = rf"({HEADING}( is:?| ?[:=\u2013\u2014-])|((therefore|so|overall),? )?{THE_FILE} is) ?"
-PROVISO = r"(?<!the )(provided|assuming|pending|subject to|as long as|on condition)(?= \w)"
+PROVISO = (
+    r"(?<!the )(provided|assuming|pending|contingent|subject to|as long as|on (the )?condition)"
+    r"(?= \w)"
+)
 CONDITION = rf"(if|once|until|unless|{PROVISO})\b"  # but "the provided code" is none
-HEDGE = rf"({CONDITION}|(when|after|but|however|except|only|(al)?though|not|conditional\w*)\b)"
+HEDGE = rf"({CONDITION}|(when|after|but|however|except|only|(al)?though|not|condition\w*)\b)"
 UNDENIED = r"^(?!.*\b(no|not|nothing|none|minor|nits?|original)\b).*\b"
-SEVERE = r"(critical|major|blocker)( (bug|defect|issue)s?)?"
+SEVERE = r"(critical|major|block(er|ing))( (bug|defect|issue)s?)?"
 
 YES = re.compile(rf"(?P<label>{LABEL})?\[*(?P<word>approved?|pass(ed)?)\b\]*(?P<tail>.*)", re.I)
 NO = [
     # REJECTED or NOT APPROVED in capitals, wherever it stands
     r"(?-i:\b(REJECT(ED)?|(UN|DIS)APPROVED|(NOT|[Nn]ot)\s+APPROVED)\b)",
     # "Rejected: it leaks", but not "Rejected input raises an error"
-    rf"(^|[.!?] )({LABEL})?(reject(ed)?|not approved|changes requested) ?($|{BREAK}|because)",
+    rf"(^|[.!?] )({LABEL})?(reject(ed)?|not approved|changes requested"
+    rf"|needs (work|changes|revision)) ?($|{BREAK}|because)",
     # "I cannot approve", "This is not approved"
-    rf"\b(I|it|this|{THE_FILE}) (\w+ )?\w*(not|n't) (\w+ )?approve|\bI (must )?reject\b",
+    rf"\b(I|it|this|{THE_FILE}) (\w+ )?\w*(not|n't) (\w+ )?approve|\bI (must |have to )?reject\b",
     # "Verdict: FAIL", in words or in JSON
     rf'^{LABEL}(fail|needs |no\b(?! \w))|"(decision|verdict|approved)": ?"?(fail|reject|false)',
 ]
 DOUBTS = [
     # "The leak must be fixed"
-    rf"{UNDENIED}((must|needs? to|has to) be (fixed|addressed)|must fix|before (merg|shipp))",
+    rf"{UNDENIED}((must|needs? to|has to) be (fixed|corrected|addressed)|must fix"
+    r"|before (merg|shipp|releas|approv|it can be))",
     # "If you add a check...", "Once the leak is fixed...", "Provided that..."
-    rf"\b{CONDITION} (you (fix|add|handle)|.*\b(is|are|been) (fixed|corrected|addressed))",
+    rf"\b{CONDITION}( that)? (you (fix|add|change|handle|correct|remove|address)"
+    r"|.*\b(is|are|gets?|been) (fixed|corrected|addressed|resolved))",
     rf"^{PROVISO}",
     # "However, it crashes", "There is a bug", "The code is wrong"
     r"^(but|however|wait|actually|on (a )?(second|closer))\b(?!.*\b(nit|minor|no \w))"
-    r".*\b(bug|crash|fail|wrong|incorrect|must|missing|leak|\w*(not|n't) (handle|work)|no\b)",
+    r".*\b(bug|crash|fail|wrong|incorrect|broken|must|missing|never|leak"
+    r"|\w*(not|n't) (handle|work)|no\b)",
     rf"{UNDENIED}((has|there is|found) an? (\w+ )?(bug|defect)|{THE_FILE} is (wrong|incorrect))",
     # "No.", "I take that back"
     r"^no[.!]?$|\b(do not merge|take (that|it) back|(withdraw|retract) (my|the|that))",
@@ -1171,7 +1181,7 @@ def is_unreserved(tail: str) -> bool:
     """Whether the words that follow APPROVED in its sentence leave it standing."""
     explains = rf" ?($|{BREAK})| ([A-Z][a-z]|with |because |as (is|written)|\d+/)"
     reserves = [
-        rf"^\W*({HEDGE}|pending|(no|false|0)\W*$|(with|for) (?!no |minor |nit))",
+        rf"^\W*({HEDGE}|pending|providing|(no|false|0)\W*$|(with|for) (?!no |minor |nit))",
         rf"\?|\b(but|however|unless|{PROVISO})\b|(^\W*|, |please |just )fix\b",
     ]
     return bool(re.match(explains, tail)) and not re.search("|".join(reserves), tail, re.I)

@@ -72,6 +72,7 @@ def test_a_flaky_test_does_not_pass_a_file_that_it_failed(server, cli):
     "reply",
     [
         "BLOCKED: the tests disagree.",
+        "Answer: BLOCKED, the tests disagree.",
         "**BLOCKED**\n\nthe tests disagree.",
         "<think>Hm.</think>BLOCKED - the tests disagree.",
         "I see two rules.\nBLOCKED: the tests disagree.",
