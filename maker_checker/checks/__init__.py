@@ -1,0 +1,1 @@
+"""The Maker, the rungs of the ladder and the stop rules, each round loop.py's own."""

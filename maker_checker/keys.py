@@ -1,0 +1,40 @@
+"""API keys: where they come from, and how they are kept out of everything else."""
+
+import contextlib
+import os
+import re
+from pathlib import Path
+
+VARIABLES = ("OPENROUTER_API_KEY", "LOOP_API_KEY")
+HIDDEN = "[hidden key]"
+DOTENV = Path(".env")
+PASTED_WITH = "\"'`\u2018\u2019\u201c\u201d\ufeff \t\r\n"
+# "lm-studio", "not-needed", "sk-no-key-required", "EMPTY": words, where a key is noise.
+WORD = r"([A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
+STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
+
+from_dotenv: dict[str, str] = {}
+
+
+def load_dotenv() -> None:
+    """Take the two keys and nothing else: a stranger's folder must not say where they go."""
+    from_dotenv.clear()
+    with contextlib.suppress(OSError):
+        data = DOTENV.read_bytes() if DOTENV.is_file() else b""
+        text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
+        for line in text.splitlines():
+            name, _, value = line.strip().removeprefix("export ").partition("=")
+            if name.strip() in VARIABLES:
+                from_dotenv[name.strip()] = value.partition(" #")[0].strip(PASTED_WITH)
+
+
+def read_key(variable: str) -> str:
+    """A key, without the quotes and line ends that pasting adds. The environment wins."""
+    return os.environ.get(variable, "").strip(PASTED_WITH) or from_dotenv.get(variable, "")
+
+
+def hide_keys(text: str) -> str:
+    for key in (*map(read_key, VARIABLES), *from_dotenv.values()):
+        if key and key in text and not STAND_IN.fullmatch(key):
+            text = text.replace(key, HIDDEN)
+    return text

@@ -1,0 +1,1 @@
+"""The model: keys, requests, failures and budgets."""

@@ -1,0 +1,1 @@
+"""What a reply means: a file, edits or a verdict."""

@@ -1,0 +1,1 @@
+"""The examples in a task, and the sandbox that runs them."""

@@ -1,0 +1,1 @@
+"""What people read: the terminal, STATE.md and REPORT.md."""

@@ -1,0 +1,45 @@
+"""Small things done to text all over the package."""
+
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+from typing import Any
+
+from .keys import hide_keys
+
+Files = dict[str, str]  # the text of each file, by the name that the user gave it
+
+
+def tidy(text: str) -> str:
+    """Text on its way in: valid Unicode, plain line ends and no API key."""
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return hide_keys(text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip("\n") for part in parts if part)
+
+
+def two_ends(text: str, limit: int) -> str:
+    """The start of a long output says what ran; the end says what went wrong."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 3]}\n[... the middle is left out ...]\n{text[-2 * limit // 3 :]}"
+
+
+def shell_words(*words: str) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def digest(data: bytes | str) -> str:
+    raw = data.encode(errors="replace") if isinstance(data, str) else data
+    return hashlib.sha256(raw).hexdigest()[:16]
+
+
+def load_json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
