@@ -1,0 +1,214 @@
+"""A Checker's reply: a plain yes, a plain no, or a reason to ask again.
+
+Nothing here has to understand English. Only the opening of a reply can decide, and the
+words after it can do no more than raise a doubt, which costs one short request.
+"""
+
+import json
+import re
+from typing import Any
+
+from ..text import tidy, two_ends
+from .thinking import without_reasoning
+
+MAX_FEEDBACK = 12_000
+MAX_REVIEW = 100_000  # no review is that long: the model is going round and round
+MAX_OBJECTS = 20  # JSON objects that are tried as a verdict, as each try may read the whole reply
+
+# ---- The opening ---------------------------------------------------------------------
+
+MARKUP = re.compile(
+    r"^ ?(```\w*|[-=]{3,}) ?$|^ ?(#+|[-+\u2022]|\d{1,2}[.)]) |[*`]|\b_{1,3}|_{1,3}\b"
+    r"|</?(b|strong|p|h\d|verdict|answer|decision)>|[\u2705\u2714\u2713\U0001f44d\ufe0f\ufeff]",
+    re.M,
+)
+PAUSE = r"[.!:,;(\u2013\u2014-]"
+TITLE = (
+    r"(here is |here's )?((my|the|final|overall|code|review|checker(\'s)?|approval) ){0,3}"
+    r"(verdict|decision|result|status|answer|conclusion|review|assessment|overall|approval)"
+)
+HEADINGS = rf"({TITLE}( (of|for) [\w./-]+)?( is)?( ?[:=\u2013\u2014-]\s?|\n)){{0,3}}"
+YES = r"approved?|(?<=\[\[)finished(?=\]\])|((?<=verdict: )|(?<=decision: ))pass"
+NO = (
+    r"reject(ed)?|(not[\s_]|un|dis)approved|changes[ _]requested|request[ _]changes"
+    r"|needs[ _](work|changes|revision)|(revise|fail(ed)?)(?=\.?$| [\u2013\u2014-])"
+)
+OPENING = re.compile(
+    rf"{HEADINGS}([\u274c\u26d4\U0001f6ab] ?)?\[{{0,2}}((?P<yes>{YES})|(?P<no>{NO}))\b\]{{0,2}}",
+    re.I | re.M,
+)
+# The word is a verdict if a pause or a reason follows it: "Approved users may log in" is none.
+STANDS_ALONE = re.compile(
+    rf" ?($|(?!-\w){PAUSE}|[\u274c\U0001f300-\U0001faff])"
+    r"| ((?-i:[A-Z][a-z])|\d|(because|due|since|for|with|as)\b)",
+    re.I | re.M,
+)
+SCORE_ALONE = re.compile(r"score|out of|[\W\d_]", re.I)
+
+# ---- Cause for doubt, after a yes ----------------------------------------------------
+
+# In the sentence of the verdict itself: "APPROVED, once...", "APPROVED with changes"
+RESERVATION = re.compile(
+    r"^\W*((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$"
+    r"|with (?!no |minor |nit|optional |non-blocking |(a )?score)|as (?!is\b|written|it |the ))"
+    r"|\?|\b(but|however|(al)?though|once|unless|until|after|pending|assuming|contingent"
+    r"|condition(al|ally|s)?|subject to|as long as|(?<!the )provided \w+|(?<!the )fix)\b",
+    re.I,
+)
+# In any sentence: another verdict, or second thoughts
+SECOND_VERDICT = re.compile(
+    r"(?-i:\b(REJECT(ED)?|REVISE|FAIL(ED)?|BLOCKED|UNCLEAR)\b)"
+    rf'|(^|: ?"?)({NO}|fail(ed)?) ?($|"|{PAUSE}|because)|"(approved|pass(ed)?)": ?"?false'
+    r"|\b(I|we)('d|'ll)? (\w+ ){0,3}(reject|withdraw|retract|take (that|it) back)\b"
+    r"|(not|n't) (\w+ ){0,2}(approved?|merged?|ship|ready)\b"
+    r"|^(wait|actually|hold on|correction|on (a )?(second|closer|reflection))\b|^no\W*$",
+    re.I,
+)
+# Something that is wrong, or has to happen first. A denial before it takes the sting out.
+FAULT = re.compile(
+    r"\b((must|needs? to|has to|have to|should) be (fixed|corrected|addressed|changed|resolved)"
+    r"|(must|please|need to)[ -]fix|^fix|required? (change|fix)\w*|needs (work|fixing|a fix)"
+    r"|(before|prior to) (\w+ ){0,3}(merg|ship|releas|approv|deploy)\w*"
+    r"|(once|after|if|when|until) (\S+ ){1,8}(fixed|corrected|addressed|resolved)"
+    r"|(if|once|after) you (fix|add|change|handle|correct|remove|address)"
+    r"|^(once|provided|assuming|pending|unless|as long as|subject to)"
+    r"|(critical|major|serious|severe|(?<!non-)block(er|ing))s?(?=[:\].,)]|$| (bug|defect|issue|-))"
+    r"|severity\W+high|(a|one|two) (\w+ )?(bug|defect|flaw|vulnerability)s?|^(bug|defect)s?(?=:)"
+    r"|(is|are|the) (still )?(wrong|incorrect|broken|vulnerable)|incorrectly|off by one"
+    r"|crashes|leaks|hangs|(will|would) (crash|fail)|fails(?! (gracefully|fast|safe|clos|loud))"
+    r"|(does|do|did)( not|n't) (handle|work|meet|satisfy|implement|compile))\b",
+    re.I,
+)
+DENIAL = re.compile(r"\b(no|not|nothing|none|never|nor|without|avoids?|prevents?|fixes)\b", re.I)
+NONE_FOUND = re.compile(r"( \w+){0,2}\W{1,4}(none|no \w|n/a|0\b)", re.I)
+CLAUSE_END = re.compile(r"[;:\u2013\u2014]| - |\b(?:but|however|except|yet)\b", re.I)
+TURN = re.compile(r"(but|however|unfortunately|that said)\b", re.I)
+OPTIONAL = re.compile(
+    r"\b(minor|nit\w*|optional\w*|non-blocking|consider\w*|could|might|style|stylistic"
+    r"|fine|acceptable|not (required|necessary|needed|a (defect|blocker|bug)))\b",
+    re.I,
+)
+SENTENCE_END = re.compile(r"\n(?!none\b|no \w|n/a)|(?<=[.!?])\s", re.I)
+
+
+def plain_verdict(reply: str) -> bool | None:
+    """True or False if the reply opens with a plain verdict. None means: ask again."""
+    review = spelled_out(reply)
+    words = without_markup(review[:MAX_REVIEW])
+    opening = OPENING.match(words)
+    if not opening or not STANDS_ALONE.match(words, opening.end()):
+        return None
+    if opening["no"]:
+        return False
+    rest = words[opening.end() :]
+    reserved = RESERVATION.search(re.split(r"\n|(?<=[.!?]) ", rest, maxsplit=1)[0])
+    if reserved or len(review) > MAX_REVIEW or any(map(gives_doubt, SENTENCE_END.split(rest))):
+        return None
+    return True
+
+
+def gives_doubt(sentence: str) -> bool:
+    sentence = sentence.lstrip(" .,:;(\u2013\u2014-")
+    if SECOND_VERDICT.search(sentence) or (TURN.match(sentence) and not OPTIONAL.search(sentence)):
+        return True
+    for fault in FAULT.finditer(sentence):
+        clause = CLAUSE_END.split(sentence[max(0, fault.start() - 80) : fault.start()])[-1]
+        if not DENIAL.search(clause) and not NONE_FOUND.match(sentence, fault.end()):
+            return True
+    return False
+
+
+def as_feedback(reply: str) -> str:
+    """The review as the Maker gets it."""
+    review = spelled_out(reply)
+    return review if len(review) <= MAX_FEEDBACK else two_ends(review, MAX_FEEDBACK - 50)
+
+
+def gives_no_reason(reply: str) -> bool:
+    """Whether the reply is a verdict and at most a score, which leaves nothing to act on."""
+    words = without_markup(spelled_out(reply)[:MAX_REVIEW])
+    opening = OPENING.match(words)
+    return not SCORE_ALONE.sub("", words[opening.end() if opening else 0 :])
+
+
+def without_markup(text: str) -> str:
+    """Plain lines with single spaces, and no empty ones."""
+    spaced = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    lines = MARKUP.sub("", spaced).replace("\u2019", "'").split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
+
+
+# ---- A verdict in JSON ---------------------------------------------------------------
+
+JSON_START = re.compile(r'^ {0,3}(```(json)?\n\s{0,40})?(?=\{\s{0,40}")', re.M | re.I)
+FENCE_END = re.compile(r"\s*```")
+VERDICT_KEYS = ("decision", "verdict", "approved", "passed", "pass")
+VAGUE_KEYS = ("status", "result")  # a verdict only if the reply holds nothing else
+JSON_YES = re.compile(r"approved?|pass(ed)?|accept(ed)?|true|yes", re.I)
+JSON_NO = re.compile(rf"{NO}|false|no", re.I)
+
+
+def spelled_out(reply: str) -> str:
+    """The review without thinking, and each JSON verdict in the words of any other review."""
+    answer = without_reasoning(tidy(reply)).lstrip("\ufeff")
+    decoder = json.JSONDecoder(object_pairs_hook=tuple)  # so that a repeated key is seen
+    done, position, search_from = "", 0, 0
+    for _ in range(MAX_OBJECTS):
+        if not (found := JSON_START.search(answer, search_from)):
+            break
+        search_from = found.end() + 1
+        try:
+            pairs, end = decoder.raw_decode(answer, found.end())
+            closing = FENCE_END.match(answer, end) if found[1] else None
+            search_from = closing.end() if closing else end
+            words = in_words(pairs, alone=found.start() == 0 and search_from == len(answer))
+        except (ValueError, RecursionError):
+            continue
+        before = done + answer[position : found.start()]
+        if words and not is_quoted(before):
+            done, position = before + words, search_from
+    return tidy(done + answer[position:])  # an escape in JSON can spell what tidy takes out
+
+
+def is_quoted(before: str) -> bool:
+    """True after "The program prints:" or in a fence, and false after "My verdict:"."""
+    line = before.strip().rpartition("\n")[2]
+    introduces = line.endswith(":") and not re.search(TITLE, line[-200:], re.I)
+    return introduces or before.count("```") % 2 == 1
+
+
+def in_words(pairs: tuple[tuple[str, Any], ...], alone: bool) -> str:
+    """The verdict, the score and a list of the rest; or "" if this is some other JSON."""
+    vague = alone and not any(key.lower() in VERDICT_KEYS for key, _ in pairs)
+    votes, scores, findings = [], [], []
+    for key, value in pairs:
+        if key.lower() in (VAGUE_KEYS if vague else VERDICT_KEYS):
+            votes.append(str(value).strip())
+        elif key.lower() == "score":
+            scores.append(f"Score: {value}" if "/" in str(value) else f"Score: {value}/100")
+        elif key.lower() != "confidence" and value:
+            items = value if isinstance(value, list) else [value]
+            named = items if key.lower() == "issues" else [((key, item),) for item in items]
+            findings += [f"- {describe(item)}" for item in named]
+    if all(map(JSON_YES.fullmatch, votes)):
+        verdict = "APPROVED"
+    elif all(map(JSON_NO.fullmatch, votes)):
+        verdict = "REJECTED"
+    else:
+        verdict = f"UNCLEAR: {', '.join(votes)}"
+    return "\n".join([verdict, *scores, *findings]) if votes else ""
+
+
+def describe(item: Any) -> str:
+    """One entry of a JSON verdict as a line of text, with its severity first."""
+    if isinstance(item, list):
+        return ", ".join(map(describe, item))
+    if not isinstance(item, tuple):
+        return " ".join(str(item).split())
+    severities = [str(value).lower() for key, value in item if key.lower() == "severity"]
+    return "".join(f"[{each.replace('high', 'major')}] " for each in severities) + "; ".join(
+        ("" if key in ("description", "message") else f"{key.replace('_', ' ')}: ")
+        + describe(value)
+        for key, value in item
+        if key.lower() != "severity"
+    )
