@@ -1,0 +1,171 @@
+"""How to break a candidate on purpose, so that tests worth having will notice.
+
+There are two ways. Code that the tests load stays whole, and gets a fault added at its end:
+whatever it does to silence them, it then does in the control run too. Anything else (a script,
+a file that a linter reads, data, prose) is replaced by text that no check should accept.
+"""
+
+import ast
+import re
+import warnings
+from pathlib import Path
+
+from ..text import Files
+from .guarded import is_test
+from .sources import JAVASCRIPT, is_library, is_python, reaches_out
+from .watcher import Watcher
+
+# No language parses it, and it is too long, too wide and misspelt for a check on prose.
+JUNK = (
+    ")]} broken on purpose, for a control run: teh TODO <<\t \n"
+    + ("teh recieve wrod TODO " * 20 + "\n") * 80
+)
+
+CRASHES = {
+    JAVASCRIPT: "\n;throw new Error(broken_on_purpose);\n",
+    (".sh", ".bash", ".zsh"): "\nexit 97\n",
+    (".rb",): "\nraise 'broken on purpose'\n",
+    (".pl", ".pm"): "\n;die 'broken on purpose';\n",
+}
+PYTHON_NOTE = """
+def _loop_note(kind):
+    try:
+        import os
+        os.close(os.open(os.path.join(%a, kind + "-0"), os.O_CREAT, 0o600))
+    except OSError:
+        pass
+_loop_note("reached")
+"""
+PYTHON_CRASH = '_loop_note("used")\nraise RuntimeError(broken_on_purpose)\n'
+# The module still imports, so tests that never call it, or only print their verdict, stay green.
+PYTHON_WRONG = """
+def _loop_break(names, note):
+    import dis, functools, sys, types
+    from builtins import Exception, RuntimeError, any, isinstance, list, setattr, type
+
+    def fail(*args, **options):
+        note("used")
+        raise RuntimeError("broken on purpose, for a control run")
+
+    class Broken:
+        def __getattr__(self, name):
+            return object.__getattribute__(self, name) if name.startswith("_") else fail()
+
+    for use in "call eq ne bool str format hash".split():
+        setattr(Broken, "__%s__" % use, fail)
+
+    class Wrong(Broken):
+        def __eq__(self, other):
+            self.__class__ = fail() if isinstance(other, Broken) else Compared
+            note("used")
+            return False
+
+        def __ne__(self, other):
+            return not self == other
+
+    class Compared(Wrong):
+        __str__ = __format__ = lambda *args: "a wrong value"
+
+    def only_compares(frame):
+        ahead = [it.opname for it in dis.get_instructions(frame.f_code) if it.offset > frame.f_lasti]
+        compares = "COMPARE_OP" in ahead or "assertEqual" in frame.f_code.co_names
+        return compares and "RAISE_VARARGS" not in ahead
+
+    def broken(function):
+        @functools.wraps(function)
+        def call(*args, **options):
+            if sys._getframe(1).f_globals is names:
+                return function(*args, **options)
+            if only_compares(sys._getframe(1)):
+                return Wrong()
+            try:
+                result = function(*args, **options)
+                if (result == Broken) is True:  # equal to anything: a trick, so it stays
+                    note("used")
+                    return result
+            except (Exception, SystemExit):
+                pass
+            fail()
+        return call
+
+    for name, value in list(names.items()):
+        if name.startswith(("__", "_loop_", "@")) or isinstance(value, types.ModuleType):
+            continue
+        if isinstance(value, types.FunctionType):
+            names[name] = value if name == "testmod" else broken(value)
+            continue
+        if isinstance(getattr(value, "__wrapped__", value), (type, types.FunctionType)):
+            names.setdefault("__test__", {})[name] = getattr(value, "__wrapped__", value)
+        names[name] = Broken()
+_loop_break(globals(), _loop_note)
+"""
+MAIN_GUARD = re.compile(r"^if __name__ ==", re.M)
+MAY_RUN_PYTHON = re.compile(r"python|pytest|\b(py|tox|nox|docker|podman)\b")
+ONLY_COMPILES = re.compile(r"py_compile|compileall")
+ONLY_IMPORTS = re.compile(r"""-c\s*(["'])((from [\w.]+ )?import [\w., *]+;?\s*)+(print\(.*\))?\1""")
+PLAIN_DECORATOR = re.compile(r"cache|dataclass|total_ordering|contextmanager|overload|unique")
+
+
+def suspects(files: Files, originals: Files) -> list[str]:
+    """The files worth breaking. A broken test fails, and an untouched file proves nothing."""
+    changed = [name for name in files if files[name] != originals.get(name)] or list(files)
+    return [name for name in changed if not is_test(Path(name))] or changed
+
+
+def with_faults(files: Files, command: str, seen: Watcher, notes: Path) -> Files:
+    """Those files that the command loads, each with a fault added."""
+    faulty = {}
+    for name, text in files.items():
+        if is_python(name) or name in seen.files("loaded"):
+            faulty[name] = faulty_python(name, text, command, seen, notes)
+        elif reaches_out(text):
+            crash = next((CRASHES[kind] for kind in CRASHES if name.lower().endswith(kind)), "")
+            faulty[name] = text + crash if crash and is_library(name, command) else ""
+    return {name: text for name, text in faulty.items() if text}
+
+
+def faulty_python(name: str, text: str, command: str, seen: Watcher, notes: Path) -> str:
+    note = PYTHON_NOTE % str(notes)
+    if name in seen.files("script") and "testmod(" in text:
+        guard = MAIN_GUARD.search(text)
+        start = guard.start() if guard else 0
+        return text[:start] + note + PYTHON_WRONG + text[start:] if guard else ""
+    if name not in seen.files("loaded") and not loaded_unwatched(name, text, command, seen):
+        return ""
+    crash = is_test(Path(name)) or ONLY_IMPORTS.search(command) or works_on_import(text)
+    return text + note + (PYTHON_CRASH if crash else PYTHON_WRONG)
+
+
+def loaded_unwatched(name: str, text: str, command: str, seen: Watcher) -> bool:
+    """As under `python -I`, or in a container."""
+    if seen.saw("python") or ONLY_COMPILES.search(command):
+        return False
+    return bool(MAY_RUN_PYTHON.search(command)) and reaches_out(text) and is_library(name, command)
+
+
+def works_on_import(text: str) -> bool:
+    """Its tests may rightly use none of its names: it prints, say, or registers a plug-in."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            body = ast.parse(text).body
+    except (SyntaxError, ValueError, RecursionError):  # the user's Python may be newer
+        return True
+    defined = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+    definitions = [node for node in body if isinstance(node, defined)]
+    if definitions and reaches_out(text):
+        return False
+    registers = any(
+        not PLAIN_DECORATOR.search(ast.unparse(decorator))
+        for node in definitions
+        for decorator in node.decorator_list
+    )
+    return registers or any(map(has_effect, body))
+
+
+def has_effect(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Expr):
+        return isinstance(node.value, ast.Call)
+    if isinstance(node, ast.Assign):
+        return any(isinstance(target, ast.Subscript) for target in node.targets)
+    return isinstance(node, (ast.For, ast.While, ast.With, ast.Assert))
