@@ -1,0 +1,118 @@
+"""Which language a file name, a fence tag or a task stands for."""
+
+import re
+
+from ..text import two_ends
+from .thinking import without_reasoning
+
+# A language's first name is its fence tag, and its second is its suffix. The rest are other
+# tags and suffixes for it.
+PROGRAMMING = [
+    "python py pyw pyi python3 py3", "javascript js mjs cjs jsx node nodejs",
+    "typescript ts tsx mts cts", "rust rs", "ruby rb", "go go golang", "c c h",
+    "cpp cpp c++ cc cxx hpp", "csharp cs c#", "kotlin kt kts", "java java", "swift swift",
+    "php php", "perl pl pm", "lua lua", "r r", "scala scala", "haskell hs", "dart dart",
+    "julia jl", "elixir ex exs", "erlang erl", "clojure clj", "ocaml ml", "zig zig",
+    "fsharp fs f#", "fortran f90", "groovy groovy", "sql sql sqlite postgresql mysql",
+    "html html htm", "css css",
+]  # fmt: skip
+OTHERS = [
+    "bash sh zsh shell console terminal shell-session", "powershell ps1 pwsh psm1",
+    "batch bat cmd", "markdown md mdx gfm", "text txt plaintext plain readme license",
+    "rst rst restructuredtext", "asciidoc adoc", "yaml yaml yml", "json json jsonc",
+    "toml toml", "xml xml", "svg svg", "csv csv", "latex tex", "diff diff patch udiff",
+    "makefile mk make", "dockerfile dockerfile docker",
+]  # fmt: skip
+LANGUAGE_NAMED = {name: row.split()[0] for row in PROGRAMMING + OTHERS for name in row.split()}
+SUFFIX_OF = {row.split()[0]: f".{row.split()[1]}" for row in PROGRAMMING + OTHERS}
+PROGRAMMING_LANGUAGES = {row.split()[0] for row in PROGRAMMING}
+PROSE = ("markdown", "text", "rst", "asciidoc")
+SHELLS = ("bash", "powershell", "batch")
+DATA_FORMATS = ("html", "css", "sql", "markdown", "yaml", "json", "toml", "xml", "svg", "latex")
+
+OPENING_TAG = re.compile(r"(?:```|~~~) ?([\w+#-]{1,20})[^\n`~]{0,200}$", re.M)
+# Names that are also words or variables count only with their capital.
+SPOKEN = (
+    r"(?P<name>python|javascript|typescript|node(?:\.?js)?(?-i:(?<!node))|js|rust|ruby|golang"
+    r"|c\+\+|c#|f#|kotlin|java|php|perl|lua|scala|haskell|elixir|erlang|clojure|ocaml|fortran"
+    r"|bash|zsh|powershell|(?:shell|sh|batch)(?= script)|(?:web|landing)(?= ?page)|dockerfile"
+    r"|makefile|(?-i:Go|C|R|TS|Swift|Dart|Julia|Zig|Groovy)|go(?=[.,:]|$)"
+    rf"|{'|'.join(DATA_FORMATS)})(?![\w+#'-])"
+)
+WORK = (
+    r"(?:script|program|function|class|module|method|library|app|application|server|tool|cli"
+    r"|code|implementation|version|component|package|struct|quer(?:y|ies)|page|file|document"
+    r"|stylesheet|config|image|one-liner)s?\b"
+)
+A_WORK_IN = rf"{SPOKEN}(?: [\w-]+)?? ?(?:{WORK}|(?<=[er]file))"
+TRANSLATED = re.compile(
+    rf"\b(?:port|translate|convert|rewrite|migrate)\b.{{0,80}}? (?:to|into|in) {SPOKEN}", re.I
+)
+WRITTEN_IN = re.compile(
+    rf"\b(?:in|using|language:) (?:(?:plain|pure|modern|vanilla) )?{SPOKEN}", re.I
+)
+PRODUCT = re.compile(rf"(?<![\w.-]){A_WORK_IN}", re.I)
+NAMED_PYTHON = re.compile(r"\b(?P<name>python)", re.I)
+# The product is the object of the task's first verb: "Write a small HTML page".
+ORDERED = re.compile(
+    rf"^(?:please )?(?:(?:write|create|make|build|implement|generate|design|give) (?:me )?)?"
+    rf"(?:an? (?:(?!{WORK})[\w,-]+ ){{0,2}})?{A_WORK_IN}",
+    re.I,
+)
+
+
+def language_of(name_or_tag: str) -> str:
+    """The language that a path, a suffix or a fence tag stands for."""
+    name = name_or_tag.lower().replace("\\", "/").rpartition("/")[2]
+    word = name.rpartition(".")[2]
+    return LANGUAGE_NAMED.get(word, word)
+
+
+def suffix_for(task: str, reply: str, tested: bool) -> str:
+    """The suffix for a file that the user did not name."""
+    words = wording_of(task)
+    tags = [language_of(tag) for tag in OPENING_TAG.findall(without_reasoning(reply))]
+    if asked := languages_asked_for(words):
+        demanded = [language for language in asked if is_demanded(language, words)]
+        likely = demanded or ["python", *asked]
+        # The reply settles a tie, but a command beside the file must not outvote the file.
+        agreed = sorted((tag for tag in tags if tag in likely), key=lambda tag: tag in SHELLS)
+        return SUFFIX_OF[(agreed or demanded or (["python"] if "python" in asked else asked))[0]]
+    written = PROGRAMMING_LANGUAGES.intersection(tags)
+    return SUFFIX_OF[written.pop()] if len(written) == 1 and not tested else ".py"
+
+
+def languages_asked_for(words: str) -> list[str]:
+    """The languages in which a task may want its file, the likeliest first."""
+    found = [
+        (rank, match.start(), language_called(match["name"]))
+        for rank, pattern in enumerate((TRANSLATED, WRITTEN_IN, PRODUCT, NAMED_PYTHON))
+        for match in pattern.finditer(words)
+    ]
+    languages = dict.fromkeys(language for *_, language in sorted(found))
+    # Programs read and write HTML or JSON far more often than a task asks for a file of it.
+    return [name for name in languages if name not in DATA_FORMATS or is_ordered(name, words)]
+
+
+def is_ordered(language: str, words: str) -> bool:
+    ordered = ORDERED.match(words)
+    return ordered is not None and language_called(ordered["name"]) == language
+
+
+def is_demanded(language: str, words: str) -> bool:
+    """Whether the task says to write in a language, and does not merely mention it."""
+    phrases = [*TRANSLATED.finditer(words), *WRITTEN_IN.finditer(words)]
+    return is_ordered(language, words) or any(
+        language_called(phrase["name"]) == language for phrase in phrases
+    )
+
+
+def wording_of(task: str) -> str:
+    """A task's own words on one line: pasted code asks for nothing."""
+    words = " ".join(" ".join(task.split("```")[::2]).split())
+    return two_ends(words, 4000)  # a long task is mostly material, and its orders stand at an end
+
+
+def language_called(name: str) -> str:
+    name = name.lower()
+    return "html" if name in ("web", "landing") else language_of(name)
