@@ -4,143 +4,128 @@
     python examples/grade_checker.py --checker review --checker my_prompt.txt --checker self
 
 A folder of cases has one folder for each task, which holds task.txt, tests.py and any
-number of solutions (the other .py files). A solution is right if it passes the tests,
-which import it as `solution`. The Checker sees neither the tests nor the file's name.
+number of solutions (the other .py files). A solution is right if it passes the tests in
+pytest; they import it as `solution`. The Checker sees neither the tests nor the file's name.
 """
 
-import argparse
-import contextlib
-import itertools
+import functools
 import json
-import math
-import subprocess
+import os
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+import measuring
+from labelling import Case, load_cases
+from measuring import Run, say, share
 
-import loop
-
-CACHE = loop.HOME / "grades"
 Row = dict[str, Any]
 
 
-class Case(NamedTuple):
-    name: str
-    task: str
-    code: str
-    right: bool
-
-
 class Question(NamedTuple):
-    """One case put to one Checker, and where the reply is cached."""
+    """One case put to one Checker on one model."""
 
     checker: str
+    model: str
     case: Case
-    agent: loop.Agent
-    cached: Path
 
 
-def load_cases(folder: Path, limit: int | None = None) -> list[Case]:
-    """Right and wrong solutions in turn, so that a --limit gets as many of each."""
-    cases = []
-    for task_file in sorted(folder.glob("*/task.txt")):
-        task = loop.read_prompt(str(task_file), "The task")
-        tests = loop.read_prompt(str(task_file.with_name("tests.py")), "The test file")
-        for path in sorted(set(task_file.parent.glob("*.py")) - {task_file.with_name("tests.py")}):
-            name = f"{path.parent.name}/{path.name}"
-            code = loop.read_prompt(str(path), "The solution") + "\n"
-            cases.append(Case(name, task, code, passes(name, code, tests)))
-    if not cases:
-        layout = "Each task needs a folder with task.txt, tests.py and a solution."
-        raise loop.InputError(f"There are no cases in {folder}. {layout}")
-    pairs = itertools.zip_longest([c for c in cases if c.right], [c for c in cases if not c.right])
-    return [case for pair in pairs for case in pair if case][:limit]
+Answers = dict[Question, bool | None]  # None is unclear, though the Checker was asked twice
 
 
-def passes(name: str, code: str, tests: str) -> bool:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch, "solution.py").write_text(code, "utf-8")
-        Path(scratch, loop.WRITTEN_TESTS).write_text(tests, "utf-8")
-        command = [sys.executable, "-c", loop.WRITTEN_TESTS_RUNNER, scratch]
-        try:
-            done = subprocess.run(
-                command,
-                cwd=scratch,
-                env=loop.environment(scratch),
-                input=b"",
-                capture_output=True,
-                timeout=20,
-            )
-        except subprocess.TimeoutExpired:
-            return False
-    if b"Ran 0 tests" in done.stderr or b"ModuleNotFoundError" in done.stderr:
-        advice = "tests.py needs test_ functions or unittest classes, and what it imports."
-        raise loop.InputError(f"{name} cannot be labelled: {advice}")
-    return done.returncode == 0 and b"\nOK" in done.stderr
+def review(options: dict[str, Any], cache: Path, question: Question, offline: bool = False) -> Run:
+    """Put the case to the Checker, as `loop.py --review` would."""
+    checker, files = question.checker, {"solution.py": question.case.code}
+    if os.path.isfile(checker):
+        if checker.isalpha():  # it may be a built-in name too, and the loop knows which wins
+            files[checker] = Path(checker).read_bytes()
+        else:
+            checker = os.path.abspath(checker)
+    options = {**options, "model": question.model, "checker": [checker]}
+    # With the task's examples on, they would get the credit for what they catch.
+    options.update(review=True, file="solution.py", no_examples=True)
+    return measuring.run_cached(question.case.task, options, cache, files=files, offline=offline)
 
 
-def question(case: Case, checker: str, options: loop.Options) -> Question:
-    """The request that loop.py itself would send for this file."""
-    prompts = {checker: loop.checker_prompt(checker)}
-    inputs = loop.Inputs("solution.py", brief=f"Task: {case.task}", checkers=prompts)
-    this = {**loop.BLANK_ROUND, "candidate": case.code}
-    this["maker_output"] = loop.fenced(case.code, "python")  # for `self`: "you wrote this"
-    agent = loop.checker(loop.Run(loop.BLANK_STATE, options, inputs), this, checker)
-    key = loop.digest(json.dumps([options.base_url, *agent[1:]]).encode())
-    return Question(checker, case, agent, CACHE / f"{key}.txt")
+def from_cache(
+    questions: list[Question], options: dict[str, Any], cache: Path
+) -> tuple[Answers, list[Question]]:
+    """The answers that cost nothing, and the questions left. Bad input shows here."""
+    answers: Answers = {}
+    todo, unseen = [], set()
+    for question in questions:
+        run = review(options, cache, question, offline=True)
+        if run.problem:
+            todo.append(question)
+        elif verdicts := measuring.verdicts(run.state):
+            answers[question] = verdicts[0]
+        else:
+            unseen.add(question.case.name)
+    for name in sorted(unseen):
+        say(f"{name} is left out: the loop rejects it before any Checker. Does it parse?")
+    return answers, todo
 
 
-def ask_all(questions: list[Question], options: loop.Options) -> int:
-    """Fill the cache. Returns the number of requests used."""
-    todo = {q.cached: q for q in questions if not q.cached.exists()}
-    loop.say(f"This needs {len(todo)} request(s); {len(questions) - len(todo)} are cached.")
-    if not todo:
-        return 0
-    client, meter = loop.connect(options.base_url), loop.Meter(options)
-    loop.write_file(CACHE / ".gitignore", b"*\n")
+def review_within(
+    options: dict[str, Any], cache: Path, job: tuple[Question, dict[str, int]]
+) -> Run:
+    question, budget = job
+    return review({**options, **budget}, cache, question)
+
+
+def ask_all(
+    todo: list[Question], options: dict[str, Any], cache: Path, jobs: int, limit: int | None
+) -> tuple[Answers, int]:
+    """Ask until the server fails or the limit is reached. Also counts the requests used."""
+    answers: Answers = {}
+    used, problem = 0, ""
+
+    def while_it_can() -> Iterator[tuple[Question, dict[str, int]]]:
+        for question in todo:
+            if problem or (limit and used >= limit):
+                return
+            yield question, {"max_requests": limit - used} if limit else {}
+
+    if limit and jobs > 1:
+        say("With --max-requests, one request goes at a time, so that the limit is exact.")
+    work = functools.partial(review_within, options, cache)
     try:
-        for count, q in enumerate(todo.values(), 1):
-            loop.say(f"[{count}/{len(todo)}] {q.checker} on {q.case.name}")
-            loop.write_file(q.cached, loop.consult(client, q.agent, meter, quiet=True).encode())
-    except (loop.Stop, KeyboardInterrupt) as cause:
-        loop.say(f"{loop.ending_for(cause)[1]}\nRun the same command again to carry on.")
-    return int(meter.usage["requests"])
+        for (question, _), run in measuring.side_by_side(
+            work, while_it_can(), 1 if limit else jobs
+        ):
+            used += run.state["usage"]["requests"]
+            problem = problem or run.problem
+            if not run.problem:
+                answers[question] = measuring.verdicts(run.state)[0]
+                say(f"[{len(answers)}/{len(todo)}] {question.checker} on {question.case.name}")
+    except KeyboardInterrupt:
+        problem = "Interrupted."
+    if len(answers) < len(todo):
+        spent = limit and used >= limit
+        say(f"--max-requests {limit} is spent." if spent else problem)
+        say(measuring.CARRY_ON)
+    return answers, used
 
 
-def grade(questions: list[Question]) -> Row:
+def grade(checker: str, model: str, answers: Answers, todo: list[Question]) -> Row:
     """One Checker's row. An unclear verdict counts as neither approval nor rejection."""
-    answered = [q for q in questions if q.cached.exists()]
-    verdicts = [(q.case, loop.read_verdict(q.cached.read_text("utf-8")).passed) for q in answered]
+    verdicts = [(q.case, passed) for q, passed in answers.items() if q[:2] == (checker, model)]
     missed = {
-        "wrong_approved": [c.name for c, passed in verdicts if passed and not c.right],
-        "right_rejected": [c.name for c, passed in verdicts if passed is False and c.right],
-        "unclear": [c.name for c, passed in verdicts if passed is None],
+        "wrong_approved": sorted(c.name for c, passed in verdicts if passed and not c.right),
+        "right_rejected": sorted(c.name for c, passed in verdicts if passed is False and c.right),
+        "unclear": sorted(c.name for c, passed in verdicts if passed is None),
     }
-    right = sum(q.case.right for q in answered)
+    right = sum(case.right for case, _ in verdicts)
     return {
-        "checker": questions[0].checker,
-        "model": questions[0].agent.model,
+        "checker": checker,
+        "model": model,
         "right": right,
-        "wrong": len(answered) - right,
+        "wrong": len(verdicts) - right,
         **{kind: len(names) for kind, names in missed.items()},
-        "unanswered": len(questions) - len(answered),
+        "unanswered": sum(q[:2] == (checker, model) and q not in answers for q in todo),
         "missed": missed,
     }
-
-
-def wilson(count: int, total: int) -> tuple[float, float]:
-    """The 95% interval for a share. It stays sensible with few cases, and at 0 and 1."""
-    z = 1.96
-    spread = z * math.sqrt(count * (total - count) / total + z * z / 4)
-    centre = count + z * z / 2
-    return max(0, (centre - spread) / (total + z * z)), min(1, (centre + spread) / (total + z * z))
-
-
-def share(count: int, total: int) -> str:
-    return "{}/{} ({:.0%}-{:.0%})".format(count, total, *wilson(count, total)) if total else "-"
 
 
 def print_table(rows: list[Row]) -> None:
@@ -156,61 +141,46 @@ def print_table(rows: list[Row]) -> None:
     ]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for line in table:
-        loop.say("  ".join(map(str.ljust, line, widths)).rstrip())
-    loop.say("In brackets: 95% intervals. Where two overlap, the difference may be luck.\n")
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print("In brackets: 95% intervals. Where two overlap, the difference may be luck.\n")
     for row in rows:
         for kind, names in row["missed"].items():
             if names:
                 who = f"{row['checker']} ({row['model']})"
-                loop.say(f"{who}, {kind.replace('_', ' ')}: {', '.join(names)}")
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    add = parser.add_argument
-    add("--checker", action="append", help="a name or prompt file, as for loop.py; repeatable")
-    add("--model", action="append", help="repeatable; each model is tried with each Checker")
-    add("--base-url", help="as for loop.py")
-    add("--timeout", type=float, help="as for loop.py")
-    add("--max-requests", type=int, help="stop after this many; a rerun carries on")
-    add("--cases", type=Path, default=Path(__file__).parent / "checker_cases", help="a folder")
-    add("--limit", type=int, help="use only this many cases")
-    add("--json", action="store_true", help="print the rows as JSON, and nothing else")
-    args = parser.parse_args()
-    if args.limit is not None and args.limit < 1:
-        parser.error("--limit must be 1 or more")
-    return args
+                print(f"{who}, {kind.replace('_', ' ')}: {', '.join(names)}")
 
 
 def main() -> int:
-    args = parse_arguments()
-    shared = {name: getattr(args, name) for name in ("base_url", "timeout", "max_requests")}
-    with contextlib.redirect_stdout(sys.stderr):
-        try:
-            models = [loop.check_options({**shared, "model": m}) for m in args.model or [None]]
-            cases = load_cases(args.cases, args.limit)
-            panels = [
-                [question(case, checker, options) for case in cases]
-                for options in models
-                for checker in args.checker or ["review"]
-            ]
-            # Case by case, so that an unfinished day still compares like with like.
-            in_turn = [q for group in zip(*panels, strict=True) for q in group]
-            requests = ask_all(in_turn, models[0])
-        except (loop.InputError, OSError) as error:
-            loop.say(loop.ending_for(error)[1])
-            return 2 if isinstance(error, loop.InputError) else 3
-    rows = [grade(panel) for panel in panels]
-    unanswered = sum(row["unanswered"] for row in rows)
+    parser = measuring.new_parser(__doc__)
+    add = parser.add_argument
+    add("--checker", action="append", help="a name or prompt file, as for loop.py; repeatable")
+    add("--model", action="append", help="repeatable; each model is tried with each Checker")
+    add("--max-requests", type=measuring.positive, help="stop after this many; a rerun carries on")
+    add("--cases", type=Path, default=Path(__file__).parent / "checker_cases", help="a folder")
+    add("--limit", type=measuring.positive, help="use only this many cases")
+    args = parser.parse_args()
+    options = measuring.loop_options(args, None)
+    models, checkers = args.model or [options["model"]], args.checker or ["review"]
+    pairs = list(dict.fromkeys((checker, model) for model in models for checker in checkers))
+    cases, cache = load_cases(args.cases, args.limit), measuring.cache_folder("grades")
+
+    # Case by case, so that an unfinished day still compares like with like.
+    questions = [Question(*pair, case) for case in cases for pair in pairs]
+    cached, todo = from_cache(questions, options, cache)
+    say(f"This needs {len(todo)} request(s); {len(cached)} are cached.")
+    if todo:
+        say("A review that is unclear costs one more.")
+    fresh, used = ask_all(todo, options, cache, args.jobs, args.max_requests)
+
+    rows = [grade(*pair, cached | fresh, todo) for pair in pairs]
+    unanswered = len(todo) - len(fresh)
     if args.json:
         print(json.dumps(rows, indent=2))
     else:
         print_table(rows)
-        loop.say(f"Requests used: {requests}. Still to ask: {unanswered}. Cache: {CACHE}")
+        print(f"Requests used: {used}. Still to ask: {unanswered}. Cache: {cache}")
     return 3 if unanswered else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(measuring.exit_code(main))

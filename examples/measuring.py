@@ -93,10 +93,11 @@ def cache_folder(name: str) -> Path:
 
 
 @contextlib.contextmanager
-def scratch_folder(files: Mapping[str, str]) -> Iterator[Path]:
+def scratch_folder(files: Mapping[str, str | bytes]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="maker-checker-", ignore_cleanup_errors=True) as name:
-        for file, text in files.items():
-            Path(name, file).write_bytes(text.encode("utf-8", "replace"))
+        for file, content in files.items():
+            data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+            Path(name, file).write_bytes(data)
         yield Path(name)
 
 
@@ -105,7 +106,7 @@ def run_cached(
     options: Mapping[str, Any],
     cache: Path,
     *,
-    files: Mapping[str, str] | None = None,
+    files: Mapping[str, str | bytes] | None = None,
     log: Path | None = None,
     offline: bool = False,
     maker_only: bool = False,
@@ -143,8 +144,9 @@ def run_cached(
 
 
 def rounds_of(state: State) -> list[State]:
-    """Every round, with the one that was under way at the end."""
-    return [*state["rounds"], *filter(None, [state.get("pending")])]
+    """Every round, and the one under way at the end if it got as far as a file."""
+    pending = state.get("pending") or {}
+    return [*state["rounds"], *([pending] if pending.get("candidate") else [])]
 
 
 def verdicts(state: State) -> list[bool | None]:
