@@ -1,15 +1,19 @@
 """Measure what the loop adds to the model's own time and tokens, as ratios in one run.
 
-    python benchmarks/overhead.py [--repeats 7] [--aider PATH]
+    python benchmarks/overhead.py [--repeats 7] [--aider PATH] [--only NAME ...]
 
 Replies are scripted and come from loopback. It needs Linux or macOS, for peak memory.
 """
 
 import argparse
+import ast
+import inspect
 import itertools
 import json
 import os
+import random
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -27,6 +31,21 @@ from scripted_server import Request, ScriptedServer  # noqa: E402
 TASK = "Make answer() in solution.py return the right number."
 KINDS = ["facts", "rules", "logic", "format", "safety", "completeness"]
 CHECK = "from solution import answer\nassert answer() == 4, answer()\n"
+# Without these facts, aider would try to download a price list.
+MODEL_FACTS = {"max_input_tokens": 128000, "litellm_provider": "openai", "mode": "chat"}
+AIDER_FILES = {"models.json": json.dumps({"openai/maker": MODEL_FACTS})}
+EDIT = """\
+solution.py
+```python
+<<<<<<< SEARCH
+def answer():
+    return 0
+=======
+def answer():
+    return 1
+>>>>>>> REPLACE
+```
+"""
 BARE_SDK = """\
 import json, sys
 from openrouter import OpenRouter
@@ -45,28 +64,63 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
+Command = Callable[[str], list[str]]  # the server's URL -> the words to run
+Versions = Callable[[int], str]  # a round -> the file after it. Round 0 is the start.
+
+
 class Sample(NamedTuple):
     seconds: float
     megabytes: float
     requests: list[Request]
 
 
-def source(version: int, kilobytes: int) -> str:
-    helpers = (
-        f"\n\ndef helper_{n:05}(value):\n    return value * {n:5} + 1\n" for n in range(99999)
-    )
-    filler = "".join(itertools.islice(helpers, kilobytes * 1000 // 56))
-    return f"def answer():\n    return {version}\n{filler}"
+def answer(version: int) -> str:
+    return f"def answer():\n    return {version}\n"
+
+
+def helpers(kilobytes: int, argument: str = "value") -> str:
+    helper = "\n\ndef helper_{0:05}({1}):\n    return {1} * {0:5} + 1\n"
+    count = kilobytes * 1000 // len(helper.format(0, argument))
+    return "".join(helper.format(number, argument) for number in range(count))
+
+
+def one_line_changes(kilobytes: int) -> Versions:
+    return lambda version: answer(version) + helpers(kilobytes)
+
+
+def every_line_changes(kilobytes: int) -> Versions:
+    return lambda version: answer(version) + helpers(kilobytes, f"item{version}")
+
+
+def gains(text: str) -> Versions:
+    return lambda version: answer(version) + (text if version else "")
+
+
+def real_code(lines: int) -> Versions:
+    """The start of a standard module: the length of the lines sways a ratio of bytes."""
+    text = inspect.getsource(inspect)
+    ends = (statement.end_lineno or 0 for statement in ast.parse(text).body)
+    end = max(end for end in ends if end <= lines - 4)
+    start = "".join(itertools.islice(text.splitlines(keepends=True), end))
+    return lambda version: f"{start}\n\n{answer(version)}"
+
+
+SMALL = one_line_changes(2)
 
 
 def measure(
-    command: Callable[[str], list[str]],
+    command: Command,
     rounds: int,
-    kilobytes: int = 2,
+    versions: Versions = SMALL,
     delay: float = 0,
     files: dict[str, str] | None = None,
+    reply: str = "",
+    saves: bool = True,
 ) -> Sample:
-    """Run a command against a script whose Maker is right at the last of its rounds."""
+    """Run a command against a script whose Maker is right at the last of its rounds.
+
+    The Maker sends the whole file, unless it is given a `reply`.
+    """
     made = 0
 
     def script(request: Request) -> str:
@@ -75,12 +129,12 @@ def measure(
         if request["model"] == "checker":
             return "APPROVED" if made == rounds else f"REJECTED\n- major: it returns {made}."
         made += 1
-        return f"solution.py\n```python\n{source(made, kilobytes)}```\n"
+        return reply or f"solution.py\n```python\n{versions(made)}```\n"
 
     with ScriptedServer(script) as server, tempfile.TemporaryDirectory() as folder:
-        start = {"solution.py": source(0, kilobytes), "check.py": CHECK, **(files or {})}
+        start = {"solution.py": versions(0), "check.py": CHECK, **(files or {})}
         for name, text in start.items():
-            Path(folder, name).write_text(text)
+            Path(folder, name).write_text(text, "utf-8")
         # No bytecode for solution.py: an edit of the same size would be served stale.
         env = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run(
@@ -91,29 +145,27 @@ def measure(
             capture_output=True,
             text=True,
         )
-        if done.returncode or made != rounds:
+        saved = Path(folder, "solution.py").read_text("utf-8") == versions(rounds)
+        if done.returncode or made != rounds or saved != saves:
             sys.exit(f"The run failed after {made} of {rounds} rounds:\n{done.stderr[-2000:]}")
     seconds, peak = map(float, done.stdout.split())
     return Sample(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), server.requests)
 
 
-def loop(*options: str) -> Callable[[str], list[str]]:
+def loop(*options: str) -> Command:
     words = [sys.executable, str(ROOT / "loop.py"), TASK, "--file", "solution.py", *options]
     models = ["--model", "maker", "--checker-model", "checker", "--max-rounds", "999"]
     return lambda url: [*words, *models, "--base-url", url]
 
 
-def aider(program: str, test: str) -> Sample:
+def aider(program: str, *options: str) -> Command:
     """The same fix, with all that aider does besides switched off, in its favour."""
     off = "git auto-lint check-update analytics show-model-warnings show-release-notes pretty"
-    words = [program, "solution.py", "--message", TASK, "--auto-test", "--test-cmd", test]
-    words += ["--yes-always", "--edit-format", "whole", *(f"--no-{what}" for what in off.split())]
+    words = [program, "solution.py", "--message", TASK, "--yes-always", *options]
+    words += [f"--no-{what}" for what in off.split()]
     words += ["--model", "openai/maker", "--openai-api-key", "none"]
-    # Without these facts it would try to download a price list.
-    facts = {"max_input_tokens": 128000, "litellm_provider": "openai", "mode": "chat"}
-    words += ["--model-metadata-file", "models.json"]
-    files = {"models.json": json.dumps({"openai/maker": facts})}
-    return measure(lambda url: [*words, "--openai-api-base", url], 4, files=files)
+    words += ["--model-metadata-file", *AIDER_FILES]
+    return lambda url: [*words, "--openai-api-base", url]
 
 
 def medians(repeats: int, *runs: Callable[[], Sample]) -> list[Sample]:
@@ -140,47 +192,120 @@ def time_and_memory(figure: str, ours: Sample, other: Sample, goal: float) -> No
     row(f"{figure}: peak memory", ours.megabytes, other.megabytes, "MB", goal)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=7)
-    parser.add_argument("--aider", metavar="PATH", help="aider, in an environment of its own")
-    args = parser.parse_args()
-    repeats = args.repeats
-    print("| Figure | Measured | Ratio | Goal: at most |\n|---|---|---|---|")
-
+def against_the_sdk(args: argparse.Namespace) -> None:
     sent = measure(loop(), 4).requests
     calls = [{k: v for k, v in each.items() if k not in ("bytes", "key")} for each in sent]
     files = {"requests.json": json.dumps(calls), "bare.py": BARE_SDK}
     ours, bare = medians(
-        3 * repeats,
+        3 * args.repeats,
         lambda: measure(loop(), 4),
-        lambda: measure(lambda url: [sys.executable, "bare.py", url], 4, files=files),
+        lambda: measure(lambda url: [sys.executable, "bare.py", url], 4, files=files, saves=False),
     )
     row("Four rounds / the same eight calls in the bare SDK", ours.seconds, bare.seconds, "s", 1.15)
 
-    short, long = medians(repeats, lambda: measure(loop(), 20), lambda: measure(loop(), 200))
+
+def many_rounds(args: argparse.Namespace) -> None:
+    short, long = medians(args.repeats, lambda: measure(loop(), 20), lambda: measure(loop(), 200))
     for late, early in [(40, 4), (39, 3)]:
         sizes = [short.requests[number - 1]["bytes"] for number in (late, early)]
         row(f"Request {late} / request {early}", sizes[0], sizes[1], "bytes", 1.25)
+    time_and_memory("200 rounds / 20", long, short, 10)
 
+
+def many_checkers(args: argparse.Namespace) -> None:
     panel = [word for kind in KINDS for word in ("--checker", kind)]
     six, one = medians(
-        repeats, lambda: measure(loop(*panel), 1, delay=2), lambda: measure(loop(), 1, delay=2)
+        args.repeats,
+        lambda: measure(loop(*panel), 1, delay=2),
+        lambda: measure(loop(), 1, delay=2),
     )
     row("Six Checkers / one, each reply taking 2 s", six.seconds, one.seconds, "s", 1.3)
 
-    time_and_memory("200 rounds / 20", long, short, 10)
-    big, small = medians(repeats, lambda: measure(loop(), 4, 500), lambda: measure(loop(), 4, 50))
+
+def large_file(args: argparse.Namespace) -> None:
+    big, small = medians(
+        args.repeats,
+        lambda: measure(loop(), 4, one_line_changes(500)),
+        lambda: measure(loop(), 4, one_line_changes(50)),
+    )
     time_and_memory("A 500 kB file / 50 kB", big, small, 10)
 
-    if args.aider:
-        test, program = f"{shlex.quote(sys.executable)} check.py", os.path.abspath(args.aider)
-        ours, theirs = medians(
-            repeats, lambda: measure(loop("--test", test), 4), lambda: aider(program, test)
-        )
-        totals = [sum(each["bytes"] for each in side.requests) for side in (ours, theirs)]
-        row("A four-round fix with tests / aider: requests", totals[0], totals[1], "bytes", 0.5)
-        time_and_memory("The same / aider", ours, theirs, 0.5)
+
+def large_rewrite(args: argparse.Namespace) -> None:
+    command = loop("--min-change", "0.01")  # so that the stop rule compares the drafts too
+    big, small = medians(
+        args.repeats,
+        lambda: measure(command, 4, every_line_changes(500)),
+        lambda: measure(command, 4, every_line_changes(50)),
+    )
+    row("500 kB / 50 kB, when every line changes", big.seconds, small.seconds, "s", 10)
+
+
+def long_literal(args: argparse.Namespace) -> None:
+    literal = f'\n\nDATA = "{random.Random(0).randbytes(25000).hex()}"\n'
+    odd, plain = medians(
+        args.repeats,
+        lambda: measure(loop(), 1, gains(literal)),
+        lambda: measure(loop(), 1, gains(helpers(50))),
+    )
+    row("50 kB of hex in one literal / an ordinary reply", odd.seconds, plain.seconds, "s", 1.25)
+
+
+def against_aider(args: argparse.Namespace) -> None:
+    test = f"{shlex.quote(sys.executable)} check.py"
+    other = aider(args.aider, "--edit-format", "whole", "--auto-test", "--test-cmd", test)
+    ours, theirs = medians(
+        args.repeats,
+        lambda: measure(loop("--test", test), 4),
+        lambda: measure(other, 4, files=AIDER_FILES),
+    )
+    totals = [sum(each["bytes"] for each in side.requests) for side in (ours, theirs)]
+    row("A four-round fix with tests / aider: requests", totals[0], totals[1], "bytes", 0.5)
+    time_and_memory("The same / aider", ours, theirs, 0.5)
+
+
+def against_aiders_diff(args: argparse.Namespace) -> None:
+    """Both get the same reply, which counts as its text: chunking is the server's choice."""
+    versions, totals = real_code(1000), []
+    for command in (loop(), aider(args.aider, "--edit-format", "diff")):
+        sent = measure(command, 1, versions, files=AIDER_FILES, reply=EDIT).requests
+        totals.append(sum(each["bytes"] + len(EDIT) for each in sent if each["model"] == "maker"))
+    size = f"{len(versions(0).splitlines()):,} lines, {len(versions(0)) / 1000:.0f} kB"
+    figure = f"A one-line fix ({size}) / aider's diff mode: the Maker's traffic"
+    row(figure, totals[0], totals[1], "bytes", 0.8)
+
+
+GROUPS = {
+    "sdk": against_the_sdk,
+    "rounds": many_rounds,
+    "checkers": many_checkers,
+    "size": large_file,
+    "rewrite": large_rewrite,
+    "hex": long_literal,
+    "aider": against_aider,
+    "aider-diff": against_aiders_diff,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--repeats", type=int, default=7)
+    add("--aider", metavar="PATH", help="aider, in an environment of its own")
+    add("--only", nargs="+", action="extend", choices=GROUPS, help="these rows alone")
+    args = parser.parse_args()
+    if args.repeats < 1:
+        parser.error("--repeats must be 1 or more")
+    names = args.only or [name for name in GROUPS if args.aider or "aider" not in name]
+    if any("aider" in name for name in names):
+        if not (program := shutil.which(args.aider or "")):
+            parser.error("the rows against aider need --aider with the path of that program")
+        args.aider = os.path.abspath(program)
+    print("| Figure | Measured | Ratio | Goal: at most |\n|---|---|---|---|")
+    for name in names:
+        GROUPS[name](args)
 
 
 if __name__ == "__main__":
