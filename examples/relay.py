@@ -14,6 +14,7 @@ import codecs
 import contextlib
 import io
 import json
+import locale
 import os
 import re
 import shlex
@@ -21,10 +22,50 @@ import signal
 import subprocess
 import sys
 import tempfile
+import unicodedata
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, TextIO
 
 COMPLETE, CONTINUE, GIVE_UP, USAGE = 0, 1, 2, 64
+OUTPUT_SHOWN = 3000  # the last characters of a failed test's output
+
+HIDDEN = "[hidden key]"
+KEY_VARIABLE = re.compile(r"API_?KEY|(^|_)(KEY|TOKEN|SECRET|PASSWORD)($|_)", re.I)
+KEY_SHAPE = re.compile(
+    r"(?<![A-Za-z0-9])(sk-|gsk_|xai-|hf_|nvapi-|AIza|gh[pousr]_|github_pat_)(?=[\w-]{0,80}[A-Z0-9])"
+    r"[\w-]{20,}",
+    re.ASCII,
+)
+# "lm-studio", "not-needed", "EMPTY": words, where a key is noise.
+WORD = r"([A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
+STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
+CONTROL = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f]")
+
+# This file stands alone, so it has its own copy of the rule in maker_checker/files/encoding.py.
+# Any bytes can be read as Windows-1252, so that reading has to look like Western text:
+# accents and signs come one or two at a time, in or beside words of plain letters.
+# Other scripts come out as clumps, like "Ïðèâåò" and "ÄãºÃ".
+ACCENT = "[À-ÖØ-öø-ÿŒœŠšŽžŸ]"
+SIGN = "[‘’“”„«»‹›–—…•·¡¿°ºª¹²³®©™€£¥¢§±×µ¼½¾´†\xad]"
+CLUMP = re.compile(r"[^\0-\x7f\xa0]+")
+WESTERN_CLUMP = re.compile(
+    r"(?!Ã[^\w\s]|Â[^\w\s]|â€"  # not UTF-8, in a file that mixes the two,
+    r"|(?<=[a-z])[À-ÖØ-Þ]|(?<=[A-Za-z])[„“”¡¿¹³£¥§±¼½¾][A-Za-z])"  # nor a stranger in a word
+    rf"(?:(?<=[A-Za-z]){ACCENT}{{0,3}}(?:{SIGN}{{0,3}}|[’–—]{ACCENT})"  # the end of a word
+    rf"|{SIGN}{{0,2}}{ACCENT}{{0,3}}(?=[A-Za-z])"  # or its start
+    rf"|{SIGN}{{2}}|[‘“„«].[’”“»]|[Þþ][áóúæ]"  # two signs, one in quotes, Icelandic
+    r"|(?<![A-Za-z])(.)(?:\1{2,}|(?![@-Z^-z])))"  # one by itself, or a line drawn with it
+    r"(?![^\0-\x7f\xa0])"
+)
+TWO_ALPHABETS = re.compile(r"[A-Za-z][\u0370-\u06ff]|[\u0370-\u06ff][A-Za-z]")
+# Control codes; a line end of one-byte text, read as UTF-16; ISO-2022, which passes for ASCII
+NOT_TEXT = re.compile(r"[\0-\b]|\u0a0d|\x1b\$[@B()]")
+TWO_ENCODINGS = re.compile(rb"[ -~]{7}(\r?\n[^\0]|\r?\n?\Z)")
+OTHER_READINGS = (
+    *(f"cp{page}" for page in (437, 850, 852, 866, 874, 932, 949, 950, *range(1250, 1259))),
+    *("utf-8", "gb18030", "euc_jp", "koi8_r", "iso8859_2", "iso8859_15", "mac_roman"),
+    *("utf-16-le", "utf-16-be"),
+)
 
 
 class UsageError(Exception):
@@ -34,6 +75,9 @@ class UsageError(Exception):
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see --help)")  # argparse would exit 2: "give up"
+
+    def print_help(self, file: Any = None) -> None:
+        say(self.format_help().rstrip())
 
 
 class Closed(NamedTuple):
@@ -46,16 +90,27 @@ class Closed(NamedTuple):
 def gate(args: argparse.Namespace) -> Closed | None:
     if problem := run_test(args.test, args.test_timeout):
         return Closed("Maker", problem)
+    pattern = re.compile(args.blocker_pattern, re.IGNORECASE)
     try:
-        review = decode(Path(args.review_out).read_bytes())
+        review = read_review(Path(args.review_out).read_bytes(), args.encoding, pattern)
     except (OSError, UnicodeError) as error:
         return Closed("Checker", f"There is no readable review in {args.review_out}: {error}")
     if not review.strip():
         return Closed("Checker", f"The review in {args.review_out} is empty.")
-    pattern = re.compile(args.blocker_pattern, re.IGNORECASE)
-    if blockers := [line for line in review.splitlines() if pattern.search(line)]:
+    if blockers := blockers_in(review, pattern):
         return Closed("Maker", "\n".join(["Fix these, then get a new review:", *blockers]))
     return None
+
+
+def blockers_in(review: str, pattern: re.Pattern[str]) -> list[str]:
+    """An accent may be stored in its letter or after it, and either way it is the same word."""
+    forms: tuple[Literal["NFC", "NFD", "NFKC"], ...] = ("NFC", "NFD", "NFKC")
+    return [
+        line
+        for line in review.replace("\ufeff", "").splitlines()
+        if pattern.search(line)
+        or any(pattern.search(unicodedata.normalize(f, line)) for f in forms)
+    ]
 
 
 def run_test(command: str, timeout: float) -> str:
@@ -78,8 +133,10 @@ def run_test(command: str, timeout: float) -> str:
             problem = f"The test timed out after {timeout:g} s."
         finally:
             stop(process)
-        log.seek(max(0, log.seek(0, os.SEEK_END) - 3000))
-        return problem and f"{problem}\n{log.read().decode(errors='replace')}".strip()
+        # Keys are hidden before the last cut, which could leave half of one to be shown.
+        log.seek(max(0, log.seek(0, os.SEEK_END) - 100 * OUTPUT_SHOWN))
+        output = printable(log.read().decode(errors="replace"))[-OUTPUT_SHOWN:]
+        return problem and f"{problem}\n{output}".strip()
 
 
 def stop(process: "subprocess.Popen[bytes]") -> None:
@@ -92,31 +149,82 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def decode(data: bytes) -> str:
+def read_review(data: bytes, encoding: str, pattern: re.Pattern[str]) -> str:
     """A misread review would hide its blockers, so what is not clearly text is refused."""
+    for codec, is_guess in codecs_to_try(data, encoding):
+        with contextlib.suppress(UnicodeError):
+            text = data.decode(codec).lstrip("\ufeff")
+            if NOT_TEXT.search(text):
+                continue
+            # A few bytes of GBK can pass for UTF-8, but then none of the pattern's script is left.
+            by_chance = codec == "utf-8" != encoding and max(pattern.pattern) > max(text or " ")
+            if not is_guess and (data.isascii() or not by_chance):
+                return text
+            # A guess may close the gate. It opens it only if no other reading finds a blocker.
+            others = (data.decode(other, "replace") for other in OTHER_READINGS)
+            if blockers_in(text, pattern) or not any(blockers_in(o, pattern) for o in others):
+                return text
+    raise UnicodeError(
+        "it is not text, or its encoding is not clear. Save it as UTF-8, or name the encoding "
+        "with --encoding (such as gbk, cp1251, euc-kr, shift_jis or cp1252)."
+    )
+
+
+def codecs_to_try(data: bytes, encoding: str) -> list[tuple[str, bool]]:
+    """Each codec in its turn, and whether it is a guess."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        text = data.decode("utf-32")
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16")
-    elif b"\0" in data:
-        text = data.decode("utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeError:
-            text = data.decode("cp1252")
-    if re.search(r"[\0-\b]", text):
-        raise UnicodeError("it is not text; save it as UTF-8")
+        return [("utf-32", False)]
     # Two shells that append to one file mix UTF-16 and UTF-8, and either reading garbles half.
-    if b"\0" in data and re.search(rb"[ -~]{7}(\r?\n[^\0]|\r?\n?\Z)", data):
-        raise UnicodeError("it mixes two encodings; save it as UTF-8")
-    return text
+    if b"\0" in data and TWO_ENCODINGS.search(data):
+        raise UnicodeError("it mixes two encodings. Save it as UTF-8.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)):
+        return [("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-16", False)]
+    told = [(encoding, False)] if encoding else []
+    if b"\0" in data:
+        little = data[1::2].count(0) > data[::2].count(0)
+        return [*told, ("utf-16-le" if little else "utf-16-be", True)]
+    western, guesses = looks_western(data), []
+    for name in (locale.getpreferredencoding(False), getattr(locale, "getencoding", str)()):
+        with contextlib.suppress(LookupError):
+            codec = codecs.lookup(name).name
+            if codec in ("cp1252", "iso8859-1", "iso8859-15"):
+                guesses += [codec] if western else []
+            elif not (western and TWO_ALPHABETS.search(data.decode(codec, "replace"))):
+                guesses.append(codec)
+    guesses += ["cp1252"] if western else []
+    return [("utf-8", False), *told, *((codec, True) for codec in guesses)]
 
 
-def say(text: str) -> None:
-    text = re.sub(r"[\0-\b\v-\x1f\x7f-\x9f]", "", text)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+def looks_western(data: bytes) -> bool:
+    text = data.decode("cp1252", "replace")
+    usual = odd = 0
+    for clump in CLUMP.finditer(text):
+        if WESTERN_CLUMP.match(text, clump.start()):
+            usual += min(len(clump[0]), 3)
+        else:
+            odd += len(clump[0])
+    return "\ufffd" not in text and odd * 4 <= usual
+
+
+def printable(text: str) -> str:
+    """The text without control codes, and without keys."""
+    text = CONTROL.sub("", text)
+    values = [value for name, value in os.environ.items() if KEY_VARIABLE.search(name)]
+    for key in sorted((value.strip("\"' \t\r\n") for value in values), key=len, reverse=True):
+        if not STAND_IN.fullmatch(key) and not os.path.exists(key):
+            text = text.replace(key, HIDDEN)
+    return KEY_SHAPE.sub(HIDDEN, text)
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """A console that lacks a character, or a closed pipe, must not change the exit code."""
+    stream = stream or sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    try:
+        print(printable(text).encode(encoding, "replace").decode(encoding), file=stream, flush=True)
+    except OSError:  # Python flushes once more as it exits
+        with contextlib.suppress(OSError), open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def tick(args: argparse.Namespace) -> int:
@@ -146,7 +254,7 @@ def tick(args: argparse.Namespace) -> int:
 def read_state(path: Path) -> dict[str, Any]:
     if not path.exists():
         return {"goal": "", "failed_ticks": 0}
-    with contextlib.suppress(ValueError, LookupError, TypeError):
+    with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
         state = json.loads(path.read_bytes())
         count = state["failed_ticks"]
         if state["format_version"] == 1 and isinstance(count, int) and count >= 0:
@@ -164,10 +272,20 @@ def quoted(words: list[str]) -> str:
 
 def check_command(args: argparse.Namespace) -> str:
     words = [sys.executable, str(Path(__file__).resolve()), "--gate"]
-    for name in ("test", "review_out", "blocker_pattern", "test_timeout"):
+    for name in ("test", "review_out", "blocker_pattern", "test_timeout", "encoding"):
         flag, value = "--" + name.replace("_", "-"), str(getattr(args, name))
-        words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+        if value:
+            words += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
     return quoted(words)
+
+
+def print_check(args: argparse.Namespace) -> None:
+    """A "?" in place of a letter would be another command, so this one is never narrowed."""
+    command = check_command(args)
+    try:
+        print(command)
+    except UnicodeError:
+        sys.stdout.buffer.write(os.fsencode(f"{command}\n"))
 
 
 def self_test() -> int:
@@ -224,6 +342,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--test-timeout", type=float, default=600, metavar="S", help="default 600")
     add("--review-out", default="", metavar="FILE", help="where the Checker writes its review")
     add("--blocker-pattern", default="BLOCKER", metavar="REGEX", help="default BLOCKER, any case")
+    add("--encoding", default="", metavar="NAME", help="of a review that is not Unicode")
     add("--goal", default="", metavar="TEXT", help="shown at each tick")
     add("--max", type=int, default=3, metavar="N", help="failed ticks to allow, default 3")
     add("--state", default=".relay.json", metavar="FILE", help="default .relay.json")
@@ -235,8 +354,12 @@ def parse(words: list[str]) -> argparse.Namespace:
     try:
         if re.search(args.blocker_pattern, ""):
             parser.error("--blocker-pattern matches an empty line, so nothing could pass")
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError, ValueError) as error:
         parser.error(f"--blocker-pattern is not a regular expression: {error}")
+    try:
+        b"text".decode(args.encoding or "utf-8", "replace")
+    except (LookupError, ValueError):
+        parser.error(f"--encoding {args.encoding} is not a text encoding. Try gbk or cp1251")
     return args
 
 
@@ -252,14 +375,14 @@ def main(words: list[str]) -> int:
             say(f"CLOSED. {closed.reason}\nIt is the {closed.move}'s move." if closed else "OPEN")
             return CONTINUE if closed else COMPLETE
         if args.print_check:
-            print(check_command(args))
+            print_check(args)
         else:
             read_state(Path(args.state))  # never delete a file that is not ours
             Path(args.state).unlink(missing_ok=True)
             say("The count is cleared.")
         return COMPLETE
     except (UsageError, OSError) as error:
-        print(f"relay: {error}", file=sys.stderr)
+        say(f"relay: {error}", sys.stderr)
         return USAGE
     except KeyboardInterrupt:
         return 130

@@ -1,20 +1,38 @@
 """examples/relay.py: the gate for outside agents."""
 
+import locale
 import os
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
 import relay
-from harness import PYTHON, ROOT, read, write
 
+from maker_checker import keys
+from maker_checker.files import encoding as package
+
+SCRIPT = Path(relay.__file__)
+PYTHON = f'"{sys.executable}"'
 GREEN, RED = ["--test", "exit 0"], ["--test", "exit 2"]
 REVIEW = ["--review-out", "review.md"]
 
 
+def write(name, text):
+    Path(name).write_bytes(text.encode())
+
+
+def use_code_page(monkeypatch, name):
+    monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: name)
+    monkeypatch.setattr(locale, "getencoding", lambda: name, raising=False)
+
+
 @pytest.fixture(autouse=True)
-def clean_review(server):
+def clean_review(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
+    use_code_page(monkeypatch, "UTF-8")
     write("review.md", "Looks right.\n")
 
 
@@ -34,6 +52,79 @@ def test_without_a_readable_review_it_is_the_checkers_move(capsys, data):
     os.remove("review.md") if data is None else Path("review.md").write_bytes(data)
     assert relay.main(["--tick", *GREEN, *REVIEW]) == 1
     assert "Checker's move" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("system", ["UTF-8", "cp1252", "cp1251", "gbk"])
+@pytest.mark.parametrize(
+    ("codec", "word"),
+    [
+        ("gbk", "阻断"),
+        ("gbk", "未知"),  # its bytes are sound UTF-8 too
+        ("cp1251", "БЛОКЕР"),
+        ("euc-kr", "차단"),
+        ("shift_jis", "重大"),
+        ("iso2022_jp", "重大"),
+        ("cp1250", "překážka"),  # looks Western
+        ("mac_roman", "bloqué"),
+    ],
+)
+def test_a_misread_review_never_opens_the_gate(monkeypatch, capsys, system, codec, word):
+    use_code_page(monkeypatch, system)
+    gate = ["--gate", *GREEN, *REVIEW, "--blocker-pattern", word]
+    Path("review.md").write_bytes(f"{word}: line 3\r\n".encode(codec))
+    assert relay.main(gate) == 1
+    assert ("Maker's move" if system == codec else "--encoding") in capsys.readouterr().out
+    assert relay.main([*gate, "--encoding", codec]) == 1
+    assert f"{word}: line 3" in capsys.readouterr().out
+    Path("review.md").write_bytes(f"{word[::-1]}: line 3\r\n".encode(codec))
+    assert relay.main([*gate, "--encoding", codec]) == 0
+
+
+def test_the_rules_are_those_of_the_package():
+    assert (relay.WESTERN_CLUMP, relay.STAND_IN) == (package.WESTERN_CLUMP, keys.STAND_IN)
+
+
+def test_an_accent_stored_apart_from_its_letter_hides_no_blocker():
+    write("review.md", unicodedata.normalize("NFD", "Bloqué: line 3\n"))
+    assert relay.main(["--gate", *GREEN, *REVIEW, "--blocker-pattern", "bloqué"]) == 1
+
+
+@pytest.mark.parametrize("key", ["made-up-7f3a9c1e5b2d", "sk-or-v1-" + "0f" * 32])
+@pytest.mark.parametrize("padding", [None, 0, relay.OUTPUT_SHOWN - 14])
+def test_no_key_is_printed_from_a_review_or_a_test(monkeypatch, capsys, key, padding):
+    monkeypatch.setenv("LOOP_API_KEY", "made-up-7f3a9c1e5b2d")
+    monkeypatch.setenv("OPENROUTER_API_KEY", "lm-studio")
+    write("review.md", f"BLOCKER: lm-studio has {key} {'.' * (padding or 0)}")
+    shows_it = ["--test", f"""{PYTHON} -c "raise SystemExit(open('review.md').read())" """]
+    assert relay.main(["--tick", *(GREEN if padding is None else shows_it), *REVIEW]) == 1
+    said = capsys.readouterr().out
+    assert key[-8:] not in said and "key]" in said
+    assert padding or "lm-studio" in said
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        (["--help"], 0),
+        (["--print-check", *GREEN, *REVIEW, "--blocker-pattern", "阻断"], 0),
+        (["--tick", *GREEN, *REVIEW, "--blocker-pattern", "阻断", "--goal", "café"], 1),
+        (["--gate", "--阻断"], 64),
+    ],
+)
+def test_a_narrow_console_changes_no_exit_code(monkeypatch, words, code):
+    write("review.md", "阻断: line 3\n")
+    write("relé.py", SCRIPT.read_text("utf-8"))
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    monkeypatch.setenv("COLUMNS", "1")
+    run = subprocess.run([sys.executable, "relé.py", *words], capture_output=True)
+    assert run.returncode == code and b"Traceback" not in run.stderr
+    assert ("阻断".encode() in run.stdout) == ("--print-check" in words)
+
+
+def test_the_printed_check_keeps_the_encoding(capsys):
+    Path("review.md").write_bytes("Всё верно\n".encode("cp1251"))
+    relay.main(["--print-check", *GREEN, *REVIEW, "--encoding", "cp1251"])
+    assert subprocess.run(capsys.readouterr().out.strip(), shell=True).returncode == 0
 
 
 def test_a_test_that_hangs_closes_the_gate():
@@ -57,12 +148,16 @@ def test_ticks_are_counted_until_a_reset(capsys):
         ["--gate", *REVIEW],
         ["--tick", *GREEN, *REVIEW, "--max", "x"],
         ["--gate", *GREEN, *REVIEW, "--blocker-pattern", "("],
+        ["--gate", *GREEN, *REVIEW, "--blocker-pattern", "a{99999999999999999999}"],
+        ["--gate", *GREEN, *REVIEW, "--blocker-pattern", "(" * 2000 + "a" + ")" * 2000],
+        ["--gate", *GREEN, *REVIEW, "--encoding", "klingon"],
+        ["--gate", *GREEN, *REVIEW, "--encoding", "hex"],
         ["--tick", *GREEN, *REVIEW, "--state", "review.md"],
         ["--reset", "--state", "review.md"],
     ],
 )
 def test_wrong_usage_is_neither_complete_nor_give_up(words):
-    assert (relay.main(words), read("review.md")) == (64, "Looks right.\n")
+    assert (relay.main(words), Path("review.md").read_text()) == (64, "Looks right.\n")
 
 
 def test_the_printed_check_survives_the_shell(capsys):
@@ -75,7 +170,7 @@ def test_the_printed_check_survives_the_shell(capsys):
 
 
 def test_the_self_test_needs_no_package_and_leaves_nothing():
-    command = [sys.executable, "-I", "-S", ROOT / "examples/relay.py", "--self-test"]
+    command = [sys.executable, "-I", "-S", SCRIPT, "--self-test"]
     assert subprocess.run(command).returncode == 0
     assert (os.listdir(), os.listdir(os.environ["TMPDIR"])) == (["review.md"], [])
 

@@ -1,15 +1,17 @@
-"""Which of a Checker's replies are approvals. The cases are model-labelled."""
+"""A Checker's reply is a yes, a no, or a reason to ask again. The cases are model-labelled."""
 
 import json
+from pathlib import Path
 
 import pytest
-from harness import ROOT, finishing, read
 
-import loop
+from maker_checker.replies.scores import score_in
+from maker_checker.replies.thinking import without_reasoning
+from maker_checker.replies.verdicts import as_feedback, gives_no_reason, plain_verdict
 
-CASES = json.loads(read(ROOT / "tests/cases/checker_replies.json"))
+CASES = json.loads((Path(__file__).parent / "cases/checker_replies.json").read_text("utf-8"))
 
-APPROVALS = [
+PLAIN_YES = [
     "Approved.",
     "# APPROVED ✅",
     "`APPROVED`",
@@ -30,25 +32,80 @@ APPROVALS = [
     "APPROVED\nHowever, one nit: the docstring is missing.",
     "APPROVED\nThe off-by-one is fixed, and the tests pass.",
     "APPROVED - the fix is right, and try/except covers the rest",
-    "APPROVED\nAfter this change the bug is fixed. The original has a bug in line 2.",
-    "APPROVED\nOrders that are not approved are skipped, as asked.",
     "APPROVED\n### Critical issues\nNone.",
     "APPROVED: The provided code is right, and passes the tests provided.",
     "APPROVED\nIn the provided code the bug is fixed.",
-    "I traced each case. APPROVED",
-    "All cases hold.\n\nThe code is APPROVED.",
     "Is it REJECTED? No.\n</think>\nAPPROVED",
-    'APPROVED\n```python\nprint("REJECTED")\n```',
-    "Looks right.\n[[FINISHED]]",
     '```json\n{"verdict": "approved", "issues": [{"severity": "minor", "description": "x"}]}\n```',
     '{"approved": true}',
     'Here is my review:\n{\n  "decision": "PASS"\n}',
+    "APPROVE",
+    "[[finished]]",
+    "**[[Finished]]**",
+    "✅ **Approved**",
+    "\ufeffAPPROVED\r\n\r\nFine.\r\n",
+    "# Code Review\n\n**Verdict:** APPROVED",
+    "## Review of solution.py\n### Verdict\nApproved!",
+    "__APPROVED__",
+    "APPROVED (Score: 95/100)",
+    "APPROVED, with 3 non-blocking notes",
+    "Approved as is.",
+    "analysisREJECTED? No.assistantfinalAPPROVED",
+    "<|channel|>analysis<|message|>REJECTED?<|end|><|start|>assis"
+    "tant<|channel|>final<|message|>APPROVED<|return|>",
+    "APPROVED\n\n**Correctness:** Empty input gives []."
+    "\n**Readability:** Clear names, but a docstring would help.",
+    "APPROVED\n\n- Best practices: consider type hints."
+    "\n- Security: no vulnerabilities; it does not use eval.",
+    "APPROVED\nSecurity: if the path comes from a user, you may want to validate it.",
+    "APPROVED\nI found no bugs, and nothing crashes on empty, huge or invalid input.",
+    "APPROVED\nIt fails gracefully when the file is missing. The with block prevents leaks.",
+    "APPROVED\nThere are no critical issues.\n\nSuggestions (non-blocking):\n1. Use pathlib.",
+    "APPROVED\nHowever, you could use a set here. That is a matter of taste.",
+    "APPROVED\nBad input is rejected, and a value of the wrong type raises TypeError.",
+    "APPROVED\nThe loop reads each row once, and it does not modify its argument.",
+    "APPROVED\nDefects: none.\nBlocking issues: none found.\nRequired changes: none",
+    "APPROVED\nTests: 12 passed, 0 failed.",
+    "APPROVED\nA minor point: a broad except might hide a bug later on.",
+    '{"decision": "PASS", "status": "complete", "critical_issues": [], "summary": "Right."}',
+    "APPROVED\nIf the parse fails, it returns None.",
+    "APPROVED\nBefore deploying, consider a limit on the size.",
+    "APPROVED\nNothing to change before merging.",
 ]
-NOT_APPROVALS = [
-    "Looks fine to me.",
+YES_WHEN_ASKED_AGAIN = [
+    "APPROVED\nAfter this change the bug is fixed. The original has a bug in line 2.",
+    "APPROVED\nOrders that are not approved are skipped, as asked.",
+    "I traced each case. APPROVED",
+    "All cases hold.\n\nThe code is APPROVED.",
+    'APPROVED\n```python\nprint("REJECTED")\n```',
+    "Looks right.\n[[FINISHED]]",
+]
+PLAIN_NO = [
+    "REJECTED",
+    "Rejected.",
+    "REJECT",
+    "**Verdict: REJECTED.**",
+    "## Verdict\n\n❌ REJECTED",
+    "NOT APPROVED",
+    "Not approved: it leaks.",
     "UNAPPROVED",
-    "This cannot be approved.",
     "NOT\nAPPROVED",
+    "Verdict: REVISE",
+    "Decision: FAIL",
+    "CHANGES_REQUESTED",
+    "REJECTED because it leaks",
+    "REJECTED the loop never ends",
+    "REJECTED until line 3 is mended",
+    "REJECTED [critical] it leaks",
+    "REJECTED\nOn a second look it is fine.\nAPPROVED",
+    '{"approved": "false"}',
+    '{"approved": false}',
+    '```json\n{"verdict": "reject"}\n```\nAPPROVED',
+    "<think>APPROVED</think>REJECTED",
+]
+UNCLEAR = [
+    "Looks fine to me.",
+    "This cannot be approved.",
     "Approved: false",
     "APPROVED: NO",
     "~~APPROVED~~",
@@ -102,38 +159,124 @@ NOT_APPROVALS = [
     '{"decision": "PASS", "issues": [{"severity": "critical", "description": "It leaks"}]}',
     '{"decision": "FAIL", "decision": "PASS"}',
     '{"decision": "PASS", "approved": false}',
-    '{"approved": "false"}',
     '{"score": 100}',
     '{"decision": "PASS", "issues": [',
     'APPROVED\n{"decision": "FAIL"}',
     'APPROVED. In JSON: {"decision": "FAIL"}',
     'The function returns:\n```json\n{"decision": "PASS"}\n```',
+    "",
+    "Result: passed",
+    "Passed: 5\nFailed: 0",
+    "Failed: 0\nAPPROVED",
+    "Rejected: none\nAPPROVED",
+    "Rejected input raises ValueError.\nAPPROVED",
+    "REJECTED or APPROVED",
+    "REJECTED? No. APPROVED",
+    "[ ] REJECTED\n[x] APPROVED",
+    "## Style\nAPPROVED",
+    "Finished.",
+    "APPROVED_WITH_CHANGES",
+    "APPROVED with minor changes",
+    "APPROVED\nif line 3 changes",
+    "APPROVED\nReady to merge after you rename the default.",
+    "APPROVED\nNo style problems, but it crashes on zero.",
+    "APPROVED\nThe minor version is wrong.",
+    "APPROVED\nIt returns the wrong total.",
+    "APPROVED\n\nVerdict: revise",
+    "APPROVED\nDoes it do the task? No.",
+    '{"decision": "MAYBE"}',
+    '{"decision": "PASS", "blocking_issues": ["The last row is lost"]}',
+    '{"decision": "PASS", "status": "failed"}',
+    "<|channel|>analysis<|message|>APPROVED",
+    "APPROVED\nWhen there is no header, it crashes.",
+    "APPROVED\nIf n is 0 it crashes.",
+    "APPROVED\nHowever, no guard stops a zero.",
 ]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_a_round_passes_only_on_a_clear_approval(server, cli, case):
-    server.says(checker=[finishing(case["reply"], case.get("finish_reason", "stop"))])
-    assert (cli("t", "--max-rounds", 1).status == "approved") == case["approved"]
+def test_no_case_gets_the_opposite_verdict(case):
+    assert plain_verdict(case["reply"]) in (case["approved"], None)
 
 
-@pytest.mark.parametrize("reply", APPROVALS)
-def test_approvals_as_models_write_them(reply):
-    assert loop.read_verdict(reply).passed is True
+@pytest.mark.parametrize("reply", PLAIN_YES)
+def test_a_plain_yes_decides_at_once(reply):
+    assert plain_verdict(reply) is True
 
 
-@pytest.mark.parametrize("reply", NOT_APPROVALS)
-def test_negated_conditional_contradictory_and_quoted_approvals_are_none(reply):
-    assert not loop.read_verdict(reply).passed
+@pytest.mark.parametrize("reply", PLAIN_NO)
+def test_a_plain_no_decides_at_once(reply):
+    assert plain_verdict(reply) is False
+
+
+@pytest.mark.parametrize("reply", UNCLEAR + YES_WHEN_ASKED_AGAIN)
+def test_anything_less_is_neither_yes_nor_no(reply):
+    assert plain_verdict(reply) is None
+
+
+def test_a_review_without_end_can_reject_and_cannot_approve():
+    rambling = "\nIt adds the numbers." * 20_000
+    assert plain_verdict("APPROVED" + rambling) is None
+    assert plain_verdict("REJECTED" + rambling) is False
+    feedback = as_feedback(f"REJECTED{rambling}\nLast words.")
+    assert len(feedback) <= 12_000
+    assert feedback.startswith("REJECTED") and feedback.endswith("Last words.")
+
+
+@pytest.mark.parametrize("unit", ['{"a":', '{"a"\n', "<think>", "```\n", "_", " ", "\n", "once "])
+def test_a_reply_that_repeats_itself_is_still_read(unit):
+    reply = f"REJECTED\n{unit * 200_000}."
+    assert (plain_verdict(reply), score_in(reply)) == (False, None)
+
+
+def test_feedback_has_no_thinking_and_spells_out_json():
+    issue = {"severity": "high", "description": "It leaks", "line": 3}
+    reply = json.dumps({"decision": "FAIL", "score": 40, "confidence": 1, "issues": [issue]})
+    feedback = as_feedback(f"<think>Hm.</think>\n```json\n{reply}\n```")
+    assert feedback == "REJECTED\nScore: 40/100\n- [major] It leaks; line: 3"
+
+
+def test_json_that_a_review_quotes_is_left_as_it_is():
+    review = 'REJECTED\nIt should print:\n```json\n{"approved": true}\n```'
+    assert as_feedback(review) == review
 
 
 @pytest.mark.parametrize(
-    "reply", ["REJECTED", "**Verdict: REJECTED.**", '{"decision": "FAIL"}', ""]
+    ("reply", "bare"),
+    [
+        ("REJECTED", True),
+        ("<think>It leaks.</think>**Verdict: REJECTED.**\nScore: 3 out of 10", True),
+        ('{"decision": "FAIL", "score": 20, "issues": []}', True),
+        ("", True),
+        ("REJECTED: it leaks", False),
+        ("REJECTED\n除零错误", False),
+        ('{"decision": "FAIL", "issues": ["It leaks"]}', False),
+    ],
 )
-def test_a_bare_rejection_still_gives_the_maker_something_to_do(server, cli, reply):
-    server.says(checker=[reply])
-    cli("t", "--max-rounds", 2)
-    assert loop.NO_REASON_GIVEN in server.to("maker")[1]
+def test_a_bare_verdict_gives_no_reason(reply, bare):
+    assert gives_no_reason(reply) is bare
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [
+        ("<think>a</think>\n<Reasoning>b</Reasoning>\n    x = 1\n", "    x = 1"),
+        ("<think>never closed", ""),
+        ("the opening tag is gone\n</think>\nx", "x"),
+        ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>x<|return|>", "x"),
+        ("<|start|>assistant<|channel|>final <|constrain|>json<|message|>{}", "{}"),
+        ("<|channel|>analysis<|message|>cut off", ""),
+    ],
+)
+def test_thinking_is_taken_off(reply, answer):
+    assert without_reasoning(reply) == answer
+
+
+@pytest.mark.parametrize(
+    "reply", ["```\n</think>\n```", 'x = "<|channel|>final<|message|>"', "analysis = 1"]
+)
+def test_tokens_in_a_file_are_part_of_the_file(reply):
+    assert without_reasoning(reply) == reply
 
 
 @pytest.mark.parametrize(
@@ -144,6 +287,9 @@ def test_a_bare_rejection_still_gives_the_maker_something_to_do(server, cli, rep
         ("APPROVED 92/100", 92),
         ('{"decision": "PASS", "score": "77"}', 77),
         ("APPROVED\nScore: 95\nFinal score: 60", 60),
+        ('{"decision": "PASS", "score": "8/10"}', 80),
+        ("<think>Score: 10</think>\n```\nAPPROVED\nScore: 80\n```", 80),
+        ("APPROVED\n```python\nscore = 5\n```\nScore: 90", 90),
         ("APPROVED\nScore: 900", None),
         ("APPROVED\nScore: -95", None),
         ('{"decision": "PASS", "score": NaN}', None),
@@ -151,4 +297,4 @@ def test_a_bare_rejection_still_gives_the_maker_something_to_do(server, cli, rep
     ],
 )
 def test_scores_are_out_of_100(reply, score):
-    assert loop.read_verdict(reply).score == score
+    assert score_in(reply) == score

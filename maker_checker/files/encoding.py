@@ -166,14 +166,15 @@ def faithfully(text: str, codec: str, name: str) -> bytes:
 # accents and signs come one or two at a time, in or beside words of plain letters.
 # Other scripts come out as clumps, like "Ïðèâåò" and "ÄãºÃ".
 ACCENT = "[À-ÖØ-öø-ÿŒœŠšŽžŸ]"
-SIGN = "[‘’“”„«»‹›–—…•·¡¿°ºª²³®©™€£§±×µ¼½¾´†\xad]"
+SIGN = "[‘’“”„«»‹›–—…•·¡¿°ºª¹²³®©™€£¥¢§±×µ¼½¾´†\xad]"
 CLUMP = re.compile(r"[^\0-\x7f\xa0]+")
 WESTERN_CLUMP = re.compile(
-    r"(?!Ã[^\w\s]|Â[^\w\s]|â€)"  # UTF-8, in a file that mixes the two
+    r"(?!Ã[^\w\s]|Â[^\w\s]|â€"  # not UTF-8, in a file that mixes the two,
+    r"|(?<=[a-z])[À-ÖØ-Þ]|(?<=[A-Za-z])[„“”¡¿¹³£¥§±¼½¾][A-Za-z])"  # nor a stranger in a word
     rf"(?:(?<=[A-Za-z]){ACCENT}{{0,3}}(?:{SIGN}{{0,3}}|[’–—]{ACCENT})"  # the end of a word
     rf"|{SIGN}{{0,2}}{ACCENT}{{0,3}}(?=[A-Za-z])"  # or its start
-    rf"|{SIGN}{{2}}|[‘“„«].[’”“»]|þ[áóúæ]"  # signs, a letter in quotes, Icelandic
-    r"|([^ƒ])\1*|ƒ(?![@-~]))"  # any one character, or a rule drawn with it
+    rf"|{SIGN}{{2}}|[‘“„«].[’”“»]|[Þþ][áóúæ]"  # two signs, one in quotes, Icelandic
+    r"|(?<![A-Za-z])(.)(?:\1{2,}|(?![@-Z^-z])))"  # one by itself, or a line drawn with it
     r"(?![^\0-\x7f\xa0])"
 )
 TWO_ALPHABETS = re.compile(r"[A-Za-z][\u0370-\u06ff]|[\u0370-\u06ff][A-Za-z]")

@@ -39,8 +39,9 @@ OPENING = re.compile(
 )
 # The word is a verdict if a pause or a reason follows it: "Approved users may log in" is none.
 STANDS_ALONE = re.compile(
-    rf" ?($|(?!-\w){PAUSE}|[\u274c\U0001f300-\U0001faff])"
-    r"| ((?-i:[A-Z][a-z])|\d|(because|due|since|for|with|as)\b)",
+    r"(?! ?[:=] ?(none|no|false|0|n/a)\.?$)"  # "Rejected: none" is a line of a form
+    rf"( ?($|(?!-\w){PAUSE}|[\[\u274c\U0001f300-\U0001faff])"
+    r"| ((?-i:[A-Z][a-z])|\d|(because|due|since|for|with|as|until|pending|the|this|it)\b))",
     re.I | re.M,
 )
 SCORE_ALONE = re.compile(r"score|out of|[\W\d_]", re.I)
@@ -49,9 +50,10 @@ SCORE_ALONE = re.compile(r"score|out of|[\W\d_]", re.I)
 
 # In the sentence of the verdict itself: "APPROVED, once...", "APPROVED with changes"
 RESERVATION = re.compile(
-    r"^\W*((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$"
-    r"|with (?!no |minor |nit|optional |non-blocking |(a )?score)|as (?!is\b|written|it |the ))"
-    r"|\?|\b(but|however|(al)?though|once|unless|until|after|pending|assuming|contingent"
+    r"^\W{0,9}((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$"
+    r"|with (?!no |([\w-]+ ){0,3}(nit|suggestion|note|comment|remark|score))"
+    r"|as (?!is\b|written|it |the ))"
+    r"|\?|\b(but|however|(al)?though|once|unless|until|after|only if|pending|assuming|contingent"
     r"|condition(al|ally|s)?|subject to|as long as|(?<!the )provided \w+|(?<!the )fix)\b",
     re.I,
 )
@@ -64,30 +66,42 @@ SECOND_VERDICT = re.compile(
     r"|^(wait|actually|hold on|correction|on (a )?(second|closer|reflection))\b|^no\W*$",
     re.I,
 )
-# Something that is wrong, or has to happen first. A denial before it takes the sting out.
+# Something is wrong, or has to be mended
 FAULT = re.compile(
     r"\b((must|needs? to|has to|have to|should) be (fixed|corrected|addressed|changed|resolved)"
     r"|(must|please|need to)[ -]fix|^fix|required? (change|fix)\w*|needs (work|fixing|a fix)"
-    r"|(before|prior to) (\w+ ){0,3}(merg|ship|releas|approv|deploy)\w*"
-    r"|(once|after|if|when|until) (\S+ ){1,8}(fixed|corrected|addressed|resolved)"
-    r"|(if|once|after) you (fix|add|change|handle|correct|remove|address)"
-    r"|^(once|provided|assuming|pending|unless|as long as|subject to)"
     r"|(critical|major|serious|severe|(?<!non-)block(er|ing))s?(?=[:\].,)]|$| (bug|defect|issue|-))"
-    r"|severity\W+high|(a|one|two) (\w+ )?(bug|defect|flaw|vulnerability)s?|^(bug|defect)s?(?=:)"
-    r"|(is|are|the) (still )?(wrong|incorrect|broken|vulnerable)|incorrectly|off by one"
-    r"|crashes|leaks|hangs|(will|would) (crash|fail)|fails(?! (gracefully|fast|safe|clos|loud))"
+    r"|severity\W+high|^(bug|defect)s?(?=:)"
+    r"|(is|are|'s|has|found|contains) (still )?(an?|one|two) (\w+ )?(bug|defect|flaw|off-by-one)s?"
+    r"|(is|are|(returns|gives|prints) the) (still )?(wrong|incorrect|broken|vulnerable)"
+    r"|incorrectly|off by one|crashes|leaks|hangs|(will|would) (crash|fail)"
+    r"|fails(?! (gracefully|fast|safe|clos|loud))"
     r"|(does|do|did)( not|n't) (handle|work|meet|satisfy|implement|compile))\b",
     re.I,
 )
-DENIAL = re.compile(r"\b(no|not|nothing|none|never|nor|without|avoids?|prevents?|fixes)\b", re.I)
-NONE_FOUND = re.compile(r"( \w+){0,2}\W{1,4}(none|no \w|n/a|0\b)", re.I)
-CLAUSE_END = re.compile(r"[;:\u2013\u2014]| - |\b(?:but|however|except|yet)\b", re.I)
-TURN = re.compile(r"(but|however|unfortunately|that said)\b", re.I)
-OPTIONAL = re.compile(
-    r"\b(minor|nit\w*|optional\w*|non-blocking|consider\w*|could|might|style|stylistic"
-    r"|fine|acceptable|not (required|necessary|needed|a (defect|blocker|bug)))\b",
+# The review turns, or something has to happen first, unless the sentence calls it optional
+PROVISO = re.compile(
+    r"^(but|however|unfortunately|once|provided|assuming|pending|unless|as long as|subject to"
+    r"|only if|conditional\w*)\b|\b(before|prior to) (\w+ ){0,3}(merg|ship|releas|approv|deploy)"
+    r"|\b(once|after|if|when|until) (\S+ ){1,8}(fixed|corrected|addressed|resolved)\b"
+    r"|\b(if|once|after) you (fix|add|change|handle|correct|remove|address)\b"
+    r"|\b(ready|good to go|merged?|ship|approved?|approval) (\w+ ){0,3}(once|after|when|if)\b",
     re.I,
 )
+OPTIONAL = re.compile(
+    r"\b(minor|nit\w*|optional\w*|non-blocking|consider\w*|could|might|may want|suggest\w*"
+    r"|styl(e|istic)|acceptable|not (require|necessary|needed|a (defect|blocker|bug))\w*)\b",
+    re.I,
+)
+# What takes the sting out: "no crashes", "if the parse fails", "Critical: none"
+DENIAL = re.compile(
+    r"\b(no|not|nothing|none|never|nor|without|avoid\w*|prevent\w*|fixes)\b"
+    r"|\b(if|when|whether) (\w+ ){1,3}$",
+    re.I,
+)
+NONE_FOUND = re.compile(r"( \w+){0,2} ?[:\n-]\s?(none|no \w|n/a|0\b)", re.I)
+CLAUSE_END = re.compile(r"[;:\u2013\u2014]| - |, the |\b(?:but|however|except|yet|it|this)\b", re.I)
+FIRST_SENTENCE_END = re.compile(r"\n(?![a-z])|(?<=[.!?]) ")
 SENTENCE_END = re.compile(r"\n(?!none\b|no \w|n/a)|(?<=[.!?])\s", re.I)
 
 
@@ -101,7 +115,7 @@ def plain_verdict(reply: str) -> bool | None:
     if opening["no"]:
         return False
     rest = words[opening.end() :]
-    reserved = RESERVATION.search(re.split(r"\n|(?<=[.!?]) ", rest, maxsplit=1)[0])
+    reserved = RESERVATION.search(FIRST_SENTENCE_END.split(rest, maxsplit=1)[0])
     if reserved or len(review) > MAX_REVIEW or any(map(gives_doubt, SENTENCE_END.split(rest))):
         return None
     return True
@@ -109,13 +123,12 @@ def plain_verdict(reply: str) -> bool | None:
 
 def gives_doubt(sentence: str) -> bool:
     sentence = sentence.lstrip(" .,:;(\u2013\u2014-")
-    if SECOND_VERDICT.search(sentence) or (TURN.match(sentence) and not OPTIONAL.search(sentence)):
-        return True
-    for fault in FAULT.finditer(sentence):
-        clause = CLAUSE_END.split(sentence[max(0, fault.start() - 80) : fault.start()])[-1]
-        if not DENIAL.search(clause) and not NONE_FOUND.match(sentence, fault.end()):
+    provisos = [] if OPTIONAL.search(sentence) else list(PROVISO.finditer(sentence))
+    for found in [*FAULT.finditer(sentence), *provisos]:
+        clause = CLAUSE_END.split(sentence[max(0, found.start() - 80) : found.start()])[-1]
+        if not DENIAL.search(clause) and not NONE_FOUND.match(sentence, found.end()):
             return True
-    return False
+    return bool(SECOND_VERDICT.search(sentence))
 
 
 def as_feedback(reply: str) -> str:

@@ -1,0 +1,225 @@
+"""Files are read as people saved them, and written back the same way."""
+
+import ast
+import codecs
+import locale
+import random
+
+import pytest
+
+from maker_checker.errors import InputError, NoFile
+from maker_checker.files.encoding import Form, check_encoding, decode, read_prompt, read_text
+
+FORMS = {
+    "utf-8": lambda text: text.encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "powershell": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "utf-16 with no mark": lambda text: text.encode("utf-16-le"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "windows-1252": lambda text: text.replace("\n", "\r\n").encode("cp1252"),
+}
+WESTERN = [
+    "café",
+    "«\xa0Où l’été a-t-il été créé\xa0?\xa0» À côté…",
+    "Größe: 5 m² ± 2 %, 20 °C, „Äpfel“ für 3 €",
+    "¿Qué? ¡Él! Nº 1",
+    "A informação é útil, não é?",
+    "Þú ert óþægilegur",
+    "hääyö",
+    "“Quoted”—and ‘so’ on… Acme® ©2020 £5 ½",
+    "{'ü': 'ue', 'ß': 'ss'}\n# ————————",
+]
+OTHER_SCRIPTS = [
+    ("gbk", "# 计算总和\nx = 1\n"),
+    ("gbk", "name,city\n张三,北京\n"),
+    ("gbk", "x = '错误'\n"),
+    ("big5", "請修正這個錯誤\n"),
+    ("cp1251", "Исправь ошибку в total()\n"),
+    ("cp1251", "answer = 'да'\n"),
+    ("koi8-r", "Привет\n"),
+    ("euc-kr", "합계를 구한다\n"),
+    ("shift_jis", "テスト\n"),
+    ("shift_jis", "NAME = '日本'\n"),
+    ("euc-jp", "合計を返す\n"),
+    ("iso2022_jp", "合計を返す\n"),
+    ("cp1253", "Καλημέρα\n"),
+    ("cp1250", "Zażółć gęślą jaźń\n"),
+]
+LATIN = "# coding: latin-1\n"
+
+
+@pytest.fixture(autouse=True)
+def code_page(monkeypatch):
+    def use(name):
+        monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: name)
+        monkeypatch.setattr(locale, "getencoding", lambda: name, raising=False)
+
+    use("UTF-8")
+    return use
+
+
+@pytest.mark.parametrize("saved", FORMS.values(), ids=FORMS)
+def test_each_form_gives_the_same_text_and_is_kept(saved):
+    text, form = decode(saved("Café\ncosts 5 €\n"), "it")
+    assert text == "Café\ncosts 5 €\n"
+    assert form.encode("Voilà\n“neuf”\n") == saved("Voilà\n“neuf”\n")
+
+
+@pytest.mark.parametrize("system", ["UTF-8", "cp1252"])
+@pytest.mark.parametrize("text", WESTERN)
+def test_western_text_needs_no_option(code_page, system, text):
+    code_page(system)
+    assert decode(text.encode("cp1252"), "it")[0] == text
+
+
+@pytest.mark.parametrize("system", ["UTF-8", "cp1252"])
+@pytest.mark.parametrize(("codec", "text"), OTHER_SCRIPTS)
+def test_other_scripts_are_refused_by_name_until_named(code_page, system, codec, text):
+    code_page(system)
+    with pytest.raises(InputError, match="--file a.txt .*--encoding"):
+        decode(text.encode(codec), "--file a.txt")
+    read, form = decode(text.encode(codec), "it", codec)
+    assert (read, form.encode(f"{text}x\n")) == (text, f"{text}x\n".encode(codec))
+
+
+def test_utf8_with_a_stray_byte_is_refused():
+    with pytest.raises(InputError, match="--encoding"):
+        decode("café crème\n".encode() + "thé\n".encode("cp1252"), "it")
+
+
+def test_the_order_is_unicode_then_the_option_then_the_system(code_page):
+    code_page("cp1251")
+    assert decode("Привет".encode(), "it", "koi8-r")[0] == "Привет"
+    assert decode("Привет".encode("koi8-r"), "it", "koi8-r")[0] == "Привет"
+    assert decode("Привет".encode("cp1251"), "it")[0] == "Привет"
+    assert decode("café".encode("cp1252"), "it")[0] == "café"
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("a.py", "# coding: cp1251"),
+        ("a.py", "#!/usr/bin/python\n# -*- coding: cp1251 -*-"),
+        ("tool", "#!/bin/sh\n# coding=cp1251"),
+        ("a.svg", '<?xml version="1.0" encoding="windows-1251"?>'),
+        ("a.html", "<html>\n<head>\n<META charset=windows-1251>"),
+        ("a.css", '@charset "windows-1251";'),
+    ],
+)
+def test_a_declaration_wins_over_the_option(name, head):
+    text = f"{head}\nПривет\n"
+    assert decode(text.encode("cp1251"), "it", "koi8-r", name)[0] == text
+
+
+@pytest.mark.parametrize(
+    ("name", "head"),
+    [
+        ("a.md", "# Notes on encoding: latin-1"),
+        ("task.txt", "# coding: latin-1"),
+        ("a.py", "x = 1\n# coding: latin-1"),
+        ("a.html", '<meta charset="iso-8859-1">'),
+        ("a.xml", '<?xml version="1.0" encoding="utf-16"?>'),
+    ],
+)
+def test_what_only_looks_like_a_declaration_leaves_utf8_alone(name, head):
+    text, form = decode(f"{head}\ncafé\n".encode(), "it", name=name)
+    assert form.encode(f"{text}→\n") == f"{head}\ncafé\n→\n".encode()
+
+
+@pytest.mark.parametrize("head", ["", LATIN, "# coding: utf8\n", "\n# coding=utf-8-unix\n"])
+@pytest.mark.parametrize(
+    "original",
+    [
+        None,
+        f"{LATIN}x = 'é'\r\n".encode("latin-1"),
+        *("x = 'é'\n".encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+    ],
+)
+def test_python_reads_the_bytes_as_the_text_that_was_approved(original, head):
+    form = decode(original, "it", name="a.py")[1] if original else Form(name="a.py")
+    module = ast.parse(form.encode(f"{head}x = 'é'\ny = 'ü'\n"))
+    assert [line.value.value for line in module.body] == ["é", "ü"]
+
+
+def test_a_page_follows_its_new_declaration():
+    page = '<meta charset="{}">\n“café”\n'
+    form = decode(page.format("iso-8859-1").encode("cp1252"), "it", name="a.html")[1]
+    assert form.encode(page.format("utf-8")) == page.format("utf-8").encode()
+
+
+@pytest.mark.parametrize(
+    ("form", "text", "named"),
+    [
+        (Form(encoding="cp1252"), "a\nb → c\n", "'→'.* line 2"),
+        (Form(encoding="shift_jis"), "¥5\n", "'¥'"),
+        (Form(name="a.py"), "# coding: ascii\nx = 'é'\n", "'é'"),
+        (Form(name="a.py"), "# coding: klingon\n", "klingon"),
+        (Form(name="a.py"), "# coding: utf-16\n", "utf-16"),
+        (Form(name="a.py"), "# coding: rot13\n", "rot13"),
+    ],
+)
+def test_text_that_cannot_be_saved_goes_back_to_the_maker(form, text, named):
+    with pytest.raises(NoFile, match=named) as fault:
+        form.encode(text)
+    assert "cannot hold" in str(fault.value)
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16", "cp1252"])
+def test_lines_that_were_not_edited_keep_their_ends(codec):
+    form = decode("é\r\nb\nc\r\nd\re\r\nf".encode(codec), "it")[1]
+    assert form.encode("é\nb\nnew\nd\ne\nf") == "é\r\nb\nnew\r\nd\re\r\nf".encode(codec)
+
+
+def test_a_line_keeps_a_spelling_that_its_codec_would_not_choose():
+    text, form = decode(b"\x87\x90\na\n", "it", "cp932")
+    assert text.encode("cp932") != form.encode(text) == b"\x87\x90\na\n"
+    assert form.encode(text.replace("a", "b")) == b"\x87\x90\nb\n"
+
+
+def test_any_edit_of_any_mix_of_line_ends_reads_back():
+    chance = random.Random(1)
+    for _ in range(500):
+        data = "".join(chance.choices(["a", "é", "\f", "\n", "\r", "\r\n"], k=12)).encode()
+        text, form = decode(data, "it")
+        cut = chance.randrange(len(text))
+        edited = text[:cut] + chance.choice(["", "\n", "x\n"]) + text[cut + chance.randrange(3) :]
+        assert form.encode(text) == data
+        assert decode(form.encode(edited), "it")[0] == edited
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "unicode_escape", "a\0"])
+def test_only_a_text_codec_is_an_encoding(name):
+    assert check_encoding("GBK") == "GBK"
+    with pytest.raises(InputError, match="--encoding"):
+        check_encoding(name)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+        (bytes(100), "binary"),
+        (codecs.BOM_UTF8 + b"caf\xe9", "Save it as UTF-8"),
+        (b"a" * 1_000_001, "size limit of 1 MB"),
+        (None, "cannot be read"),
+    ],
+    ids=["picture", "zeros", "false mark", "large", "missing"],
+)
+def test_what_is_not_usable_text_is_refused_by_name(tmp_path, data, cause):
+    if data:
+        (tmp_path / "it").write_bytes(data)
+    with pytest.raises(InputError, match=f"--file .*it .*{cause}"):
+        read_text(str(tmp_path / "it"), "--file", "latin-1", limit=1_000_000)
+
+
+def test_a_prompt_is_one_file_with_words_in_it(tmp_path):
+    path = tmp_path / "prompt"
+    path.write_bytes(" 审查\r\n".encode("gbk"))
+    assert read_prompt(str(path), "--checker", "gbk") == "审查"
+    path.write_bytes(codecs.BOM_UTF8 + b" \r\n")
+    for wrong, cause in [(path, "blank"), (tmp_path, "folder")]:
+        with pytest.raises(InputError, match=cause):
+            read_prompt(str(wrong), "--checker")
