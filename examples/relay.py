@@ -22,9 +22,9 @@ import signal
 import subprocess
 import sys
 import tempfile
-import unicodedata
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, NoReturn, TextIO
+from typing import Any, NamedTuple, NoReturn, TextIO
+from unicodedata import normalize
 
 COMPLETE, CONTINUE, GIVE_UP, USAGE = 0, 1, 2, 64
 OUTPUT_SHOWN = 3000  # the last characters of a failed test's output
@@ -40,6 +40,7 @@ KEY_SHAPE = re.compile(
 WORD = r"([A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
 STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
 CONTROL = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f]")
+UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\xad\u200b-\u200f\ufeff]")
 
 # This file stands alone, so it has its own copy of the rule in maker_checker/files/encoding.py.
 # Any bytes can be read as Windows-1252, so that reading has to look like Western text:
@@ -103,14 +104,14 @@ def gate(args: argparse.Namespace) -> Closed | None:
 
 
 def blockers_in(review: str, pattern: re.Pattern[str]) -> list[str]:
-    """An accent may be stored in its letter or after it, and either way it is the same word."""
-    forms: tuple[Literal["NFC", "NFD", "NFKC"], ...] = ("NFC", "NFD", "NFKC")
-    return [
-        line
-        for line in review.replace("\ufeff", "").splitlines()
-        if pattern.search(line)
-        or any(pattern.search(unicodedata.normalize(f, line)) for f in forms)
-    ]
+    """A line counts as a person sees it, whatever its colours and however an accent is stored."""
+    blockers = []
+    for line in review.splitlines():
+        seen = UNSEEN.sub("", line)
+        spellings = {normalize("NFC", seen), normalize("NFD", seen), normalize("NFKC", seen)}
+        if any(map(pattern.search, {line, seen, *spellings})):
+            blockers.append(seen)
+    return blockers
 
 
 def run_test(command: str, timeout: float) -> str:
@@ -208,7 +209,7 @@ def looks_western(data: bytes) -> bool:
 
 def printable(text: str) -> str:
     """The text without control codes, and without keys."""
-    text = CONTROL.sub("", text)
+    text = CONTROL.sub("", UNSEEN.sub("", text))
     values = [value for name, value in os.environ.items() if KEY_VARIABLE.search(name)]
     for key in sorted((value.strip("\"' \t\r\n") for value in values), key=len, reverse=True):
         if not STAND_IN.fullmatch(key) and not os.path.exists(key):
@@ -285,7 +286,7 @@ def print_check(args: argparse.Namespace) -> None:
     try:
         print(command)
     except UnicodeError:
-        sys.stdout.buffer.write(os.fsencode(f"{command}\n"))
+        sys.stdout.buffer.write(f"{command}\n".encode(errors="surrogateescape"))
 
 
 def self_test() -> int:
@@ -351,7 +352,8 @@ def parse(words: list[str]) -> argparse.Namespace:
         parser.error("both --test and --review-out are needed")
     if args.max < 0 or not 0 < args.test_timeout < 1e6:
         parser.error("--max must be 0 or more, and --test-timeout a number above 0")
-    try:
+    try:  # in an ASCII locale, Python leaves the bytes of any other letter undecoded
+        args.blocker_pattern = args.blocker_pattern.encode(errors="surrogateescape").decode()
         if re.search(args.blocker_pattern, ""):
             parser.error("--blocker-pattern matches an empty line, so nothing could pass")
     except (re.error, OverflowError, RecursionError, ValueError) as error:

@@ -4,7 +4,6 @@ import locale
 import os
 import subprocess
 import sys
-import unicodedata
 from pathlib import Path
 
 import pytest
@@ -84,9 +83,19 @@ def test_the_rules_are_those_of_the_package():
     assert (relay.WESTERN_CLUMP, relay.STAND_IN) == (package.WESTERN_CLUMP, keys.STAND_IN)
 
 
-def test_an_accent_stored_apart_from_its_letter_hides_no_blocker():
-    write("review.md", unicodedata.normalize("NFD", "Bloqué: line 3\n"))
-    assert relay.main(["--gate", *GREEN, *REVIEW, "--blocker-pattern", "bloqué"]) == 1
+@pytest.mark.parametrize(
+    ("line", "pattern"),
+    [
+        ("Bloque\u0301", "^bloqué"),
+        ("\x1b[31mBLOCKER\x1b[0m: line 3", "^BLOCKER:"),
+        ("\ufeffMust\xa0fix", "^must fix"),
+        ("Bloqué", "bloqué".encode().decode("ascii", "surrogateescape")),
+    ],
+    ids=["loose accent", "colours", "pasted", "ASCII locale"],
+)
+def test_a_blocker_that_a_person_would_see_closes_the_gate(line, pattern):
+    write("review.md", f"Review\n{line}\n")
+    assert relay.main(["--gate", *GREEN, *REVIEW, "--blocker-pattern", pattern]) == 1
 
 
 @pytest.mark.parametrize("key", ["made-up-7f3a9c1e5b2d", "sk-or-v1-" + "0f" * 32])

@@ -158,7 +158,7 @@ def rules_above(folder: Path) -> list[Rule]:
         own = top / os.path.expanduser(named[-1].strip()) if named else settings / "ignore"
         rules = rules_in(own, top) + rules_in(top / ".git/info/exclude", top)
     else:  # with no repository, the project starts where this folder and the current one meet
-        top = next((each for each in line if Path.cwd().is_relative_to(each)), folder)
+        top = next((each for each in line if Path().resolve().is_relative_to(each)), folder)
     for each in reversed(line[1 : line.index(top) + 1]):
         rules += rules_in(each / ".gitignore", each)
     return rules
@@ -226,7 +226,9 @@ def reason_to_leave(path: Path, is_folder: bool, rules: list[Rule], root: Path) 
         return "hidden"
     if is_ignored(path, is_folder, rules):
         return "git-ignored"
-    if path.name in LOGS and (path.parent == Path.cwd() or (path.parent / RUNS_FOLDER).is_dir()):
+    if path.name in LOGS and (
+        path.parent == Path().resolve() or (path.parent / RUNS_FOLDER).is_dir()
+    ):
         return "the loop's own"
     if not is_folder and not os.path.isfile(path):
         return "not a regular file"
@@ -245,7 +247,7 @@ def has_hidden_attribute(path: Path) -> bool:
 def is_safe_link(link: Path, root: Path) -> bool:
     """A link in a folder that someone else wrote must not send the user's secrets to a model."""
     target = link.resolve()
-    homes = [home for home in (root, Path.cwd()) if target.is_relative_to(home)]
+    homes = [home for home in (root, Path().resolve()) if target.is_relative_to(home)]
     if not homes or link.parent.resolve().is_relative_to(target):
         return False
     return not any(part.startswith(".") for part in target.relative_to(homes[0]).parts)

@@ -242,7 +242,10 @@ def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[
     """The text in these bytes, with plain line ends, and how it was saved."""
     check_size(len(data), what, MAX_INPUT)
     if is_binary(data, check_encoding(encoding)):
-        raise InputError(f"{what} is binary, or in an unknown encoding. Save it as UTF-8 text.")
+        raise InputError(
+            f"{what} is binary, or in an unknown encoding: it holds NUL or control bytes. "
+            "Save it as UTF-8 text without them."
+        )
     bom, marked = wide_or_marked(data)
     if b"\0" in data:
         marked = marked or codec_named(encoding)
