@@ -1,26 +1,61 @@
-"""Which part of a Maker's reply is the file. The cases are model-labelled."""
+"""Which part of a Maker's reply is a whole file, and is it sound? The cases are model-labelled."""
 
 import json
+import random
+import shutil
+import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, ROOT, block, finishing, read, write
 
-import loop
+from maker_checker.errors import NoFile
+from maker_checker.replies.dropped import what_went
+from maker_checker.replies.languages import language_of, suffix_for
+from maker_checker.replies.placeholders import placeholder_in
+from maker_checker.replies.reading import blocked_reason, dispute_reason, read_reply
+from maker_checker.replies.syntax import find_checker, syntax_problem
 
-CASES = json.loads(read(ROOT / "tests/cases/maker_replies.json"))
+ROOT = Path(__file__).parent.parent
+CASES = json.loads((ROOT / "tests/cases/maker_replies.json").read_text(encoding="utf-8"))
+GOOD = "def add(a, b):\n    return a + b\n"
+BAD = "def add(a, b):\n    return a - b\n"
 JS = "function add(a, b) {\n  return a + b;\n}\n"
 DOC = "# Setup\n\n```sh\nmake\n```\n\nDone.\n"
+BARE_DOC = "# Setup\n\nRun:\n\n```\nmake\n```\n\nThen:\n```\nmake test\n```\n"
 BARE_FENCES = 'def usage():\n    return """\n```\nmake\n```\n"""\n'
 LONG_TEST = "def test_add():\n" + "    assert add(1, 2) == 3\n" * 5
+HERE_DOCUMENT = "#!/bin/sh\ncat <<'END'\n```\nmake\n```\nEND\necho done\n"
+COMMENTED = f"/*\n```\nadd(1, 2)\n```\n*/\n{JS}"
+WORKFLOW = "body: |\n  ```\n  make\n  ```\nname: x\n"
+AN_EDIT = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
+A_DIFF = "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+new\n"
+PAD = "class Pad:\n    def clear(self):\n        self.save()\n\n    def save(self):\n        pass\n"
+needs_bash = pytest.mark.skipif(
+    sys.platform != "linux" or not shutil.which("bash"), reason="needs bash 4 or later"
+)
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+
+
+def block(text, tag="python"):
+    return f"```{tag}\n{text}```"
+
+
+def file_in(reply, name, original=""):
+    reading = read_reply(reply, {name: original})
+    assert reading.whole == [name]
+    return reading.files[name]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_only_a_whole_file_is_saved_and_reviewed(server, cli, case):
-    server.says(maker=[finishing(case["reply"], case.get("finish_reason", "stop"))])
-    cli("t", "--file", case["file"], "--max-rounds", 1)
-    saved = read(case["file"]) if Path(case["file"]).exists() else None
-    assert (saved, len(server.to("checker"))) == (case["content"], case["content"] is not None)
+def test_recorded_replies(case):
+    if case["content"] is None:
+        with pytest.raises(NoFile):
+            read_reply(case["reply"], {case["file"]: ""})
+    else:
+        assert file_in(case["reply"], case["file"]) == case["content"]
+        assert not syntax_problem(case["file"], case["content"])
 
 
 @pytest.mark.parametrize(
@@ -29,46 +64,104 @@ def test_only_a_whole_file_is_saved_and_reviewed(server, cli, case):
         ("a.py", block(GOOD, "py"), GOOD),
         ("a.py", block(GOOD, "Python3"), GOOD),
         ("a.py", block(GOOD, 'python title="a.py"'), GOOD),
+        ("a.py", block(GOOD, "python:a.py"), GOOD),
+        ("a.py", block(GOOD, "python3.12"), GOOD),
+        ("a.py", block(GOOD, "a.py"), GOOD),
         ("a.py", block(GOOD, ""), GOOD),
+        ("a.py", block(GOOD).replace("\n", "\r\n"), GOOD),
+        ("a.py", block(f"a.py\n{GOOD}"), GOOD),
+        ("a.py", block(f"# add.py\n{GOOD}"), f"# add.py\n{GOOD}"),
+        ("a.py", f"a.py\n{GOOD}", GOOD),
+        ("src/a.py", f"**a.py**\n{block(GOOD)}", GOOD),
+        ("a.py", f"### Using `operator.add`\n{block(GOOD)}", GOOD),
+        ("a.py", f"### `maths.add`\n{block(GOOD)}", GOOD),
         ("a.py", f"~~~python\n{GOOD}~~~", GOOD),
         ("a.py", f"Here it is: ```python\n{GOOD}```", GOOD),
         ("a.py", f"```python\n{GOOD.rstrip()}```", GOOD),
+        ("a.py", f"```python\n{GOOD.rstrip()}```\nUse:\n" + block("add(1, 2)\n"), GOOD),
+        ("a.py", f"{block(GOOD)}\n```", GOOD),
+        ("a.py", f"{block(GOOD)} That is all.", GOOD),
         ("a.py", f"{block(GOOD)}\n```\n3\n```", GOOD),
         ("a.py", f"{block(GOOD)}\nTests:\n{block(LONG_TEST)}", GOOD),
         ("a.py", f"Before:\n{block(BAD)}\nAfter:\n{block(GOOD)}", GOOD),
-        (
-            "a.py",
-            block("import os\n" + GOOD) + "\nThe key part:\n" + block(GOOD),
-            "import os\n" + GOOD,
-        ),
+        ("a.py", f"This passes test_a.py:\n{block(GOOD)}\nUse:\n" + block("add(1, 2)\n"), GOOD),
+        ("a.py", f"In `b.py`:\n{block(PAD)}\nAnd in `a.py`:\n" + block("Pad()\n"), "Pad()\n"),
+        ("a.py", block(f"# b.py\n{PAD}") + "\n" + block("# a.py\nPad()\n"), "# a.py\nPad()\n"),
+        ("a.py", f"## b.py\nA helper.\n{block(PAD)}\n## a.py\nThe sum.\n{block(GOOD)}", GOOD),
+        ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n"), PAD),
+        ("a.py", block(f"import os\n{GOOD}") + f"\nKey:\n{block(GOOD)}", f"import os\n{GOOD}"),
         ("a.py", f"A draft:\n{block(BAD)}\n</think>\n{block(GOOD)}", GOOD),
+        ("a.py", f"{block(GOOD)}\nWhat changed:\n" + block("-a - b\n+a + b\n", "diff"), GOOD),
         ("a.py", block(BARE_FENCES), BARE_FENCES),
         ("a.py", BARE_FENCES, BARE_FENCES),
+        ("a.py", block(f'X = """\n{AN_EDIT}"""\n'), f'X = """\n{AN_EDIT}"""\n'),
+        ("a.py", block(f'X = """\n{A_DIFF}"""\n'), f'X = """\n{A_DIFF}"""\n'),
+        ("a.py", f'X = """\n{A_DIFF}"""\n', f'X = """\n{A_DIFF}"""\n'),
+        ("a.js", block(f"x = `\n{A_DIFF}`;\n", "js"), f"x = `\n{A_DIFF}`;\n"),
         ("a.py", block('TAG = "<think>x</think>"\n'), 'TAG = "<think>x</think>"\n'),
         ("a.py", "BLOCKED = {1}\n", "BLOCKED = {1}\n"),
+        ("a.py", "BLOCKED: set = {1}\n", "BLOCKED: set = {1}\n"),
         ("a.js", f"Sure!\n{block(JS, 'javascript')}\n```js\nadd(1, 2)\n```", JS),
+        ("a.js", f"**Node.js**\n{block(JS, 'js')}", JS),
         ("a.js", JS, JS),
+        ("a.js", block(COMMENTED, "js"), COMMENTED),
+        ("a.js", COMMENTED, COMMENTED),
+        ("a.json", block('// a.json\n{"a": 1}\n', "json"), '{"a": 1}\n'),
+        ("a.yml", block(WORKFLOW, "yaml"), WORKFLOW),
+        ("a.yml", WORKFLOW, WORKFLOW),
+        ("a.yml", "Resources:\n  a: 1\n", "Resources:\n  a: 1\n"),
         ("run.sh", block("echo hi\n", "bash"), "echo hi\n"),
+        ("run.sh", block(HERE_DOCUMENT, "bash"), HERE_DOCUMENT),
+        ("run.sh", block("ls\n", "") + "\nRun:\n" + block("chmod +x run.sh\n", "sh"), "ls\n"),
+        ("run.sh", HERE_DOCUMENT, HERE_DOCUMENT),
+        ("bin/run", block(HERE_DOCUMENT, "bash"), HERE_DOCUMENT),
+        (".env.example", block("A=1\n", "bash"), "A=1\n"),
+        ("fix.patch", block(A_DIFF, "diff"), A_DIFF),
         ("Dockerfile", block("FROM scratch\n", "dockerfile"), "FROM scratch\n"),
+        ("requirements.txt", "Here:\n" + block("flask\n", "requirements"), "flask\n"),
         ("a.md", block(DOC, "markdown"), DOC),
+        ("a.md", block(BARE_DOC, "markdown"), BARE_DOC),
+        ("a.md", block(BARE_DOC, "md") + "\n\nView it:\n\n" + block("less a.md\n", ""), BARE_DOC),
         ("a.md", f"Here is the file:\n\n````md\n{DOC}````\n\nEnjoy.", DOC),
-        ("a.md", "# Tips\n\n```markdown\n*hi*\n```\n", "# Tips\n\n```markdown\n*hi*\n```\n"),
-        (
-            "a.md",
-            "Write this:\n\n```markdown\n*hi*\n```\n",
-            "Write this:\n\n```markdown\n*hi*\n```\n",
-        ),
-        (
-            "a.txt",
-            "I am sorry, I cannot come on Monday.\n",
-            "I am sorry, I cannot come on Monday.\n",
-        ),
-        ("a.txt", "BLOCKED DRAINS\nCall us.\n", "BLOCKED DRAINS\nCall us.\n"),
+        ("a.md", f"**a.md**\n{block(DOC, '')}\n\n### Notes\n\n" + "- A remark.\n" * 200, DOC),
+        ("a.md", f"## Updated page\n\n{block(DOC, 'markdown')}", DOC),
+        ("a.md", f"Sure! Here it is:\n\n{DOC}\nLet me know what you think.", DOC),
+        ("a.md", f"Here is the page:\n\n---\n\n{DOC}\n---\n\nI hope this helps!", DOC),
+        ("a.md", f"a.md\n\n{DOC}", DOC),
+        ("a.md", "a.md\n" + block(DOC, "md") + "\n\nb.md\n" + block(BARE_DOC, "md"), DOC),
+        ("a.rst", "Here you go:\n" + block("Title\n=====\n", "rst"), "Title\n=====\n"),
     ],
 )
 def test_the_file_is_found_among_everything_else(name, reply, content):
-    assert loop.read_file_from(reply, name) == content
-    assert not loop.blocked_reason(reply, loop.language_of(name))
+    assert file_in(reply, name) == content
+    assert not blocked_reason(reply, [name])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Tips\n\n```markdown\n*hi*\n```\n",
+        "Write this:\n\n```markdown\n*hi*\n```\n",
+        "I am sorry, I cannot come on Monday.\n",
+        "# Licence\n```\n\nFree to use.\n\n```\n",
+        "BLOCKED DRAINS\nCall us.\n",
+        "Dear Ann,\n\nIt is done.\n\nLet me know if you need more.\n",
+        "Here is how to build it:\n\n```\nmake\n```\n\nThen copy the result to your server.\n",
+        f"# Upgrading\n\n{block(A_DIFF, 'diff')}\n",
+        f"# The format\n\n{block(AN_EDIT, '')}\n",
+        f"# Files\n\n## setup.py\n\n{block(GOOD)}\n",
+        "# Existing code unchanged\n\n```js\n// ... existing code ...\n```\n",
+    ],
+)
+def test_a_document_is_not_mistaken_for_talk_about_one(text):
+    assert file_in(text, "a.md") == text
+    assert file_in(block(text, "markdown"), "a.md") == text
+    assert not blocked_reason(text, ["a.md"])
+
+
+def test_the_old_file_may_be_quoted_for_comparison():
+    assert file_in(f"Now:\n{block(GOOD)}\nIt was:\n{block(BAD)}", "a.py", BAD) == GOOD
+    assert file_in(f"It was:\n{block(BAD)}\nNow:\n{block(GOOD)}", "a.py", BAD) == GOOD
 
 
 @pytest.mark.parametrize(
@@ -76,23 +169,37 @@ def test_the_file_is_found_among_everything_else(name, reply, content):
     [
         ("a.py", "Sorry"),
         ("a.py", block("# TODO\n")),
+        ("a.py", block("")),
         ("a.py", f"```python\n{GOOD}"),
         ("a.py", f"<think>\n{block(GOOD)}"),
         ("a.py", block("pip install add\n", "bash")),
         ("a.py", block("-a\n+b\n", "diff")),
+        ("a.py", f"test_a.py\n{block(LONG_TEST)}"),
+        ("a.py", f"../a.py\n{block(GOOD)}"),
         ("a.py", "BLOCKED"),
+        ("a.md", "DISPUTE:"),
         ("a.js", "I can't help with that."),
         ("a.js", "Which version of Node do you use?"),
+        ("a.js", block("<<<<<<<\nold\n=======\nnew\n>>>>>>>\n", "js")),
+        ("a.js", block(JS + AN_EDIT, "js")),
+        ("a.js", block("-  return 0;\n+  return 1;\n", "")),
+        ("a.js", block(GOOD)),
+        ("a.md", AN_EDIT),
+        ("a.md", block(AN_EDIT, "markdown")),
+        ("a.md", "## Changes\n\na.md\n" + block(AN_EDIT, "")),
+        ("a.md", block(A_DIFF.replace("x.c", "a.md"), "diff")),
+        ("a.md", "b.md\n" + block(DOC, "markdown")),
         ("a.md", "I’m sorry, but I can’t assist with that."),
         ("a.md", "```markdown\n# Half"),
         ("a.md", "# Title\n\n[Rest of the document unchanged]\n"),
         ("a.js", block(JS + "// ... existing code ...\n", "js")),
+        ("a.js", block(JS + "/* ... existing code ... */\n", "js")),
         ("a.html", block("<p>\n<!-- rest of the content remains the same -->\n", "html")),
     ],
 )
 def test_what_is_not_a_file_is_refused(name, reply):
-    with pytest.raises(loop.NoFile):
-        loop.read_file_from(reply, name)
+    with pytest.raises(NoFile):
+        read_reply(reply, {name: ""})
 
 
 @pytest.mark.parametrize(
@@ -106,27 +213,259 @@ def test_what_is_not_a_file_is_refused(name, reply):
         ("# Your code here", True),
         ("# helpers omitted for brevity", True),
         ("...  # unchanged", True),
+        ("# ... keep your existing imports and setup", True),
+        ("# [Previous methods remain unchanged]", True),
+        ("# Keep the existing implementation", True),
+        ("# ... (remaining cases as above)", True),
+        ("# The rest of the class does not change", True),
+        ("pass  # implementation same as before", True),
+        ("# parse() and render() stay as they were", True),
         ("# Leave the rest of the string unchanged", False),
         ("# other characters are unchanged", False),
+        ("# ... and then sort the rest", False),
         ("x = 1  # same as in the spec", False),
+        ("x = 1  # same as before", False),
+        ('x = "a # rest unchanged"', False),
+        ("[first, *rest] = other", False),
         ('HINT = """\n# ... rest unchanged ...\n"""', False),
     ],
 )
 def test_placeholders_are_told_from_comments(line, is_placeholder):
-    assert bool(loop.placeholder_in(f"{GOOD}{line}\n", "", "python")) == is_placeholder
+    assert bool(placeholder_in(f"{GOOD}{line}\n", "", "python")) == is_placeholder
 
 
-def test_the_users_own_comment_is_no_placeholder(server, cli):
-    write("a.py", BAD + "# rest of the code\n")
-    server.says(maker=[block(GOOD + "# rest of the code\n")])
-    assert cli("t", "--file", "a.py").status == "approved"
+def test_the_users_own_comment_is_no_placeholder():
+    comment = "# rest of the code\n"
+    assert file_in(block(GOOD + comment), "a.py", BAD + comment) == GOOD + comment
+
+
+def real_files():
+    library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
+    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/replies/*.py")]
+    return [*random.Random(1).sample(library, 25), *sorted(own), Path(__file__)]
+
+
+@pytest.mark.parametrize("path", real_files(), ids=lambda path: path.name)
+def test_real_files_come_out_unchanged(path):
+    text, name = path.read_text(encoding="utf-8").strip("\n") + "\n", path.name
+    dice = random.Random(name)
+    for _ in range(4):
+        mark = dice.choice(["```", "```", "`````", "~~~"])
+        tag = dice.choice([language_of(name), path.suffix[1:], ""])
+        before = dice.choice(["", "Here is the file:\n\n", f"{name}\n", f"### `{name}`\n\n"])
+        after = dice.choice(["", "\n\nThat is all.", f"\n\nTry:\n\n```sh\ncat {name}\n```"])
+        reply = f"{before}{mark}{tag}\n{text}{mark}{after}"
+        assert file_in(reply, name, dice.choice(["", text])) == text
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("a.py", "def f(:\n"), ("a.py", "return 1\n"), ("a.json", '{"a": }\n')]
+    ("word", "reason_in"), [("BLOCKED", blocked_reason), ("DISPUTE", dispute_reason)]
 )
-def test_a_file_that_does_not_parse_goes_back_with_the_reason(server, cli, name, text):
-    server.says(maker=[block(text, "")])
-    cli("t", "--file", name, "--max-rounds", 2)
-    assert server.roles == ["maker", "maker"]
-    assert "does not parse" in server.to("maker")[1] and "line 1" in server.to("maker")[1]
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "WORD: the tests disagree.",
+        "Answer: WORD, the tests disagree.",
+        "**WORD**\n\nthe tests disagree.",
+        "**WORD:** the tests disagree.",
+        "<think>Hm.</think>WORD - the tests disagree.",
+        "I see two rules.\nWORD: the tests disagree.",
+        "```\nWORD: the tests disagree.\n```",
+        f"WORD: the tests disagree.\n{block(GOOD)}",
+    ],
+)
+def test_a_word_may_stand_in_place_of_a_file(word, reason_in, reply):
+    assert reason_in(reply.replace("WORD", word), ["a.py"]).startswith("the tests disagree.")
+    assert not reason_in(reply.replace("WORD", "OTHER"), ["a.py"])
+
+
+def test_a_reason_keeps_its_code_marks_and_signs():
+    assert dispute_reason("DISPUTE: `f(2)` is 4.", ["a.py"]) == "`f(2)` is 4."
+    assert dispute_reason("DISPUTE: -1 is right.", ["a.py"]) == "-1 is right."
+    assert dispute_reason("DISPUTE: f(2) == 4", ["a.py"]) == "f(2) == 4"
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.md", "# Board\n\nBLOCKED: the parts are late.\n"),
+        ("a.py", f"{block(GOOD)}\nBLOCKED: nothing."),
+        ("a.js", AN_EDIT.replace("new", "BLOCKED: 1,")),
+        ("a.js", "const states = {\n  BLOCKED: 1,\n};\n"),
+        ("a.py", "BLOCKED_USERS: list = ["),
+    ],
+)
+def test_the_word_inside_a_file_is_only_text(name, reply):
+    assert not blocked_reason(reply, [name])
+
+
+@pytest.mark.parametrize(
+    ("task", "tag", "suffix"),
+    [
+        ("Add two numbers", "python", ".py"),
+        ("Add two numbers", "javascript", ".js"),
+        ("Add two numbers", "bash", ".py"),
+        ("Add two numbers", "json", ".py"),
+        ("Write fizzbuzz in Rust", "", ".rs"),
+        ("Write fizzbuzz in Rust", "python", ".rs"),
+        ("Reverse a list in C++.", "", ".cpp"),
+        ("Write a C program that counts words", "", ".c"),
+        ("write a web server in go", "", ".go"),
+        ("Write a bash script that runs a Python program", "bash", ".sh"),
+        ("Write a Python script that writes a bash script", "python", ".py"),
+        ("Make an HTML page with a clock in JavaScript", "html", ".html"),
+        ("Make a landing page for a bakery", "", ".html"),
+        ("Port this Python to Go", "go", ".go"),
+        ("Port this Go function to Python", "", ".py"),
+        ("Write a Node.js script that lists files", "", ".js"),
+        ("Write an SQL query for the top ten", "sql", ".sql"),
+        ("Write a function that parses an HTML page", "", ".py"),
+        ("Make a snake game in JavaScript", "html", ".html"),
+        ("I need a shell script to rotate logs", "", ".sh"),
+        ("Write a function that counts the lines of a Java file", "", ".py"),
+        ("Write a Go function Add(a, b int)", "", ".go"),
+        ("In TypeScript, write a debounce", "", ".ts"),
+        ("Write a JSON config loader", "python", ".py"),
+        ("Convert a CSV file to JSON", "python", ".py"),
+        ("Count the comments in Java source files", "python", ".py"),
+        ("Count the letters in c, and go on", "", ".py"),
+        ("Write a function that counts lines, like wc in bash", "python", ".py"),
+        ("Using Python, print a table in Markdown", "markdown", ".py"),
+    ],
+)
+def test_the_suffix_follows_the_task(task, tag, suffix):
+    assert suffix_for(task, block("x\n", tag), tested=False) == suffix
+
+
+def test_a_test_command_expects_python_unless_the_task_says_otherwise():
+    assert suffix_for("Add two numbers", block(JS, "js"), tested=True) == ".py"
+    assert suffix_for("Add two numbers in JavaScript", block(JS, "js"), tested=True) == ".js"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x = 1\ndef f(:\n"),
+        ("a.py", "x = 1\nreturn 1\n"),
+        ("a.py", "x = 1\ny = '\0'\n"),
+        ("a.json", '{\n"a": }\n'),
+        ("a.json", "[\n1, // one\n2]\n"),
+        ("a.json", "[\nNaN]\n"),
+        ("tsconfig.json", '{ /* a */\n"a": 1 2}\n'),
+        ("a.jsonc", "[\n,]\n"),
+        pytest.param(
+            "a.toml",
+            "a = 1\nb = = 2\n",
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib"),
+        ),
+        pytest.param("a.sh", "echo\nfi\necho\n", marks=needs_bash),
+        pytest.param("a.js", "import x from 'x';\nlet = = 2;\n", marks=needs_node),
+        pytest.param("a.cjs", "let a;\nexport default a;\n", marks=needs_node),
+    ],
+)
+def test_a_syntax_problem_shows_its_line(name, text):
+    problem = syntax_problem(name, text)
+    assert "line 2" in problem and text.split("\n")[1] in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x = '\\d' is 1\n"),
+        ("a.json", f'["NaN", {"1" * 5000}]'),
+        ("app/tsconfig.base.json", '{\n// a\n"u": "http://x/*,]", /* b */\n}\n'),
+        (".vscode\\settings.json", '{"a": [1,],}'),
+        ("a.sh", "shopt -s extglob\nls !(a)\n"),
+        ("a.sh", "#!/usr/bin/env zsh\nfor x (a b) print $x\n"),
+        ("a.js", "import x from 'x';\nawait x();\n"),
+        ("a.js", "with (Math) { module.exports = PI; }\nreturn;\n"),
+        ("a.js", "export default () => (\n  <p>hi</p>\n);\n"),
+        ("a.rs", "no checker for this {"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_sound_files_have_no_syntax_problem(name, text):
+    assert syntax_problem(name, text) == ""
+
+
+def test_python_must_read_the_bytes_as_they_were_meant():
+    text = "# coding: latin-1\nx = 'é'\n"
+    assert not syntax_problem("a.py", text, text.replace("\n", "\r\n").encode("latin-1"))
+    assert not syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("utf-8-sig"))
+    assert "# coding: latin-1" in syntax_problem("a.py", text, text.encode())
+    assert syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("latin-1"))
+    assert syntax_problem("a.py", "# coding: nope\n", b"# coding: nope\n")
+
+
+@needs_bash
+@needs_node
+def test_checking_runs_nothing(tmp_path, monkeypatch):
+    trace = tmp_path / "ran"
+    shell, script = f"touch '{trace}'\n", f"require('fs').writeFileSync('{trace}', '');\n"
+    for variable, value, name, text in [
+        ("BASH_ENV", "{}", "a.sh", shell),
+        ("NODE_OPTIONS", "--require {}", "a.js", script),
+    ]:
+        (tmp_path / name).write_text(text)
+        monkeypatch.setenv(variable, value.format(tmp_path / name))
+        assert not syntax_problem(name, text) and syntax_problem(name, text + ")\n")
+    assert not trace.exists()
+
+
+@pytest.mark.parametrize("failure", [OSError(), subprocess.TimeoutExpired("node", 1), -11, 1])
+def test_a_broken_checker_rejects_nothing(monkeypatch, failure):
+    def call(*args, **options):
+        if isinstance(failure, Exception):
+            raise failure
+        return failure
+
+    monkeypatch.setattr(subprocess, "call", call)
+    assert syntax_problem("a.js", "((") == syntax_problem("a.sh", "fi") == ""
+
+
+def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "System32" / "bash.exe"))
+    assert find_checker("bash") == "" and syntax_problem("a.sh", "fi") == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "lost", "phrase"),
+    [
+        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad and LIMIT"),
+        ("a.py", PAD, "    def load(self):\n        pass\n", "Pad.load"),
+        ("a.py", "def f():\n    return os.sep\n", "import os\n", "the import of os"),
+        ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
+        ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "A.load"),
+        ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),
+        ("a.rs", "fn a() {}\n", "pub struct Pad;\npub(crate) fn b() {}\n", "Pad and b"),
+        ("a.c", "int a;\n", "static char *name(void)\n{\n}\n", "name"),
+        ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "A.all"),
+        ("a.rb", "def a\nend\n", "def self.b\nend\n", "b"),
+        ("a.sh", "echo\n", "usage() {\n  echo\n}\n", "usage"),
+        ("a.md", DOC, "## Licence\n", '"Licence"'),
+        ("a.yml", "a: 1\n", "jobs: 2\n", '"jobs"'),
+        ("a.txt", "word " * 80, "more " * 120, "about 60% of its text"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_went_is_named(name, kept, lost, phrase):
+    assert what_went(name, kept + lost, kept) == phrase
+    assert what_went(name, kept, kept + lost) == what_went(name, "", kept) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.py", "def f(x):\n" + "    x = x + 1\n" * 30, "def f(x):\n    return x + 30\n"),
+        ("a.py", "def f():\n    def g():\n        pass\n", "def f():\n    pass\n"),
+        ("a.py", GOOD, "from operator import add\n"),
+        ("a.py", f"import os\n{GOOD}", GOOD),
+        ("a.py", f'"""\ndef example():\n"""\n{GOOD}', GOOD),
+        ("a.js", JS, "const add = (a, b) => a + b;\n"),
+        ("a.js", f"if (x) {{\n}}\ntest('a', () => {{\n}});\n{JS}", JS),
+        ("a.md", "# Instal\n\n```sh\n# a comment\n```\n", "# Install\n"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_an_ordinary_rewrite_loses_nothing(name, before, after):
+    assert what_went(name, before, after) == ""

@@ -20,7 +20,8 @@ MODIFIERS = (
 )
 CONTAINER = re.compile(
     rf"{MODIFIERS}(?:class|struct|enum|interface|trait|module|namespace|object|record|type)"
-    r" (?:class )?([A-Za-z_$][\w$]*)(?= *(?:[({:<=;]|$)| (?:extends|implements|struct|interface|do)\b)"
+    r" (?:class )?([A-Za-z_$][\w$]*)"
+    r"(?= *(?:[({:<=;]|$)| (?:extends|implements|struct|interface|do)\b)"
 )
 KEYWORD_FUNCTION = re.compile(
     rf"{MODIFIERS}(?:def|defp|function\*?|func|fn|fun|sub) (?:\([^()]*\) )?(?:\w+[.:])?([\w$-]+)"
@@ -67,7 +68,9 @@ def what_went(name: str, before: str, after: str) -> str:
     if language in PROSE:
         gone = lost_titles(list(headings(before)), list(headings(after)), after)
     elif language in PARTS_IN:
-        gone = lost_titles(*(PARTS_IN[language].findall(x) for x in (before, after)), after)
+        gone = lost_titles(
+            PARTS_IN[language].findall(before), PARTS_IN[language].findall(after), after
+        )
     else:
         gone = lost_definitions(before, after, language)
     if gone:

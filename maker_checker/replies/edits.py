@@ -119,7 +119,7 @@ class Draft:
             words = set(longest[:SHOWN_LETTERS].split())
             starts = [line[:SHOWN_LETTERS] for line in bare]
             likely = sorted(starts, key=lambda line: -len(words.intersection(line.split())))
-            close = get_close_matches(longest[:SHOWN_LETTERS], likely[:200], 1, 0.5)
+            close = get_close_matches(longest[:SHOWN_LETTERS], likely[:200], 1, 0.4)
             found = starts.index(close[0]) if close else None
         return None if found is None else max(0, found - wanted[longest])
 

@@ -55,6 +55,15 @@ def dedented(lines: list[str], indent: int) -> list[str]:
     return [line.removeprefix(margin) for line in lines]
 
 
+def must_close(fence: Fence, opener: Fence, following: Fence | None) -> bool:
+    """A fence that is indented or follows code is text, unless its block has no other end."""
+    if fence.info or not following:
+        return not fence.info
+    is_near = fence.indent < opener.indent + 4 and not fence.after.endswith(" ")
+    next_opens = following.info and following.indent <= opener.indent and not following.after
+    return is_near and bool(next_opens)
+
+
 class Fences:
     """Pairs up the fences of a reply, looking at each one about once."""
 
@@ -111,14 +120,11 @@ class Fences:
         opener, depth = self.fences[index], 0
         self.literals.restart(self.offsets[opener.line + 1])
         for n, fence, following in self.rivals(index):
-            if fence.after or fence.indent > opener.indent:
-                # Such a fence is usually text, unless the block could not end anywhere else.
-                next_opens = following and following.info and following.indent <= opener.indent
-                is_near = fence.indent < opener.indent + 4 and not fence.after.endswith(" ")
-                if fence.info or (
-                    following and not (next_opens and is_near and not following.after)
-                ):
-                    continue
+            if not following and not depth and " " in fence.info:
+                return n  # the talk goes on, on the fence's own line
+            is_askew = fence.after or fence.indent > opener.indent
+            if is_askew and not must_close(fence, opener, following):
+                continue
             inside = self.offsets[fence.line] if not fence.after else self.offsets[fence.line + 1]
             if self.literals.cover(inside, language) and following:
                 continue
@@ -157,4 +163,4 @@ class Fences:
         # An example hugs its fences, and is led up to. Talk between two blocks does neither.
         talk = (not between[0]) + (not between[-1]) + last.endswith(":")
         talk += 2 * (self.names.alone_on(last) in self.names.all and len(self.names.all) > 1)
-        return talk <= (not above or above.endswith(":"))
+        return above.startswith("#") or talk <= (not above or above.endswith(":"))

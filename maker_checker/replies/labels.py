@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from .languages import LANGUAGE_NAMED
+from .languages import LANGUAGE_NAMED, language_of
 
 LONGEST_LABEL = 400
 # What models put around a path: Markdown, comment marks, numbers, "File:", "(updated)".
@@ -17,9 +17,11 @@ BEFORE_A_PATH = re.compile(
 )
 REMARK_AFTER = re.compile(r" \([^()]*\)[*:]*$")
 PATH = re.compile(r"(?:[A-Za-z]:)?[\w./\\~@+-]+")
-FILE_LIKE = re.compile(r"\w\.[A-Za-z][A-Za-z0-9]{0,5}$|(?:^|/)(?:Makefile|Dockerfile)$")
+FILE_LIKE = re.compile(r"\w\.[A-Za-z][A-Za-z0-9]{0,5}$")
 INVENTED_FOLDER = re.compile(r"^(?:[ab]/|/?path/to/)")
-PRODUCT_NAMES = ("node.js", "vue.js", "next.js", "react.js", "express.js")
+NOT_A_FILE = re.compile(
+    r"(?:node|vue|next|react|express)\.js|/?(?:path/to/)?(?:your_?)?file(?:_?name)?\.\w+", re.I
+)
 
 
 class Label(NamedTuple):
@@ -36,6 +38,7 @@ class Names:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.all = list(names)
+        self.languages = {*LANGUAGE_NAMED.values(), *map(language_of, self.all)}
         tails: dict[str, set[str]] = {}
         for name in self.all:
             parts = plain_path(os.path.abspath(name)).split("/")
@@ -60,7 +63,7 @@ class Names:
         path = REMARK_AFTER.sub("", line[ornament.end() if ornament else 0 :])
         path = path.rstrip("*`'\":=-/>] ")
         known = self.resolve(line) or (path and self.resolve(path))
-        return known or (path if is_a_path(path) else "")
+        return known or (path if self.is_a_path(path) else "")
 
     def label(self, line: str) -> Label:
         """What a line above a block says about its file."""
@@ -68,21 +71,19 @@ class Names:
             return Label(path, firm=True)
         words = [word.rstrip(".") for word in PATH.findall(line[-LONGEST_LABEL:])]
         ours = {self.resolve(word) for word in words if word} - {""}
-        paths = ours or {word for word in words if is_a_path(word) and has_known_suffix(word)}
+        paths = ours or {word for word in words if self.is_a_path(word)}
         return Label(paths.pop()) if len(paths) == 1 else Label()
 
     def in_info(self, info: str) -> str:
         """The path on a fence's own line: `python title="a.py"`, `python:a.py` or `a.py`."""
         words = PATH.findall(info[:LONGEST_LABEL].replace(":", " "))
-        paths = (self.resolve(word) or (word if is_a_path(word) else "") for word in words)
+        paths = (self.resolve(word) or (word if self.is_a_path(word) else "") for word in words)
         return next(filter(None, paths), "")
 
-
-def is_a_path(word: str) -> bool:
-    looks_right = PATH.fullmatch(word) and FILE_LIKE.search(word)
-    return bool(looks_right) and word.lower() not in PRODUCT_NAMES
-
-
-def has_known_suffix(path: str) -> bool:
-    """In a sentence, `os.path` is not a file."""
-    return path.rpartition(".")[2].lower() in LANGUAGE_NAMED
+    def is_a_path(self, word: str) -> bool:
+        """`os.path` and `Node.js` are not paths."""
+        if not PATH.fullmatch(word) or NOT_A_FILE.fullmatch(word):
+            return False
+        if FILE_LIKE.search(word):
+            return "/" in word or language_of(word) in self.languages
+        return posixpath.basename(word) in ("Makefile", "Dockerfile")

@@ -21,7 +21,7 @@ OTHERS = [
     "batch bat cmd", "markdown md mdx gfm", "text txt plaintext plain readme license",
     "rst rst restructuredtext", "asciidoc adoc", "yaml yaml yml", "json json jsonc",
     "toml toml", "xml xml", "svg svg", "csv csv", "latex tex", "diff diff patch udiff",
-    "makefile mk make", "dockerfile dockerfile docker",
+    "makefile mk make", "dockerfile dockerfile docker", "ini ini cfg",
 ]  # fmt: skip
 LANGUAGE_NAMED = {name: row.split()[0] for row in PROGRAMMING + OTHERS for name in row.split()}
 SUFFIX_OF = {row.split()[0]: f".{row.split()[1]}" for row in PROGRAMMING + OTHERS}
@@ -44,21 +44,29 @@ WORK = (
     r"|code|implementation|version|component|package|struct|quer(?:y|ies)|page|file|document"
     r"|stylesheet|config|image|one-liner)s?\b"
 )
+# What follows a name tells "an HTML page for..." from "an HTML page parser".
+PHRASE_END = (
+    r"(?= ?[^\w ]|$| (?:\w+ing|\w+ed|that|which|who|where|to|for|with|without|and|or|of|in|on"
+    r"|from|about|as|by|so|it|a|an|the|this|only|please|\d+)\b)"
+)
 A_WORK_IN = rf"{SPOKEN}(?: [\w-]+)?? ?(?:{WORK}|(?<=[er]file))"
 TRANSLATED = re.compile(
     rf"\b(?:port|translate|convert|rewrite|migrate)\b.{{0,80}}? (?:to|into|in) {SPOKEN}", re.I
 )
 WRITTEN_IN = re.compile(
-    rf"\b(?:in|using|language:) (?:(?:plain|pure|modern|vanilla) )?{SPOKEN}", re.I
-)
-PRODUCT = re.compile(rf"(?<![\w.-]){A_WORK_IN}", re.I)
-NAMED_PYTHON = re.compile(r"\b(?P<name>python)", re.I)
-# The product is the object of the task's first verb: "Write a small HTML page".
-ORDERED = re.compile(
-    rf"^(?:please )?(?:(?:write|create|make|build|implement|generate|design|give) (?:me )?)?"
-    rf"(?:an? (?:(?!{WORK})[\w,-]+ ){{0,2}})?{A_WORK_IN}",
+    rf"\b(?:in|using|use|language:) (?:(?:plain|pure|modern|vanilla) )?{SPOKEN}"
+    rf"(?:{PHRASE_END}| (?:write|create|implement|make|build)\b)",
     re.I,
 )
+# The object of the task's first verb: "Write a small HTML page".
+ORDERED = re.compile(
+    r"^(?:(?:please|can you|could you|i need|i want|write|create|make|build|implement|generate"
+    rf"|design|give|me) )*(?:an? (?:(?!{WORK})[\w,-]+ ){{0,2}})?{A_WORK_IN}"
+    rf"(?:{PHRASE_END}| \w+\()",
+    re.I,
+)
+MENTIONED = re.compile(rf"(?<![\w-]){SPOKEN}", re.I)
+COMPARISON = re.compile(r"\b(?:like|unlike|similar to|as|equivalent of)(?: \S+){0,3} in \S+", re.I)
 
 
 def language_of(name_or_tag: str) -> str:
@@ -72,39 +80,32 @@ def suffix_for(task: str, reply: str, tested: bool) -> str:
     """The suffix for a file that the user did not name."""
     words = wording_of(task)
     tags = [language_of(tag) for tag in OPENING_TAG.findall(without_reasoning(reply))]
-    if asked := languages_asked_for(words):
-        demanded = [language for language in asked if is_demanded(language, words)]
-        likely = demanded or ["python", *asked]
-        # The reply settles a tie, but a command beside the file must not outvote the file.
-        agreed = sorted((tag for tag in tags if tag in likely), key=lambda tag: tag in SHELLS)
-        return SUFFIX_OF[(agreed or demanded or (["python"] if "python" in asked else asked))[0]]
+    # A command or an output beside the file must not outvote the file.
+    tags.sort(key=lambda tag: tag not in PROGRAMMING_LANGUAGES)
+    demanded = languages_demanded(COMPARISON.sub("", words))
+    mentioned = {language_called(match["name"]) for match in MENTIONED.finditer(words)}
+    if demanded:
+        # The reply settles a tie. A script that was asked for may also come inside its page.
+        agreed = [tag for tag in tags if tag in demanded]
+        in_a_page = ["html"] * ("javascript" in demanded and "html" in tags)
+        return SUFFIX_OF[(agreed or in_a_page or demanded)[0]]
+    if "python" in tags or "python" in mentioned:
+        return ".py"
+    if agreed := [tag for tag in tags if tag in mentioned]:
+        return SUFFIX_OF[agreed[0]]
     written = PROGRAMMING_LANGUAGES.intersection(tags)
     return SUFFIX_OF[written.pop()] if len(written) == 1 and not tested else ".py"
 
 
-def languages_asked_for(words: str) -> list[str]:
-    """The languages in which a task may want its file, the likeliest first."""
-    found = [
-        (rank, match.start(), language_called(match["name"]))
-        for rank, pattern in enumerate((TRANSLATED, WRITTEN_IN, PRODUCT, NAMED_PYTHON))
-        for match in pattern.finditer(words)
-    ]
-    languages = dict.fromkeys(language for *_, language in sorted(found))
-    # Programs read and write HTML or JSON far more often than a task asks for a file of it.
-    return [name for name in languages if name not in DATA_FORMATS or is_ordered(name, words)]
-
-
-def is_ordered(language: str, words: str) -> bool:
-    ordered = ORDERED.match(words)
-    return ordered is not None and language_called(ordered["name"]) == language
-
-
-def is_demanded(language: str, words: str) -> bool:
-    """Whether the task says to write in a language, and does not merely mention it."""
-    phrases = [*TRANSLATED.finditer(words), *WRITTEN_IN.finditer(words)]
-    return is_ordered(language, words) or any(
-        language_called(phrase["name"]) == language for phrase in phrases
+def languages_demanded(words: str) -> list[str]:
+    """The languages that a task says to write in, the likeliest first."""
+    ported, ordered, written_in = (
+        [language_called(match["name"]) for match in pattern.finditer(words)]
+        for pattern in (TRANSLATED, ORDERED, WRITTEN_IN)
     )
+    # "To JSON" and "in HTML" are far more often about a program's data than about the program.
+    ported, written_in = ([x for x in xs if x not in DATA_FORMATS] for xs in (ported, written_in))
+    return ordered + written_in if ordered else ported or written_in
 
 
 def wording_of(task: str) -> str:

@@ -19,6 +19,8 @@ NAMED_HUNK_MARK = re.compile(r"( *)@@ ")  # "@@ def f():" is a hunk only where o
 FILE_HEADER = re.compile(r" *(?:\+\+\+|\*\*\* (?:Update|Add) File:) ([^\t]+)")
 GIT_HEADER = re.compile(r" *(?:diff -|index \w+\.\.|new file mode|\*\*\* (?:Begin|End) Patch)")
 REMOVAL = re.compile(r"(?:deleted file mode|rename (?:from|to)|\*\*\* (?:Delete File|Move to):) ")
+NO_PATH = re.compile(r"b|new|after|fixed|modified|updated|corrected|file", re.I)
+LIST_ITEM = re.compile(r"- \S|---")
 CANNOT_REMOVE = "a file cannot be deleted or renamed"
 
 
@@ -29,6 +31,10 @@ class Patch(NamedTuple):
     flaw: str = ""  # why it cannot be applied, whatever the file holds
 
 
+def flawed(line: int, flaw: str) -> Patch:
+    return Patch(line, line + 1, Edit(Label(), (), ()), flaw)
+
+
 class Patches:
     """Reads a reply from top to bottom. A path holds for the edits below it."""
 
@@ -37,36 +43,40 @@ class Patches:
         languages = {language_of(name) for name in current}
         self.takes_diffs = languages != {"diff"}
         self.only_code = languages.isdisjoint(PROSE)
-        known = (line for text in current.values() if "<<<<" in text for line in text.split("\n"))
-        self.marks_may_nest = any(map(SEARCH_MARK.match, known))
+        self.known = {line for text in current.values() for line in text.split("\n")}
+        self.marks_may_nest = any(map(SEARCH_MARK.match, self.known))
 
     def all(self) -> Iterator[Patch]:
         n, floor, label, in_diff, in_fence = 0, 0, Label(), False, False
         while n < len(self.lines):
             line, patch = self.lines[n], None
             if mark := SEARCH_MARK.match(line):
-                label = (
-                    self.names.label(mark[3])
-                    if self.names.alone_on(mark[3])
-                    else (self.label_above(n, floor, label))
-                )
-                patch = self.replacement(n, len(mark[1]), len(mark[2]), label)
-            elif self.takes_diffs and (path := self.header_at(n)):
-                n += line.lstrip().startswith("---")
-                label, floor, in_diff = Label(self.names.resolve(path) or path, True), n + 1, True
-                if path == "/dev/null":
-                    patch = Patch(n, n + 1, Edit(Label(), (), ()), CANNOT_REMOVE)
-            elif in_diff and REMOVAL.match(line):
-                patch = Patch(n, n + 1, Edit(Label(), (), ()), CANNOT_REMOVE)
+                patch = self.replacement(n, mark, self.label_above(n, floor, label))
+                label = patch.edit.label
+            elif REPLACE_MARK.match(line):
+                patch = flawed(n, "a REPLACE mark has no <<<<<<< SEARCH line before it")
             elif fence := fence_on(line):
                 in_fence = bool(fence.info) or not in_fence
                 in_diff = language_of(fence.info.partition(" ")[0]) == "diff"
-            elif self.takes_diffs and (hunk := self.hunk_mark(line, in_diff)):
+            elif not self.takes_diffs:
+                pass
+            elif path := self.header_at(n):
+                n += line.lstrip().startswith("---")
+                label = (
+                    self.label_above(n, floor, Label())
+                    if NO_PATH.fullmatch(path)
+                    else Label(path, True)
+                )
+                floor, in_diff = n + 1, True
+                patch = flawed(n, CANNOT_REMOVE) if path == "/dev/null" else None
+            elif in_diff and REMOVAL.match(line):
+                patch = flawed(n, CANNOT_REMOVE)
+            elif GIT_HEADER.match(line):
+                in_diff = in_diff or "--git" in line
+            elif hunk := self.hunk_mark(line, in_diff):
                 label, in_diff = self.label_above(n, floor, label), True
                 patch = self.hunk(n, n + 1, len(hunk[1]), label, in_fence)
-            elif self.takes_diffs and GIT_HEADER.match(line):
-                in_diff = in_diff or "--git" in line
-            elif self.takes_diffs and in_diff and self.starts_bare_hunk(n, floor):
+            elif in_diff and self.starts_bare_hunk(n, floor):
                 label = self.label_above(n, floor, label)
                 patch = self.hunk(n, n, 0, label, in_fence)
             if patch:
@@ -86,12 +96,16 @@ class Patches:
         mentioned = (label for label in labels[:1] if label.path in self.names.all)
         return next(firm, None) or next(mentioned, earlier)
 
-    def replacement(self, start: int, indent: int, width: int, label: Label) -> Patch:
+    def replacement(self, start: int, mark: re.Match[str], label: Label) -> Patch:
         end, closed = self.end_of_replacement(start)
-        body = self.lines[start + 1 : end]
-        margin = self.lines[start][:indent]
+        body, margin, width = self.lines[start + 1 : end], mark[1], len(mark[2])
         if all(line.startswith(margin) for line in body if line.strip()):
-            body = dedented(body, indent)
+            body = dedented(body, len(margin))
+        # The path may also come beside the mark, or just under it.
+        if path := self.names.alone_on(mark[3]):
+            label = Label(path, firm=True)
+        elif body and body[0] not in self.known and (path := self.names.resolve(body[0])):
+            label, body = Label(path, firm=True), body[1:]
         marks = [n for n, line in enumerate(body) if DIVIDER_MARK.fullmatch(line.strip())]
         # Text may have such lines too. The divider is as wide and as far in as the first mark.
         likely = [n for n in marks if body[n].rstrip() in ("=" * width, margin + "=" * width)]
@@ -129,7 +143,14 @@ class Patches:
                     break
                 depth += 1
         arrows = [n for n in range(start, end) if BARE_END_MARK.match(self.lines[n])]
-        return (arrows[0], True) if len(arrows) == 1 else (end, False)
+        if len(arrows) == 1:
+            return arrows[0], True
+        # The end of its fence will do, unless the block may hold fences of its own.
+        fences = [n for n in range(start, end) if is_fence(self.lines[n])]
+        expected = 1 if end == len(self.lines) else 2
+        if self.only_code and len(fences) == expected and not self.lines[fences[0]].strip("` "):
+            return fences[0], True
+        return end, False
 
     def header_at(self, n: int) -> str:
         """The path in a diff's header, if one starts on this line."""
@@ -141,7 +162,8 @@ class Patches:
         header = FILE_HEADER.match(line)
         if not header:
             return ""
-        return self.names.alone_on(header[1]) or header[1].strip().strip('"')[:300]
+        path = header[1].strip().strip('"')[:300]
+        return self.names.resolve(path) or self.names.alone_on(path) or path
 
     def hunk_mark(self, line: str, in_diff: bool) -> re.Match[str] | None:
         if "@@" not in line:
@@ -154,11 +176,14 @@ class Patches:
     def starts_bare_hunk(self, n: int, floor: int) -> bool:
         """Whether a diff's lines begin here, straight after its fence or header, with no @@."""
         line, above = self.lines[n], self.lines[n - 1]
-        follows = is_fence(above) or bool(FILE_HEADER.match(above))
-        ahead = self.lines[n + 1 : n + 3]
-        leads_on = any(SEARCH_MARK.match(x) or x.lstrip().startswith("@@") for x in ahead[:1])
-        is_label = line[:1] not in "+-" and self.names.alone_on(line) and leads_on
-        return n >= floor and follows and bool(line.strip()) and not is_label
+        if n < floor or not line.strip() or not (is_fence(above) or FILE_HEADER.match(above)):
+            return False
+        # Such a fence may hold a path and then real edits.
+        ahead = [text for text in self.lines[n + 1 : n + 3] if text.strip()][:1]
+        return (
+            not any(SEARCH_MARK.match(x) or x.startswith(("@@", "--- ")) for x in ahead)
+            or line[0] in "+-"
+        )
 
     def hunk(self, start: int, first: int, indent: int, label: Label, fenced: bool) -> Patch:
         """A hunk as an edit. Its line numbers are not used: models get them wrong."""
@@ -185,12 +210,12 @@ def hunk_length(body: list[str], mark: re.Match[str] | None, fenced: bool) -> in
     if not fenced:
         # A list of remarks looks like removed lines. It comes after a blank line, and either
         # after a sentence or after as many lines as the mark announced.
-        last_added = max((n for n in changes if body[n][0] == "+"), default=0)
+        last_certain = max((n for n in changes if not LIST_ITEM.match(body[n])), default=0)
         announced = int(mark[2] or 1) if mark else -1
         seen = 0
         for n, line in enumerate(body[:-1]):
             is_talk = body[n + 1][:1] not in ("", " ", "+", "-") or seen == announced
-            if not line and n > last_added and is_talk and changes and changes[0] < n:
+            if not line and n > last_certain and is_talk and changes and changes[0] < n:
                 changes = [change for change in changes if change < n]
                 break
             seen += not line.startswith(("+", "\\"))

@@ -28,15 +28,19 @@ EARLIER = (
 )
 STAYS = (
     r"(?:unchanged|unmodified|untouched|omitted|elided|not shown|left out|as is|as it was"
+    r"|(?:do(?:es)? not|don t|doesn t) change|not changed"
     rf"|as they were|(?:the )?same(?: as {EARLIER})?|as {EARLIER})"
 )
 IS = r"(?: (?:remains?|stays?|is|are|goes|go|left|kept|continues?|exactly|all))*"
 THE = r"(?:(?:keep|leave|insert|paste|and|the|all|your) )*"
 SOME_PART = rf"(?:{LEFT}(?: \w+){{0,3}} {PART}(?: and(?: \w+){{1,2}})?|rest|everything else)"
 PLACEHOLDER = re.compile(
-    rf"{THE}{SOME_PART}(?: (?:above|below))?{IS} (?:{STAYS}|here)(?: (?:here|below|above|from \w+))?"
+    rf"{THE}{SOME_PART}(?: (?:above|below))?{IS} (?:{STAYS}|here)"
+    r"(?: (?:here|below|above|from \w+))?"
     rf"|{THE}(?:(?:function|method|class) )?{PART}{IS} {STAYS}"
     r"|(?:the )?rest of (?:the |your )?(?:\w+ )?(?:code|file|implementation)|.* for brevity"
+    rf"|keep {THE}(?:existing|original|current|previous)(?: \w+)? {PART}(?: here)?"
+    r"|(?:\w+ ){1,4}(?:stays?|remains?) as (?:it was|they were|before)"
     r"|same as before|no changes? (?:below|above|to the rest)(?: .*)?"
     r"|(?:your )?(?:code|implementation) (?:goes )?here"
 )
@@ -44,7 +48,8 @@ PLACEHOLDER = re.compile(
 ELISION = re.compile(
     rf"{THE}(?:{LEFT}|current|same)(?: \w+){{0,3}} {PART}(?: (?:and|from|as|here|go|goes)\b.*)?"
     rf"|{THE}rest(?: of(?: \w+){{1,3}})?|snip|truncated"
-    rf"|(?:\w+ ){{0,6}}(?:unchanged|omitted|as {EARLIER}|(?:stays?|remains?) the same)(?: \w+){{0,2}}"
+    rf"|(?:\w+ ){{0,6}}(?:unchanged|omitted|as {EARLIER}|(?:stays?|remains?) the same)"
+    r"(?: \w+){0,2}"
 )
 
 

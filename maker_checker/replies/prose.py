@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from ..errors import NoFile
 from .fences import Block
-from .labels import Names
+from .labels import Label, Names
 from .languages import PROSE, SHELLS, language_of
 
 LONGEST_PREAMBLE = 600
@@ -40,11 +40,9 @@ def document_in(lines: list[str], blocks: list[Block], name: str, original: str)
         return without_chatter(lines, name, original)
     wrappers = [block for block in blocks[:10] if is_wrapper(block, lines, name)]
     if not wrappers:
-        if blocks and blocks[0].label.firm and blocks[0].label.path != name and blocks[0].start < 3:
-            if not lines[0].startswith("# "):
-                raise NoFile(
-                    f"the reply holds {blocks[0].label.path}, but only {name} may be changed"
-                )
+        other = blocks[0].label if blocks and blocks[0].start < 3 else Label()
+        if other.firm and other.path != name and not lines[0].startswith("# "):
+            raise NoFile(f"the reply holds {other.path}, but only {name} may be changed")
         return without_chatter(lines, name, original)
     named = [block for block in wrappers if block.label == (name, True)]
     changed = [block for block in named or wrappers if block.text.strip() != original.strip()]
@@ -63,8 +61,10 @@ def is_wrapper(block: Block, lines: list[str], name: str) -> bool:
         return False
     if block.label.firm and block.tag not in SHELLS:
         return is_the_bulk or len(before) < LONGEST_PREAMBLE or block.tag == language_of(name)
-    if block.tag not in (*PROSE, ""):
-        return not (before or after) and language_of(name) == "text" and block.tag != "diff"
+    # A .txt file may hold anything, and is tagged by what it holds.
+    is_data = language_of(name) == "text" and block.tag not in (*SHELLS, "diff")
+    if block.tag not in (*PROSE, "") and not (is_data and (is_the_bulk or not after)):
+        return False
     if not (before or after):
         return True
     if len(before) >= LONGEST_PREAMBLE:

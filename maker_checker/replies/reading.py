@@ -10,7 +10,8 @@ from .edits import Draft, Edit, Miss
 from .fences import Block, Fences, is_fence
 from .labels import Names
 from .languages import PROSE, language_of
-from .patches import REPLACE_MARK, SEARCH_MARK, Patch, Patches
+from .literals import Literals
+from .patches import Patch, Patches
 from .placeholders import placeholder_in
 from .syntax import python_fault
 from .thinking import without_reasoning
@@ -73,11 +74,12 @@ def parts_of(lines: list[str], names: Names, current: Files) -> tuple[list[Patch
     if not patches:
         return [], blocks
     patch_at = {patch.start: patch for patch in patches}
+    known = distinct_lines("\n".join(current.values()))
     fenced, others = set(), []
     for block in blocks:
         inside = [n for n in range(block.start, block.end) if n in patch_at]
         fenced.update(inside)
-        if inside and not quotes_edits(block, lines[block.start + 1 : inside[0]], current):
+        if inside and not quotes_edits(block, lines[block.start + 1 : inside[0] + 1], names, known):
             continue
         others.append(block)
         for n in inside:
@@ -89,22 +91,20 @@ def parts_of(lines: list[str], names: Names, current: Files) -> tuple[list[Patch
     return list(patch_at.values()), others
 
 
-def quotes_edits(block: Block, above: list[str], current: Files) -> bool:
-    """Whether a block is a file that holds edits as text: in a string, or as an example."""
-    language = block.tag or language_of(block.label.path or next(iter(current)))
+def quotes_edits(block: Block, opening: list[str], names: Names, known: set[str]) -> bool:
+    """Whether a block, read as far as its first edit, is a file that holds edits as text."""
+    language = block.tag or language_of(block.label.path or names.all[0])
+    *above, mark = [line for line in opening if line.strip()]
+    if not above or language == "diff":
+        return False
     if language == "python":
         return not python_fault(block.text + "\n")
-    filled = [line for line in above if line.strip()]
-    if language in PROSE and any(language_of(name) in PROSE for name in current):
-        return len(filled) > 1 and sum(map(is_fence, filled)) % 2 == 1
-    # Otherwise only a file that had such lines before may have them now.
-    held = distinct_lines(block.text)
-    marks = {line for line in held if SEARCH_MARK.match(line) or line.startswith("@@")}
-    return (
-        len(filled) > 1
-        and bool(marks)
-        and any(marks <= distinct_lines(x) for x in current.values() if "@@" in x or "<<<<" in x)
-    )
+    if language in PROSE and sum(map(is_fence, above)) % 2:
+        return len(above) > 1  # it is in an example
+    text = "\n".join([*above, ""])
+    in_a_string = Literals(f"{text}{block.text}").cover(len(text), language) or text.count("`") % 2
+    # Otherwise only a file that had this line before may have it now.
+    return bool(in_a_string) or (len(above) > 1 and {mark.strip(), above[-1].strip()} <= known)
 
 
 def is_the_bare_file(
@@ -197,17 +197,19 @@ def refuse_non_file(name: str, text: str, original: str) -> None:
     if language == "python":
         if text.strip() and does_nothing(text) and not name.endswith("__init__.py"):
             raise NoFile("the reply held no code")
-    elif language != "diff" and (line := stray_mark(text, original)):
+    elif language != "diff" and (line := stray_mark(text, original, language in PROSE)):
         raise NoFile(f"the line {line[:80]!r} is the mark of an edit, but no whole edit came")
 
 
-def stray_mark(text: str, original: str) -> str:
+def stray_mark(text: str, original: str, is_prose: bool) -> str:
     """A piece of an edit that was too broken to be read as one."""
+    lines = text.split("\n")
+    if {"+", "-"} <= {line[:1] for line in lines} <= {"+", "-", " ", ""} and not is_prose:
+        return next(line for line in lines if line.startswith("+"))
     known, in_example = distinct_lines(original), False
-    for line in text.split("\n"):
+    for line in lines:
         in_example ^= is_fence(line)
-        is_mark = CONFLICT_MARK.match(line) or REPLACE_MARK.match(line)
-        if is_mark and not in_example and line.strip() not in known:
+        if CONFLICT_MARK.match(line) and not in_example and line.strip() not in known:
             return line
     return ""
 
@@ -227,10 +229,10 @@ def reason_after(word: str, reply: str, names: list[str]) -> str:
     if remark := FENCED_REMARK.fullmatch(answer):
         answer = remark[1]
     said = re.compile(
-        r"^[#*_` ]{0,12}(?:(?:Status|Answer)\W{1,8})?"
+        r"(?:\A {0,12}|^)(?:[#*_`]{1,6} ?){0,2}(?:(?:Status|Answer)\W{1,8})?"
         rf"(?:{word}D?|{word.title()}(?=\**:))(?![^\W_]|_+[^\W_])"
         r"(?![.\[]\w| {0,9}[=(]| [A-Z]{2})"  # not a variable or a headline
-        r"[\s*_`:,.;!\u2013\u2014-]*",
+        r"[*_`:,.;!]*\s*(?:[:\u2013\u2014]|-+\s)?",
         re.M,
     )
     found = said.search(answer)

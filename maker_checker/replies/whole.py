@@ -9,7 +9,7 @@ from ..errors import NoFile
 from ..text import Files
 from .fences import Block
 from .labels import Label, Names
-from .languages import PROSE, SHELLS, language_of
+from .languages import PROGRAMMING_LANGUAGES, PROSE, SHELLS, SUFFIX_OF, language_of
 from .literals import Literals
 from .prose import UNCLOSED, document_in
 from .syntax import python_fault, syntax_problem
@@ -23,7 +23,6 @@ IDENTIFIER = re.compile(r"\w+")
 SENTENCE = re.compile(r"[A-Z][a-z'\u2019]*(?:[.!?]|[,.!]?(?: [^\s=]+)+[.!?:])")
 PROGRAM_START = ("#!", "<!DOCTYPE", "<!doctype", "<?")
 COMMENT_START = ("#", "//", "/*", "<!--", "--")
-NEVER_THE_FILE = (*SHELLS, "diff", "output")
 
 
 def only_file(lines: list[str], blocks: list[Block], names: Names, original: str) -> str:
@@ -103,6 +102,8 @@ def is_bare_code(lines: list[str], first: Block, language: str) -> bool:
     text = "\n".join(lines)
     if language == "python":
         return first.start > 0 and not python_fault(text)
+    if language == "yaml" and lines[first.start].startswith(" "):
+        return any(line.endswith((": |", ": |-")) for line in lines[: first.start])
     offset = sum(len(line) + 1 for line in lines[: first.start])
     is_quoted = Literals(text).cover(offset, language) and not SENTENCE.match(lines[0][:1000])
     return text.startswith(PROGRAM_START) or is_quoted
@@ -128,23 +129,45 @@ def bare_code(lines: list[str], names: Names) -> str:
 def likeliest(blocks: list[Block], name: str, original: str) -> str:
     """The block that is the file: by its label, then its tag, then what it holds."""
     language = language_of(name)
-    fitting = [
-        block for block in blocks if block.tag == language or block.tag not in NEVER_THE_FILE
-    ]
+    fitting = [block for block in blocks if could_be(block, language)]
+    fitting = [block for block in fitting if not only_runs_it(block, name)] or fitting
     blocks = [block for block in fitting if block.label == (name, True)] or fitting
+    kin = ("", *PROGRAMMING_LANGUAGES) if language in PROGRAMMING_LANGUAGES else ("",)
     blocks = (
         [block for block in blocks if block.tag == language]
-        or [block for block in blocks if not block.tag]
+        or [block for block in blocks if block.tag in kin]
+        or [block for block in blocks if block.tag not in (*SHELLS, *PROGRAMMING_LANGUAGES)]
         or blocks
     )
     if not blocks:
-        raise NoFile(f"the reply holds only commands or a diff, and not {name}")
+        raise NoFile(f"the reply holds only commands, a diff or another language, and not {name}")
     # A block that is introduced as another file gives way to one that could be this file.
     rest = [block for block in blocks if block.label.path in ("", name)]
     if any(block.label.path or TOP_DEFINITION.search(block.text) for block in rest):
         blocks = rest
     codes = [block.text for block in blocks]
     return codes[0] if len(codes) == 1 else fullest_or_latest(codes, name, original)
+
+
+def could_be(block: Block, language: str) -> bool:
+    """Whether a block's tag leaves room for it to be a file in this language."""
+    if block.tag == language:
+        return True
+    if block.tag == "python" and language in PROGRAMMING_LANGUAGES:
+        return bool(python_fault(block.text))  # small models tag everything so
+    # A script with no suffix, or a .env file, is fenced as shell.
+    return language not in SUFFIX_OF if block.tag in SHELLS else block.tag not in ("diff", "output")
+
+
+def only_runs_it(block: Block, name: str) -> bool:
+    """Whether a block is a few commands that name the file, such as `chmod +x run.sh`."""
+    lines = block.text.split("\n")
+    commands = [line for line in lines if not line.startswith("#")]
+    is_shell = block.tag in (*SHELLS, "") and not block.text.startswith("#!")
+    named = re.compile(
+        rf"^(?:\$ )?(?:[\w+-]+ ){{0,3}}(?:\./|[\w./-]+/)?{re.escape(PurePath(name).name)}(?: |$)"
+    )
+    return is_shell and len(commands) < 8 and any(named.match(line[:200]) for line in commands)
 
 
 def fullest_or_latest(codes: list[str], name: str, original: str) -> str:
