@@ -28,9 +28,10 @@ def same_number(got: float, written: float, notes: frozenset[str]) -> bool | Non
     unit = 10.0 ** int(exponent)
     rounded = abs(got - written) <= unit / 2
     cut_short = got * written > 0 and 0 < abs(got) - abs(written) < unit * 0.999
-    if not (rounded or (cut_short and len(digits) >= FAIR_DIGITS)):
+    if not (rounded or cut_short):
         return False
-    return True if len(digits) >= FAIR_DIGITS or exponent != -1 or "about" in notes else None
+    enough_digits = len(digits) >= FAIR_DIGITS or exponent != -1
+    return True if "about" in notes or (rounded and enough_digits) else None
 
 
 def in_order(value: Any) -> Any:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 # These run without complaint in the sandbox, and may give another answer.
 OTHER_FUNCTIONS = {"hasattr", "getattr", "setattr", "id", "hash", "eval", "exec", "locals"}
 OTHER_ATTRIBUTES = {"strptime", "platform", "version", "version_info", "argv", "process_time"}
+OTHER_ATTRIBUTES |= {"getcwd", "abspath", "cwd", "sep", "linesep"}
 SAME_SPECIALS = {"__init__", "__post_init__", "__repr__", "__str__", "__eq__", "__name__"}
 SPECIAL = re.compile(r"__\w+__")
 GROUP_THEN_LETTER = re.compile(r"\\\d+[^\W\d]")
@@ -33,7 +34,8 @@ SAME_MESSAGES = {
         r"|cannot be interpreted as an integer|does not support item assignment)"
         rf"|object of type {A_TYPE} has no len\(\)|cannot unpack non-iterable {A_TYPE} object"
         rf"|can only concatenate \w+ \(not {A_TYPE}\) to \w+|bad operand type for .*: {A_TYPE}"
-        rf"|can't multiply sequence by non-int of type {A_TYPE}|.*unhashable type: {A_TYPE}\)?"
+        rf"|can't multiply sequence by non-int of type {A_TYPE}|unhashable type: {A_TYPE}"
+        r"|cannot use '(?:list|dict)' as a .*"
         rf"|\w+ indices must be integers.*, not {A_TYPE}"
         rf"|sequence item \d+: expected str instance, {A_TYPE} found"
         rf"|(?:int|float)\(\) argument must be a string.*, not {A_TYPE}"

@@ -7,20 +7,27 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..text import two_ends
 from . import stance
 from .literals import LONGEST, read_value, scan, spell_call
 from .outcomes import CONTRAST, Outcome, correction, read_outcome, read_transcript
+from .pairs import with_calls
 
 MOST_EXAMPLES = 50
 MOST_CALLS_READ = 500  # more than are kept, so that a late contradiction still counts
 MOST_CHARACTERS_SCANNED = 1_000_000  # with the above, bounds the work on any task
+COST_OF_A_CALL = 100  # in characters, for reading the words around it
+LONGEST_NAME = 120
+ENDS_READ = 50_000  # of a huge task, only the two ends are searched for what it is about
+DESCRIBING = ("says", "transcript")  # the forms in which people also tell what happened
 SHOWN = 200  # characters of a call or a value in a line for people
 
-CALL = re.compile(
-    r"(?<![\w.])(?:(?P<owner>\w{1,60})\.)?(?P<name>[^\W\d]\w{0,80})"
-    r"(?=\(\s{0,40}(?:[-+.\d\"'(\[{)\u2018\u201c\u201d\u2212]|[rb][\"']|\w{1,40} ?=|set\(|float\("
-    r"|(?i:true|false|none|null)\b))"
+# Searching for the bracket, and only then for the name before it, keeps a huge task quick.
+ARGUMENTS = re.compile(
+    r"\((?<=\w\()(?=\s{0,40}(?:[-+.\d\"'(\[{)\u2018\u201c\u201d\u2212]|[rb][\"']|\w{1,40} ?="
+    r"|set\(|float\(|(?i:true|false|none|null)\b))"
 )
+CALLED = re.compile(r"(?<![\w.])(?:(?P<owner>\w+)\.)?(?P<name>[^\W\d]\w*)\Z")
 BULLET = re.compile(r"\s*(?:(?:[-*+>#|]+|//|>>>|\d+[.)])\s+)*")
 OPERAND = re.compile(r"(?:[\w)\]] ?(?:[+*/%^&<@\u00d7]|\*\*|//|[<>=!]?=)|[\d)] ?-|[-~\[]|\w\() ?\Z")
 DASH = re.compile(r"[^\W\d]{2} - \Z")
@@ -32,7 +39,7 @@ SECOND_ARGUMENT = re.compile(r",\s*")
 WITH_RAISES = re.compile(r"with [\w.]*[rR]aises\((?P<error>\w+)[^\n]*\):\s*\Z")
 LINE_END = re.compile(r"`?[ \t]*(?:#.*|, *[\"'].*)?(?:\n|\Z)")
 # A line of a transcript that may change what later calls give: it calls something, silently.
-SETUP = re.compile(r">>> (?:\w+ = )?(?P<name>[\w.]+)\(.*\)\n(?=[ \t]*>>>)")
+SETUP = re.compile(r">>> (?:\w+ = )?(?P<name>[\w.]+)\(.{0,300}\)\n(?=[ \t]*>>>)")
 NO_POSITIONAL = re.compile(r"\(\s*(?:\)|\w+ *=)")
 BLANK_LINE = re.compile(r"\n[ \t]*\n")
 MODULE = re.compile(r"\b(\w{1,60})\.py\b|\bimport (\w{1,60})")
@@ -80,16 +87,17 @@ def demand(value: str, raises: str, notes: frozenset[str]) -> str:
 
 def examples_in(text: str) -> list[Example]:
     """The examples that the text clearly requires. When in doubt, none is taken."""
-    text = text.replace("\r\n", "\n").replace("\u00a0", " ")
+    text = with_calls(text.replace("\r\n", "\n").replace("\u00a0", " "))
+    gist = two_ends(text, 2 * ENDS_READ)
     claims: dict[str, list[Outcome]] = {}
-    for call, outcome in requirements(text):
+    for call, outcome in requirements(text, gist):
         claims.setdefault(call, []).append(outcome)
     agreed = {
         call: outcomes[0]
         for call, outcomes in claims.items()
         if len({(outcome.value, outcome.raises) for outcome in outcomes}) == 1
     }
-    leeway = {name for name, words in LEEWAY.items() if agreed and words.search(text)}
+    leeway = {name for name, words in LEEWAY.items() if agreed and words.search(gist)}
     examples = []
     for call, outcome in itertools.islice(agreed.items(), MOST_EXAMPLES):
         notes = outcome.notes | leeway
@@ -98,13 +106,14 @@ def examples_in(text: str) -> list[Example]:
     return examples
 
 
-def requirements(text: str) -> Iterator[tuple[str, Outcome]]:
+def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
     stated = list(itertools.islice(statements(text), MOST_CALLS_READ))
     if not stated:
         return
-    report = stance.is_report(text)
-    modules = {found[1] or found[2] for found in MODULE.finditer(text)}
-    to_write = set(TO_WRITE.findall(text))
+    nearby = [text[max(0, found.start() - 200) : outcome.end + 200] for found, _, outcome in stated]
+    report = stance.is_report(gist if gist == text else "\n".join([gist, *nearby]))
+    modules = {found[1] or found[2] for found in MODULE.finditer(gist)}
+    to_write = set(TO_WRITE.findall(gist))
     for found, call, outcome in stated:
         if found["owner"] and found["owner"] not in modules:
             continue  # a method, of an object whose history is unknown
@@ -128,6 +137,8 @@ def requirements(text: str) -> Iterator[tuple[str, Outcome]]:
 def is_required(text: str, start: int, outcome: Outcome, report: bool) -> bool:
     if outcome.form == "observed" or stance.COMPLAINT_AFTER.match(text, outcome.end):
         return outcome.form == "assert"  # "this assert fails" still asks for it to pass
+    if outcome.form in DESCRIBING and stance.is_objected_to(text, outcome.end):
+        return False
     by_default = outcome.form == "equals" or not (report or outcome.form == "pasted")
     return outcome.form == "assert" or stance.is_wanted(text, start, report, by_default)
 
@@ -135,14 +146,16 @@ def is_required(text: str, start: int, outcome: Outcome, report: bool) -> bool:
 def statements(text: str) -> Iterator[tuple[re.Match[str], str, Outcome]]:
     """Every call of which the text says what it gives, be that a wish or a complaint."""
     allowance, done = MOST_CHARACTERS_SCANNED, 0
-    for found in CALL.finditer(text):
-        if found.start() < done or keyword.iskeyword(found["name"]):
+    for opening in ARGUMENTS.finditer(text):
+        start = opening.start()
+        if start < done:
             continue
-        brackets, reached = scan(text, found.end())
-        allowance -= reached - found.start() + 20
+        brackets, reached = scan(text, start)
+        allowance -= reached - start + COST_OF_A_CALL
         if allowance < 0:
             return
-        if not brackets:
+        found = CALLED.search(text, max(0, start - LONGEST_NAME), start) if brackets else None
+        if not found or keyword.iskeyword(found["name"]):
             continue
         done = reached
         outcome = outcome_of(text, found, reached)

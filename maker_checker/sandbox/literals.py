@@ -14,7 +14,7 @@ TOKEN = re.compile(
     | (?P<keyword>[^\W\d]\w*[ ]*=(?![=>]))
     | (?P<word>(?i:true|false|none|null)\b | set\(\) | -?float\(["']-?inf["']\))
     | (?P<open>[(\[{]) | (?P<close>[)\]}])
-    | (?P<between>[,:] | [ \t]+ | \n[ \t]*(?:\.\.\.[ ](?=[ ]*\S))?)""",
+    | (?P<between>[,:] | [ \t]+ | \n[ \t]*(?:\.\.\.[ ](?=[ ]*[^\s,)\]}]))?)""",
     re.VERBOSE,
 )
 WORDS = {"true": "True", "false": "False", "none": "None", "null": "None"}
@@ -23,9 +23,11 @@ INFINITY = re.compile(r"""float\(["'](-?)inf["']\)""")
 UNREADABLE = (SyntaxError, ValueError, TypeError, OverflowError, RecursionError, MemoryError)
 
 
-def parse(source: str) -> ast.Module:
+def parse(source: str, strictly: bool = False) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # an odd escape in a string is not for the terminal
+        if strictly:  # only the compiler objects to, say, a `return` outside a function
+            compile(source, "<candidate>", "exec", dont_inherit=True)
         return ast.parse(source)
 
 

@@ -20,7 +20,8 @@ class Outcome(NamedTuple):
     notes: frozenset[str] = frozenset()
 
 
-GAP = r"(?:[ \t`]|\*\*(?=[\s`]|(?<=\s\*\*)))*"  # blanks, and Markdown's code and bold marks
+# Blanks, and Markdown's code and bold marks. It takes all of them, so that nothing backtracks.
+GAP = r"(?:[ \t`]|(?<![ ])\*\*(?![\w(])|(?<=[ ])\*\*(?![ ])){0,80}(?![ \t`])"
 WRAP = rf"{GAP}(?:\n{GAP})?"
 ARROW = r"(?:-{1,3}>|={1,3}>|[\u2192\u21d2\u21a6\u2794\u279c\u279d\u279e\u27a1\u27f6\u27f9]\ufe0f?)"
 GIVE = (
@@ -72,20 +73,20 @@ STARTS_VALUE = r"""[`*]*(?:[-+]?\.?\d|["'\[({\u2018\u201c]|(?:True|False|None)\b
 QUALIFIES = r"(?:or|if|when|unless|depending|otherwise|then|plus|minus|times|for|only|etc)\b"
 # What may follow a value. Anything else could be more of it: "3 * x", "1 or 2", "5 items".
 ENDS = re.compile(
-    rf"""(?!{GAP}[\s,(]*`?or\b){GAP}(?:
-        \Z | \n | \# | // | \|(?![ ]*[\d{{]) | \"\"\" | [\u2713\u2714\u2705\u274c\u2717]
+    rf"""(?![\s,(`]{{0,80}}or\b){GAP}(?:
+        \Z | \n | \# | // | \|(?=[ ]*(?:\n|\Z)) | \"\"\" | [\u2713\u2714\u2705\u274c\u2717]
         | (?:\.|(?<!\d)!|\)[.,;]?)["'\u201d`*]*(?:\s|\Z)
         | ["\u201d][.,]?(?:\s|\Z)
         | (?:[,;]|,?[ ]?and\b)(?![ ]*(?:and[ ])?(?:{STARTS_VALUE}|{QUALIFIES}))(?=\s|\Z)
         | (?<=[ ])(?:\((?!{QUALIFIES})|[-\u2013\u2014]{{1,2}}[ ][^\W\d]{{2,}}[ ]|<-)
         | \u2014 | (?<=[ `])\w+\(
         | (?:because|since|as|but|while|whereas|not|instead|rather|which|so|too|now|currently
-            |(?:should|must)[ ](?:hold|pass|be[ ]true)|holds|when[ ]it[ ]should)\b
+            |(?:should|must)[ ](?:hold|pass|be[ ]true)|holds|for[ ](?:example|instance)|when[ ]it[ ]should)\b
     )""",
     re.VERBOSE,
 )
 ENDS_ASSERT = re.compile(r", *f?[\"']")
-ENDS_LINE = re.compile(rf"{GAP}(?:\||\.|[ ]\([^\n]*\))?[ ]*(?:\n|\Z)")
+ENDS_LINE = re.compile(rf"{GAP}(?:\||\.|\([^\n]*\))?[ ]*(?:\n|\Z)")
 
 FILLER = (
     r"(?:but|and|yet|when|while|where(?:as)?|though|however|which|that|this|it|is|'s|wrong|I|we"
@@ -102,7 +103,7 @@ OUTPUT_ENDS = re.compile(
     rf"[ \t]*(?:#|<-|\Z|\"\"\"|'''|```|\n(?![ \t]*(?!\"\"\"|'''|```){STARTS_VALUE}))"
 )
 TRACEBACK = re.compile(
-    r"Traceback \(.*\n(?P<frames>(?:(?![ \t]*>>>).*\S.*\n){0,20}?)"
+    r"Traceback \(.*\n(?P<frames>(?:(?![ \t]*>>>)[ \t]*\S.*\n){0,20}?)"
     r"[ \t]*(?:\w+\.)*(?P<name>\w*(?:Error|Exception)|StopIteration)\b.*"
 )
 SHOWS_FALSE = re.compile(r"[ \t]*\n[ \t]*False\b")

@@ -17,9 +17,11 @@ import itertools as _itertools_
 import re as _re_
 
 _caught_, _raised_, _doubts_ = set(), set(), set()
+_unrecorded_ = [0]
 
 def _catch_(error):
     _caught_.add((type(error).__name__, str(error)))
+    _unrecorded_[0] -= 1
 
 def _raise_(error):
     error = error() if isinstance(error, type) else error
@@ -42,9 +44,14 @@ def _arrange_(value):
     return value
 
 def _pattern_(pattern):
-    if _re_.fullmatch(pattern, ""):
+    if isinstance(pattern, str) and _re_.fullmatch(pattern.replace(r"\\b", "(?:)"), ""):
         _doubts_.add("a regular expression that matches the empty string")
     return pattern
+
+def _formatted_(value):
+    if value is None or isinstance(value, (list, tuple, dict, set, frozenset)):
+        _doubts_.add("a format given to a " + type(value).__name__)
+    return value
 
 def _flatten_(function, items):
     return _itertools_.chain.from_iterable(map(function, items))
@@ -78,7 +85,14 @@ def _result_(value):
     return text[:1000], _plain_(value) if len(text) < 100_000 else text[:1000]
 """
 LAZY = "enumerate, zip, reversed = _lazy_enumerate_, _lazy_zip_, _lazy_reversed_"
-WATCH = "try: pass\nexcept BaseException as _error_:\n    _catch_(_error_)\n    raise"
+# At the recursion limit even recording an error fails, so the count goes up first.
+WATCH = """
+try: pass
+except BaseException as _error_:
+    _unrecorded_[0] += 1
+    _catch_(_error_)
+    raise
+"""
 MAIN_GUARDS = {"__name__ == '__main__'", "'__main__' == __name__"}
 BLIND_TO_ORDER = {"len", "isinstance", "type", "set", "frozenset", "range", "bool", "abs", "int"}
 SEARCHES_ON = {"compile", "sub", "subn", "split", "findall", "finditer"}
@@ -176,6 +190,16 @@ def watched(body: list[ast.stmt]) -> list[ast.stmt]:
     return [watch] if body else []
 
 
+def as_function(node: ast.expr) -> ast.expr:
+    """The sandbox can call `str.lower` or `counts.get`, but cannot pass them on."""
+    match node:
+        case ast.Attribute(value=ast.Name(id="str"), attr=method):
+            return expression(f"lambda _text_: ('' + _text_).{method}()")
+        case ast.Attribute(value=ast.Name(id=owner), attr=method):
+            return expression(f"lambda *_items_: {owner}.{method}(*_items_)")
+    return node
+
+
 def lazily(element: ast.expr, loops: list[ast.comprehension]) -> ast.expr:
     """A generator, as one small list for each item of its outermost loop."""
     loop, *inner = loops
@@ -209,6 +233,13 @@ class Rewrite(ast.NodeTransformer):
                 return lazily(node.elt, node.generators)
             case ast.For() | ast.comprehension():
                 node.iter = arranged(node.iter)
+            case ast.FormattedValue(conversion=-1, format_spec=ast.JoinedStr()):
+                node.value = through("_formatted_", node.value)
+            case ast.Delete(targets=[ast.Subscript(value=owner, slice=key)]):
+                if not isinstance(key, ast.Slice):  # the sandbox has no `del`
+                    return ast.Expr(ast.Call(ast.Attribute(owner, "pop", ast.Load()), [key], []))
+            case ast.keyword(arg="key"):
+                node.value = as_function(node.value)
             case ast.Starred(ctx=ast.Load()) | ast.FormattedValue() | ast.AugAssign(op=ast.Add()):
                 node.value = arranged(node.value)
             case ast.Assign(targets=[ast.Tuple() | ast.List()]):
@@ -221,6 +252,8 @@ class Rewrite(ast.NodeTransformer):
         match node.func:
             case ast.Name(id=name) if name in self.blind_to_order:
                 return
+            case ast.Name(id="map" | "filter") if node.args:
+                node.args[0] = as_function(node.args[0])
             case ast.Attribute(attr="pop", value=owner) if not node.args:
                 node.func.value = arranged(owner)
             case ast.Attribute(value=ast.Name(id="re"), attr=name) if name in SEARCHES_ON:

@@ -6,6 +6,7 @@ environment and no function of ours, so the code has no way out.
 
 import builtins
 import importlib
+import string
 import sys
 import time
 from collections.abc import Sequence
@@ -22,11 +23,13 @@ SECONDS_A_CALL = 2.0
 GRACE = 0.2  # after a call's time is up, before its worker is killed
 MEMORY = 256 * 2**20
 MOST_PRINTED = 2**20
-LARGEST_FILE = 200_000  # characters; the time to parse a file counts too
+LARGEST_FILE = 100_000  # characters; the time to parse a file counts too
 EXACT = frozenset({"rounds"})
 BOUNDS = {"TimeoutError": "time", "MemoryError": "memory", "RecursionError": "recursion"}
 # Asking for the time or for chance comes to us, like asking for a file, and is refused.
 POLICY = {"datetime": "call_host", "random_start": "call_host", "sleep": "zero"}
+# The sandbox has no `string` module. Its constants are what small programs want from it.
+STRING = {name: text for name, text in vars(string).items() if isinstance(text, str)}
 
 
 class Trial(NamedTuple):
@@ -78,7 +81,10 @@ class Sandbox:
         seconds = min(SECONDS_A_CALL, self.time_left() / 2)  # to load the file, and to call it
         limits = {"max_feed_duration_secs": seconds, "max_memory": MEMORY}
         with self.pool.checkout(
-            limits=limits, os_policy=POLICY, assert_message_annotations=False
+            limits=limits,
+            os_policy=POLICY,
+            assert_message_annotations=False,
+            external_modules={"string": self.monty.ExternalModule(STRING)},
         ) as session:
             feed(f"_order_ = {order}\n{self.prelude}")
             loaded, failure = False, []
@@ -94,8 +100,10 @@ class Sandbox:
                     raise NotRun(f"it reached the sandbox's {BOUNDS[kind]} limit") from None
                 failure = [(kind, message)]
                 result = Result(fault.display("type-msg"), error=type(error), loaded=loaded)
-            caught, raised, doubts = feed("_caught_, _raised_, _doubts_")
+            caught, raised, doubts, lost = feed("_caught_, _raised_, _doubts_, _unrecorded_[0]")
 
+        if lost:
+            raise NotRun("it reached the sandbox's recursion limit")
         for kind, message in [*sorted(caught), *failure]:
             if (kind, message) not in raised and not is_real(kind, message, program.functions):
                 raise NotRun(f"the sandbox may lack something that it needs ({kind}: {message})")
@@ -114,9 +122,10 @@ def find_program(name: str, called: set[str], files: Files) -> Program:
         if len(code) > LARGEST_FILE:
             why = f"{path} is too large for the sandbox"
             continue
+        code = code.removeprefix("\ufeff")
         try:
-            if defines(parse(code.removeprefix("\ufeff")), name):
-                homes.append(program_for(called, code.removeprefix("\ufeff")))
+            if defines(parse(code, strictly=True), name):
+                homes.append(program_for(called, code))
         except UNREADABLE:
             why = f"{path} could not be read as Python"
     if len(homes) != 1:

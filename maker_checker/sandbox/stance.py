@@ -9,7 +9,7 @@ import re
 REACH = 3000  # how far back a lead-in may stand, in characters
 FAULT = (
     r"bug(?:s|gy)?|broken?|breaks|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ed|ing)|crash(?:es|ed)?"
-    r"|regression|unexpected(?:ly)?|faulty|mistakes?|off.by.one|weird|oops"
+    r"|regression|unexpected(?:ly)?|faulty|mistakes?|off.by.one|is off|weird|oops|not what"
     r"|(?:not|n['\u2019]t) (?:work(?:ing)?|right|correct)"
 )
 PRESENT = (
@@ -19,9 +19,9 @@ PRESENT = (
     r"|(?:I|we)(?: am|['\u2019]m| just| keep)? (?:get|got|see|saw|ran|tried|getting|seeing|noticed)"
 )
 NOW = re.compile(
-    rf"\b(?:{FAULT}|{PRESENT}|counter-?examples?|why|fix (?:this|it|these)(?=:)"
+    rf"\b(?:{FAULT}|{PRESENT}|counter-?examples?|why|however|fix (?:this|it|these)(?=:)"
     r"|(?:problem|issue|symptom|before|current|got|bad|avoid)s?(?=\W{0,3}:)"
-    r"|the (?:problem|issue) is"
+    r"|the (?:problem|issue) is|(?:should|supposed to|meant to) [^\n]{0,100}\b(?:but|yet)"
     r"|(?:not|never|n['\u2019]t)(?: \w+){0,3}(?=\W{0,3}:\W*\Z))\b",
     re.IGNORECASE,
 )
@@ -60,9 +60,17 @@ NOT_PROSE = re.compile(
 OPEN_DOCSTRING = re.compile(r":\n\s*r?(\"\"\"|''')(?:(?!\1).)*\Z", re.DOTALL)
 COMPLAINT_AFTER = re.compile(
     rf"(?:[^.\n]|\.(?!\s)){{0,80}}?(?:\b(?:{FAULT}|currently|now|today|at the moment|at present"
-    r"|actual|instead|should(?:n['\u2019]t| not)|but (?!not\b))\b|[\u274c\u2717\u2718])"
-    r"|[\s`.)]{0,20}(?:but\b(?! (?:for|if|when|do))|why\b|(?:that|this|which|these|those|both)\b"
-    rf"[^.\n]{{0,25}}\b(?:{FAULT}|not what)\b)",
+    r"|actual|instead|should(?:n['\u2019]t| not)|but(?! not\b| `?\w+\())\b|[\u274c\u2717\u2718])"
+    r"|[\s`.)]{0,20}(?:but\b(?! (?:for|if|when|do|`?\w+\())|why\b|(?:that|this|which|these|those|both)\b"
+    rf"[^.\n]{{0,25}}\b(?:{FAULT})\b)",
+    re.IGNORECASE,
+)
+REST_OF_TRANSCRIPT = re.compile(r"(?:\n[ \t]*>>>.*\n.*)*")
+# "It should be positive." objects to what was shown. "It should be 0 for []." adds a case.
+OBJECTION = re.compile(
+    r"[\s`.;,)]{0,20}(?:(?:it|that|this|these|those|they|both) (?:should|ought|needs? to)"
+    r"|I (?:want|need|expect|would)|(?:please )?(?:make|handle|stop|change|prevent) (?:it|th\w+))"
+    r"(?![^.\n]*\b(?:also|for|if|when|on|with|in)\b)",
     re.IGNORECASE,
 )
 
@@ -74,6 +82,13 @@ def is_report(task: str) -> bool:
         if CERTAIN_REPORT.match(cue[0]) or not ABOUT_INPUT.search(before):
             return True
     return False
+
+
+def is_objected_to(task: str, end: int) -> bool:
+    """Whether the words after an example, or after its transcript, ask for something else."""
+    rest = REST_OF_TRANSCRIPT.match(task, end, end + REACH)
+    end = rest.end() if rest else end
+    return any(words.match(task, end, end + REACH) for words in (OBJECTION, COMPLAINT_AFTER))
 
 
 def sentence_before(task: str, start: int) -> str:
