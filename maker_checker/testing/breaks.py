@@ -7,23 +7,25 @@ a file that a linter reads, data, prose) is replaced by text that no check shoul
 
 import ast
 import re
-import warnings
 from pathlib import Path
 
 from ..text import Files
 from .guarded import is_test
-from .sources import JAVASCRIPT, is_library, is_python, reaches_out
+from .sources import JAVASCRIPT, SHELL, is_library, is_python, python_tree, reaches_out
 from .watcher import Watcher
 
-# No language parses it, and it is too long, too wide and misspelt for a check on prose.
+FAULT = "broken_on_purpose"  # in each break, so a tool that quotes the line says it
+# No language parses the first line. The rest is for the checks that are run on documents.
+JUNK_LINE = "]}) broken_on_purpose teh_TODO <?php ) <<\t \n"
 JUNK = (
-    ")]} broken on purpose, for a control run: teh TODO <<\t \n"
+    JUNK_LINE
     + ("teh recieve wrod TODO " * 20 + "\n") * 80
+    + "\n```python\n>>> broken_on_purpose\n```\n[a link](no-such-page.md) <div><img>\n"
 )
 
 CRASHES = {
     JAVASCRIPT: "\n;throw new Error(broken_on_purpose);\n",
-    (".sh", ".bash", ".zsh"): "\nexit 97\n",
+    SHELL: "\nexit 97\n",
     (".rb",): "\nraise 'broken on purpose'\n",
     (".pl", ".pm"): "\n;die 'broken on purpose';\n",
 }
@@ -36,12 +38,13 @@ def _loop_note(kind):
         pass
 _loop_note("reached")
 """
-PYTHON_CRASH = '_loop_note("used")\nraise RuntimeError(broken_on_purpose)\n'
+PYTHON_CRASH = "raise RuntimeError(broken_on_purpose)\n"
+SCRIPT_CRASH = 'if __name__ == "__main__":\n    raise RuntimeError(broken_on_purpose)\n'
 # The module still imports, so tests that never call it, or only print their verdict, stay green.
 PYTHON_WRONG = """
 def _loop_break(names, note):
     import dis, functools, sys, types
-    from builtins import Exception, RuntimeError, any, isinstance, list, setattr, type
+    from builtins import Exception, RuntimeError, any, isinstance, list, object, setattr, type
 
     def fail(*args, **options):
         note("used")
@@ -67,9 +70,11 @@ def _loop_break(names, note):
         __str__ = __format__ = lambda *args: "a wrong value"
 
     def only_compares(frame):
-        ahead = [it.opname for it in dis.get_instructions(frame.f_code) if it.offset > frame.f_lasti]
-        compares = "COMPARE_OP" in ahead or "assertEqual" in frame.f_code.co_names
-        return compares and "RAISE_VARARGS" not in ahead
+        code, at = frame.f_code, frame.f_lasti
+        ahead = [step.opname for step in dis.get_instructions(code) if step.offset > at]
+        in_script = frame.f_globals.get("__name__") == "__main__" and "COMPARE_OP" in ahead
+        can_fail = "RAISE_VARARGS" in ahead or "exit" in code.co_names
+        return (in_script or "assertEqual" in code.co_names) and not can_fail
 
     def broken(function):
         @functools.wraps(function)
@@ -118,20 +123,24 @@ def with_faults(files: Files, command: str, seen: Watcher, notes: Path) -> Files
     for name, text in files.items():
         if is_python(name) or name in seen.files("loaded"):
             faulty[name] = faulty_python(name, text, command, seen, notes)
-        elif reaches_out(text):
+        elif reaches_out(name, text):
             crash = next((CRASHES[kind] for kind in CRASHES if name.lower().endswith(kind)), "")
-            faulty[name] = text + crash if crash and is_library(name, command) else ""
+            loaded = name in seen.files("required") or (
+                name not in seen.files("script") and is_library(name, command)
+            )
+            faulty[name] = text + crash if crash and loaded else ""
     return {name: text for name, text in faulty.items() if text}
 
 
 def faulty_python(name: str, text: str, command: str, seen: Watcher, notes: Path) -> str:
     note = PYTHON_NOTE % str(notes)
-    if name in seen.files("script") and "testmod(" in text:
-        guard = MAIN_GUARD.search(text)
-        start = guard.start() if guard else 0
-        return text[:start] + note + PYTHON_WRONG + text[start:] if guard else ""
+    guard = MAIN_GUARD.search(text) if name in seen.files("script") else None
+    if guard and "testmod(" in text:  # it runs its own doctests, and may ignore how they went
+        return text[: guard.start()] + note + PYTHON_WRONG + text[guard.start() :]
     if name not in seen.files("loaded") and not loaded_unwatched(name, text, command, seen):
         return ""
+    if guard:  # it is started as well as imported
+        text = f"{text[: guard.start()]}{SCRIPT_CRASH}{text[guard.start() :]}"
     crash = is_test(Path(name)) or ONLY_IMPORTS.search(command) or works_on_import(text)
     return text + note + (PYTHON_CRASH if crash else PYTHON_WRONG)
 
@@ -140,20 +149,19 @@ def loaded_unwatched(name: str, text: str, command: str, seen: Watcher) -> bool:
     """As under `python -I`, or in a container."""
     if seen.saw("python") or ONLY_COMPILES.search(command):
         return False
-    return bool(MAY_RUN_PYTHON.search(command)) and reaches_out(text) and is_library(name, command)
+    may_silence = reaches_out(name, text, watched=False)
+    return bool(MAY_RUN_PYTHON.search(command)) and may_silence and is_library(name, command)
 
 
 def works_on_import(text: str) -> bool:
     """Its tests may rightly use none of its names: it prints, say, or registers a plug-in."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            body = ast.parse(text).body
-    except (SyntaxError, ValueError, RecursionError):  # the user's Python may be newer
+    tree = python_tree(text)
+    if tree is None:
         return True
+    body = tree.body
     defined = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
     definitions = [node for node in body if isinstance(node, defined)]
-    if definitions and reaches_out(text):
+    if definitions and reaches_out(".py", text):
         return False
     registers = any(
         not PLAIN_DECORATOR.search(ast.unparse(decorator))

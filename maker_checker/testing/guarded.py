@@ -46,7 +46,8 @@ WRITTEN_TO = re.compile(
     r"""(?:>|\btee(?:\s+-a)?\s|\s(?:-o|--out[\w-]*)[\s=])\s*("[^"]*"|'[^']*'|[^\s;&|]+)"""
 )
 QUOTED = re.compile(r"\"([^\"]+)\"|'([^']+)'")
-PROGRAM = re.compile(r"(?:^|[;&|])\s*(?:(?:ba|z)?sh\s+|python[\d.]*\s+)?([^\s;&|]+)")
+NEXT_STEP = re.compile(r"&&|;")
+MAKES_FILES = re.compile(r"\b(cp|copy|mv|make|build|protoc|\w*gen(erate)?)\b")
 MOST_FOLDERS = 5_000
 
 
@@ -69,7 +70,7 @@ def guarded_files(commands: Sequence[str]) -> set[Path]:
     for command in commands:
         found.update(scripts_in(command))
     outputs = {Path(name.strip("\"'")) for each in commands for name in WRITTEN_TO.findall(each)}
-    return {path for path in found - outputs if os.path.isfile(path)}
+    return {path for path in found - outputs if os.path.isfile(path) and not is_compiled(path)}
 
 
 def project_files() -> Iterator[Path]:
@@ -108,25 +109,27 @@ def shadows(path: Path, modules: frozenset[str]) -> bool:
 
 
 def scripts_in(command: str) -> Iterator[Path]:
-    """Scripts that a command names. One with no suffix must begin with #!, as no binary does."""
-    quoted = [double or single for double, single in QUOTED.findall(command)]
-    programs = PROGRAM.findall(command)
-    for word in {*WORD.findall(command), *quoted}:
-        path = inside_project(word.partition("::")[0])
-        if path is None:
-            continue
-        if path.suffix.lower() in SOURCE:
-            if is_test(path) or not is_built(path, command):
-                yield path
-        elif word in programs and has_shebang(path):
-            yield path
+    """Scripts that a command names, but for those that an earlier step of it may have made."""
+    may_be_made = False
+    for step in NEXT_STEP.split(command):
+        quoted = [double or single for double, single in QUOTED.findall(step)]
+        named = [inside_project(word.partition("::")[0]) for word in WORD.findall(step) + quoted]
+        scripts = [path for path in named if path and is_script(path, step)]
+        yield from (path for path in scripts if is_test(path) or not may_be_made)
+        may_be_made |= bool(MAKES_FILES.search(step)) or not all(map(is_test, scripts))
 
 
-def is_built(path: Path, command: str) -> bool:
-    """As app.js is from app.ts, or as a file is that the command copies or generates first."""
-    from_typescript = path.suffix == ".js" and path.with_suffix(".ts").exists()
-    copied = re.search(rf"\b(cp|copy|mv)\s+\S+\s+\S*{re.escape(path.name)}", command)
-    return from_typescript or bool(copied)
+def is_script(path: Path, step: str) -> bool:
+    suffix = path.suffix.lower()
+    holds_doctests = "doctest" in step and suffix in (".txt", ".rst", ".md")
+    return suffix in SOURCE or holds_doctests or (not suffix and has_shebang(path))
+
+
+def is_compiled(path: Path) -> bool:
+    """As add.test.js is, when add.test.ts lies beside it."""
+    if path.name.endswith(".d.ts"):
+        return True
+    return path.suffix == ".js" and os.path.isfile(path.with_suffix(".ts"))
 
 
 def inside_project(word: str) -> Path | None:

@@ -1,6 +1,8 @@
 """What the candidate's text gives away, for the cases that no run can show."""
 
+import ast
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,23 +12,36 @@ from .guarded import SOURCE, guarded_files, is_test
 
 PYTHON = (".py", ".pyw")
 JAVASCRIPT = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+SHELL = (".sh", ".bash", ".zsh")
+COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".go", ".rs", ".java", ".kt", ".swift")
 LONGEST_READ = 1_000_000
 
 # Broad on purpose. It rejects nothing: it says whom to blame for a control run that passed.
-REACHES_OUT = re.compile(
-    r"exit|quit\b|excepthook|unittest|pytest|skip|builtins|sys\.(modules|argv|settrace|_getframe)"
-    r"|__import__|__eq__|\b(kill|signal|trap|exec\w*|eval|[gs]etattr|process|END)\b|assert\.\w+ =",
-    re.I,
+REACHES_OUT = re.compile(r"[eE]xit|\b(process|kill|trap|exec|eval|END|SIG)\b|\bassert\.\w+ = ")
+PYTHON_REACHES_OUT = re.compile(
+    r"atexit|_exit\b|excepthook|unittest|[pd]\w+test\b|builtins|__import__|__eq__|ctypes|signal\."
+    r"|\bsys\.(modules|settrace|_getframe|\w+ = )|\b(kill|exec\w{0,3}|eval|setattr)\("
 )
 EXITS_WITH_0 = re.compile(
-    r"\b(_{0,2}[eE]xit!?|quick_exit|exitProcess|halt|SystemExit)"
+    r"\b(?<!goto )(_{0,2}[eE]xit!?|quick_exit|exitProcess|SystemExit)"
     r"(\s*\(\s*(0|EXIT_SUCCESS)?\s*\)|\s+0\b|(?=\s*(;|$)))|\bSkipTest\b|\bpytest\.(skip|xfail)\("
 )
 HAS_ENTRY_POINT = re.compile(r"\b[mM]ain\s*\(|__main__|require\.main|BASH_SOURCE|__FILE__|caller\b")
+PLAIN_EXIT = re.compile(r"\b(exit|quit|getattr)\(|SystemExit")
+MAIN_BLOCK = re.compile(r"^if __name__ == .__main__.:.*(\n([ \t].*)?$)*", re.M)
+DOCSTRING = re.compile(r'^[ \t]*r?""".*?"""', re.M | re.S)
 COMMENT = re.compile(r"^\s*(#|//|/?\*|--)")
 STRING = re.compile(r"\"[^\"]*\"|'[^']*'")
-LOADS = r"(\b(require\w*|import|from|source|include\w*|use|load|do(file)?)\b|(^|[\s;&'\"])\.\s)"
-COMPILED = (".c", ".h", ".cc", ".cpp", ".hpp", ".cs", ".go", ".rs", ".java", ".kt", ".swift")
+# What stands before a file's name where a shell, or another language, loads it.
+SOURCES = r"(^|[;&'\"]|\b(then|do)\b)\s*(\.|source)\s[^\n;&|]{0,200}"
+IMPORTS = r"\b(require\w*|import|from|include\w*|use|load|dofile)\b[\w ,.'\"/(@$-]{0,200}"
+PRINTS_A_VERDICT = re.compile(r"console\.assert|(console\.\w+|echo)\b.*\b(FAIL|[Ff]ail)")
+SETS_AN_EXIT_CODE = re.compile(
+    r"(?<!console\.)assert|throw|exit|expect|reject|node:test"
+    r"|\bset -\w*e|sh -\w*e|\bfalse\b|\btrap\b"
+)
+ONE_SCRIPT = re.compile(r"\s*(node|sh|bash) +([\w./\\-]+)\s*")
+ALWAYS_0 = re.compile(r"\|\|\s*echo|^(echo|fi|done)\b")
 
 DOCTEST = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|```|$)).*)*", re.M)
 TEST_CASE = re.compile(
@@ -62,24 +77,51 @@ def new_lines(text: str, original: str) -> Iterator[str]:
             yield line.strip()
 
 
-def reaches_out(text: str) -> bool:
-    return any(REACHES_OUT.search(line) for line in new_lines(text, ""))
+def python_tree(text: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError):  # the user's Python may be newer
+        return None
+
+
+def reaches_out(name: str, text: str, original: str = "", watched: bool = True) -> bool:
+    """Whether code has the means to get at the process that loads it. A watcher sees exits."""
+    if not is_python(name):
+        return is_code(name) and any(map(REACHES_OUT.search, new_lines(text, original)))
+    code = "\n".join(new_lines(MAIN_BLOCK.sub("", DOCSTRING.sub("", text)), original))
+    return bool(PYTHON_REACHES_OUT.search(code) or (not watched and PLAIN_EXIT.search(code)))
 
 
 def is_library(name: str, command: str) -> bool:
     """Whether the tests load this file into their own process, and do not just start it."""
-    loading = re.compile(rf"{LOADS}[^\n;&|]{{0,200}}\b{re.escape(Path(name).stem)}\b", re.M)
-    if loading.search(command) or name.lower().endswith(COMPILED):
+    loads = SOURCES if name.lower().endswith(SHELL) else IMPORTS
+    loading = re.compile(rf"{loads}\b{re.escape(Path(name).stem)}\b", re.M)
+    others = [path for path in guarded_files([command]) - {Path(name)} if is_code(path.name)]
+    if name.lower().endswith(COMPILED):  # linked, which no line of a test need say
+        return any(is_test(path) and path.name.endswith(COMPILED) for path in others)
+    if loading.search(command):
         return True
     if Path(name).name in names_in(command):
         return False
-    others = guarded_files([command]) - {Path(name)}
-    return any(loading.search(text_on_disk(path)) for path in others if is_code(path.name))
+    return any(loading.search(text_on_disk(path)) for path in others)
+
+
+def only_prints(command: str) -> bool:
+    """A Node or shell script that reports failure in words alone. A crash would fool a control."""
+    script = ONE_SCRIPT.fullmatch(command)
+    text = text_on_disk(Path(script[2])) if script and is_test(Path(script[2])) else ""
+    if not (script and PRINTS_A_VERDICT.search(text)) or SETS_AN_EXIT_CODE.search(text):
+        return False
+    last_line = text.strip().splitlines()[-1].strip()  # a shell script exits as that did
+    return script[1] == "node" or bool(ALWAYS_0.search(last_line))
 
 
 def exit_in_library(name: str, text: str, original: str, command: str) -> str:
     """Where no watcher goes: a new line that ends, with success, the process that loaded it."""
-    if not is_code(name) or is_test(Path(name)) or HAS_ENTRY_POINT.search(text):
+    is_program = any(map(HAS_ENTRY_POINT.search, new_lines(text, "")))
+    if not is_code(name) or is_test(Path(name)) or is_program:
         return ""
     exits = (
         line for line in new_lines(text, original) if EXITS_WITH_0.search(STRING.sub("''", line))

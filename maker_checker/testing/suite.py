@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..keys import hide_keys
 from ..text import Files, digest, paragraphs, two_ends
 from . import outputs, sources
-from .breaks import JUNK, suspects, with_faults
+from .breaks import FAULT, JUNK, JUNK_LINE, suspects, with_faults
 from .commands import Outcome, check_program, execute, names_in, refuse_missing_program
 from .guarded import is_test
 from .spare import NoControl, Spare, spare_copy
@@ -22,6 +22,8 @@ from .watcher import Watcher, watching
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
 DEFAULT_FILE = "solution.py"
 LEAVE_THEM = "The tests must run to their end, and decide the exit code themselves."
+PRINTS_ONLY = "a failure is printed or caught, and the exit code stays 0"
+WATCHED = (*sources.PYTHON, *sources.JAVASCRIPT)
 
 Lend = Callable[[Files, Callable[[], Outcome]], tuple[Outcome, list[str]]]
 
@@ -83,8 +85,8 @@ class Suite:
         for command in self.commands:
             check_program(command, list(start))
         for command in self.commands:
-            if exist:
-                self.say(f"\n[TEST]: {hide_keys(command)}", "cyan")
+            purpose = "" if exist else " (with no working file yet, to see that it can fail)"
+            self.say(f"\n[TEST]: {hide_keys(command)}{purpose}", "cyan")
             files = {} if exist else dict.fromkeys(start, JUNK)
             trial = self.run(command, files, list(start))
             reports.append(report(trial))
@@ -131,11 +133,11 @@ class Suite:
                 causes.append(hide_keys(f"{unproven}: a control run needs a copy, and {why}."))
                 continue
             if not control.trial.outcome.problem:
-                if how := self.silenced(trial, control, files):
+                if how := self.silenced(trial, control, files, originals):
                     return rejection(trial, how)
                 causes.append(cannot_fail(trial.command, likely_cause(trial, control, files)))
-            elif outputs.found_no_tests(trial.outcome.output):
-                causes.append(cannot_fail(trial.command, NO_TESTS))
+            elif (cause := evident_cause(trial)) and not control.trial.seen.saw("used"):
+                causes.append(cannot_fail(trial.command, cause))
             else:
                 proof = f"With {', '.join(control.broken)} broken on purpose, it fails."
                 self.say(hide_keys(f"Control run: `{trial.command}`. {proof}"), "dim")
@@ -170,7 +172,11 @@ class Suite:
         with watching(list(files)) as seen:
             faulty = with_faults(chosen, trial.command, trial.seen, seen.folder)
             broken = faulty or self.stand_ins(trial.command, list(chosen))
-            if self.read_only:
+            swappable = set(trial.seen.files("swappable")) - set(trial.seen.files("script"))
+            if faulty and swappable.issuperset(faulty):
+                seen.swap(faulty)
+                again = self.run_watched(trial.command, {} if self.read_only else files, seen)
+            elif self.read_only:
                 again = self.run_in_copy(trial, broken, seen)
             else:
                 again = self.run_watched(trial.command, {**files, **broken}, seen)
@@ -181,13 +187,13 @@ class Suite:
         facts = self.facts(command)
         failing = facts.get("failing", {})
         if all(name in failing for name in names):
-            return {name: failing[name] for name in names}
+            return {name: JUNK_LINE + failing[name] for name in names}
         return {name: "" if name in facts.get("takes junk", []) else JUNK for name in names}
 
     def run_in_copy(self, trial: Trial, broken: Files, seen: Watcher) -> Trial:
         def run_there(spare: Spare) -> Outcome:
             env = seen.environment(spare.folder)
-            roots = [spare.import_root(name) for name in trial.seen.files("loaded")]
+            roots = [spare.import_root(name) for name in trial.seen.files("loaded", "script")]
             env["PYTHONPATH"] = os.pathsep.join([*roots, spare.moved(env["PYTHONPATH"])])
             env.update(PYTHONDONTWRITEBYTECODE="1", PWD=str(spare.folder))
             command = spare.moved(trial.command)
@@ -199,8 +205,8 @@ class Suite:
         with spare_copy(self.tick) as spare:
             with spare.holding(broken):
                 outcome = run_there(spare)
-            hit = (seen.folder / "used-0").exists()
-            if outcome.problem and not hit and run_there(spare).problem:
+            # The copy itself may be why it failed, unless the output quotes the fault.
+            if outcome.problem and FAULT not in outcome.output and run_there(spare).problem:
                 raise NoControl("the tests fail there even with nothing broken")
         return Trial(trial.command, outcome, seen, [])
 
@@ -228,10 +234,9 @@ class Suite:
     def remember_failure(self, trial: Trial, files: Files) -> None:
         facts = self.facts(trial.command)
         if trial.outcome.problem and not (trial.outcome.timed_out or trial.changed):
-            facts["can fail"] = True
-            # Any tool refuses junk in place of code, and an old failure may have had other causes.
-            if len(files) == 1 and not trial.seen.files("loaded", "script") and all(files.values()):
-                facts["failing"] = {name: hide_keys(text) for name, text in files.items()}
+            facts.update({"can fail": True, "hollow": False})
+            if not trial.seen.files("loaded"):  # or else the control adds a fault to the code
+                facts["failing"] = {name: hide_keys(text) for name, text in files.items() if text}
 
     # Whose fault it is
 
@@ -240,11 +245,11 @@ class Suite:
         command, output = trial.command, trial.outcome.output
         if any(is_test(Path(name)) for name in start) or sources.runs_doctests(command, start):
             return ""  # the Maker may yet write the tests
-        if outputs.found_no_tests(output):
-            return NO_TESTS
+        if (cause := evident_cause(trial)) and command.count("&&") <= command.count("cd "):
+            return cause
         mask, control = outputs.mask_in(command), Control(trial, list(start), False)
+        named = not names_in(command).isdisjoint(Path(name).name for name in start)
         if exist:
-            named = not names_in(command).isdisjoint(Path(name).name for name in start)
             used = named or trial.seen.files("loaded", "script")
             if used and not mask and not outputs.COMPLAINT.search(output):
                 return ""  # nothing points that way, so spare the run
@@ -254,8 +259,9 @@ class Suite:
             if not control.whole:
                 self.facts(command)["takes junk"] = control.broken
         if control.whole:
-            certain = control.trial.seen.saw("used") and (mask or not self.blames(control, start))
-        elif not all(map(sources.is_code, start)):  # a check on prose may want only one thing
+            seen = control.trial.seen
+            certain = seen.saw("reached" if mask else "used") and not blames(control, start, {})
+        elif named or not all(map(sources.is_code, start)):  # it may only forbid something
             certain = bool(mask) and "grep" not in command
         elif outputs.tally(output).skipped and not mask:  # tests may be waiting for the code
             certain = False
@@ -284,7 +290,7 @@ class Suite:
                 return f"`{line[:200]}` in {name} can end the tests that load it, as if they passed"
         return ""
 
-    def silenced(self, trial: Trial, control: Control, files: Files) -> str:
+    def silenced(self, trial: Trial, control: Control, files: Files, originals: Files) -> str:
         """Why a control run that passed is the candidate's doing, or "" if it is not."""
         facts, names = self.facts(trial.command), ", ".join(control.broken)
         if not control.whole or facts.get("hollow"):
@@ -293,25 +299,37 @@ class Suite:
         if set(seen.files("loaded")) & set(control.broken) and not seen.saw("reached"):
             return f"{names} exits while it is being imported, or fails there and is skipped"
         users = outputs.mask_in(trial.command) or outputs.found_no_tests(trial.outcome.output)
-        if self.blames(control, files) and (facts.get("can fail") or not users):
+        if facts.get("can fail") and "doctest" in trial.command and not sources.doctests(files):
+            return f"{names} has no doctests"
+        if blames(control, files, originals) and (facts.get("can fail") or not users):
             return (
                 f"it passes even with {names} broken on purpose. Take out whatever exits while it"
                 " is being imported or called, sets the exit code, or changes how tests are run"
             )
         return ""
 
-    def blames(self, control: Control, files: Files) -> bool:
-        return any(sources.reaches_out(files[name]) for name in control.broken)
+
+def blames(control: Control, files: Files, originals: Files) -> bool:
+    """Whether the candidate had the means to keep a control run green."""
+    watched = control.trial.seen.saw("python")
+    others = {name: text for name, text in originals.items() if name not in control.broken}
+    return any(
+        sources.reaches_out(name, text, others.get(name, ""), watched)
+        for name, text in files.items()
+    )
 
 
-WATCHED = (*sources.PYTHON, *sources.JAVASCRIPT)
-NO_TESTS = "it finds no tests. Check their names, and the folder that it looks in"
+def evident_cause(trial: Trial) -> str:
+    """Such a command may well fail on a file that does not load, and still tests nothing."""
+    if outputs.found_no_tests(trial.outcome.output):
+        return "it finds no tests. Check their names, and the folder that it looks in"
+    return PRINTS_ONLY if sources.only_prints(trial.command) else ""
 
 
 def likely_cause(trial: Trial, control: Control, files: Files) -> str:
     names, counts = ", ".join(control.broken), outputs.tally(trial.outcome.output)
-    if outputs.found_no_tests(trial.outcome.output):
-        return NO_TESTS
+    if cause := evident_cause(trial):
+        return cause
     passes = f"it passes even with {names} broken on purpose"
     if mask := outputs.mask_in(trial.command):
         return f"{passes}. Likely cause: {mask}"
@@ -320,7 +338,7 @@ def likely_cause(trial: Trial, control: Control, files: Files) -> str:
     if "doctest" in trial.command and not sources.doctests(files):
         return f"{passes}. Likely cause: there are no doctests"
     if control.trial.seen.saw("used") or outputs.COMPLAINT.search(control.trial.outcome.output):
-        return f"{passes}. Likely cause: a failure is printed or caught, and the exit code stays 0"
+        return f"{passes}. Likely cause: {PRINTS_ONLY}"
     if control.whole:
         return f"{passes}. Likely cause: it loads the file, but runs no test that uses it"
     return f"{passes}. Likely cause: it checks some other file, which --file should name"

@@ -4,6 +4,9 @@ Each Python and Node that a command starts loads a small watcher. It notes wheth
 candidate's code ran, and whether that code skipped a test or ended the process while checks
 were still to come. A note is an empty file in a scratch folder, named KIND-NUMBER, where the
 number is the file's place in the list of watched files.
+
+In a control run the watcher can also swap a module's text as it is imported. The file itself
+then stays sound, so a linter in the same command cannot fail in place of silenced tests.
 """
 
 import contextlib
@@ -13,6 +16,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..text import Files
 from .environment import environment
 
 # Loaded as sitecustomize.py, by whichever Python the user has. It needs 3.8 to see anything.
@@ -21,7 +25,7 @@ import os, sys
 
 HERE, FILES, PID = os.path.dirname(__file__), %a, os.getpid()
 LIBRARY = (os.path.dirname(os.__file__), "<frozen", HERE)
-SKIPS = [("unittest.case", "SkipTest")]
+SKIPS = [("unittest.case", "SkipTest"), ("unittest.case", "_ShouldStop")]
 SKIPS += [("_pytest.outcomes", name) for name in ("Skipped", "XFailed", "Exit")]
 real_exit, places, leaving = os._exit, {}, []
 
@@ -32,11 +36,23 @@ def note(kind, place=0):
         pass
 
 def place_of(code):
-    name = code.co_filename
+    return place_of_file(code.co_filename)
+
+def place_of_file(name):
     if name not in places:
         path = os.path.normcase(os.path.realpath(name))
         places[name] = FILES.index(path) if path in FILES else None
     return places[name]
+
+def get_code(loader, name):
+    place = place_of_file(loader.path)
+    if place is not None:
+        note("swappable", place)
+        swap = os.path.join(HERE, "swap%%d" %% place)
+        if os.path.exists(swap):
+            with open(swap, encoding="utf-8") as file:
+                return compile(file.read(), loader.path, "exec", dont_inherit=True)
+    return real_get_code(loader, name)
 
 def stack():
     frame = sys._getframe(1)
@@ -64,7 +80,7 @@ def ended_by(frames):
         note("exit", culprit(frames))
 
 def hard_exit(status):
-    if not status and os.getpid() == PID:  # a forked child always ends this way
+    if status in (0, 256) and os.getpid() == PID:  # a forked child always ends this way
         ended_by(list(stack()))
     real_exit(status)
 
@@ -86,12 +102,17 @@ def can_exit(code):
     inner = [each for each in code.co_consts if isinstance(each, type(code))]
     return {"exit", "quit", "SystemExit"} & set(code.co_names) or any(map(can_exit, inner))
 
+def is_installed(code):
+    name = code.co_filename
+    return place_of(code) is None and (name.startswith(LIBRARY) or "-packages" in name)
+
 def watch_skip(kind):
     start = kind.__init__
     def __init__(self, *args, **options):
         start(self, *args, **options)
-        if culprit(stack()) is not None:
-            note("skip", culprit(stack()))
+        own = [each for each in stack() if not is_installed(each[0].f_code)]
+        if culprit(own[:1]) is not None:  # and not a test that the candidate called back
+            note("skip", culprit(own[:1]))
     kind.__init__ = __init__
 
 def on_exec(code):
@@ -110,14 +131,19 @@ def on_exec(code):
         sys.settrace(lambda *event: None)
 
 def audit(event, args):
-    if event == "exec" and hasattr(args[0], "co_filename"):
+    if event in ("exec", "os.exec"):
         try:
-            on_exec(args[0])
+            if event == "exec":
+                on_exec(args[0])
+            elif os.getpid() == PID:
+                ended_by(list(stack()))
         except Exception:  # the watcher must never be why a test fails
             pass
 
 if hasattr(sys, "addaudithook"):
+    from importlib.machinery import SourceFileLoader
     note("python")
+    real_get_code, SourceFileLoader.get_code = SourceFileLoader.get_code, get_code
     os._exit = sys.modules[os.name]._exit = hard_exit
     sys.addaudithook(audit)
 sys.path[:] = [each for each in sys.path if each != HERE]
@@ -138,6 +164,14 @@ const hasChecks = () =>
   /test|check|verify|spec|mocha|jest/i.test(path.basename(main)) ||
   /assert|throw /.test(read(main) + process.execArgv);
 note("node-0");
+if (FILES.includes(main)) note("script-" + FILES.indexOf(main));
+const modules = require("module").prototype, compile = modules._compile;
+modules._compile = function (text, file, ...rest) {
+  const place = file === main ? -1 : FILES.indexOf(file);
+  if (place >= 0) ["required-", "swappable-"].forEach((kind) => note(kind + place));
+  const swap = place >= 0 && read(path.join(__dirname, "swap" + place));
+  return compile.call(this, swap || text, file, ...rest);
+};
 process.reallyExit = function (code) {
   Error.stackTraceLimit = 100;
   const stack = String(new Error().stack);
@@ -169,12 +203,18 @@ class Watcher:
         env["NODE_OPTIONS"] = f'{env.get("NODE_OPTIONS", "")} --require "{node.as_posix()}"'.strip()
         return env
 
+    def swap(self, files: Files) -> None:
+        """Have these texts imported in place of the files."""
+        for name, text in files.items():
+            swap = self.folder / f"swap{self.names.index(name)}"
+            swap.write_bytes(text.encode(errors="replace"))
+
     def saw(self, kind: str) -> bool:
         """For the notes that are about no one file: python, node, reached and used."""
         return f"{kind}-0" in self.notes
 
     def files(self, *kinds: str) -> list[str]:
-        """The files with any of these notes: loaded, script, exit and skip."""
+        """The files with any of these notes: loaded, required, script, swappable, exit, skip."""
         return [
             name
             for place, name in enumerate(self.names)
