@@ -19,7 +19,9 @@ from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import scratch  # it also puts loop.py on the path
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+import scratch
 
 import loop
 
