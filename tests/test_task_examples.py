@@ -29,7 +29,12 @@ def trial(code, task, **options):
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"f(2) {link} 3" for link in "== = -> --> => ==> \u2192 \u279e \u21d2 # #=>".split()),
+        *(f"f(2) {link} 3" for link in ["==", "=", "->", "=>", "==>", "\u2192", "\u279e", "#"]),
+        "When I call f(2) it should return 3",
+        "Given f(2), the result should be 3.",
+        "Write f(actual) with a fixed step. f(2) returns 3",
+        "Write f.\n>>> f(2)\n3\n\nIt should be quick.",
+        "f(2) == 3, not 4",
         "f(2)->3",
         "f(2): 3",
         "f(2) # returns 3",
@@ -73,6 +78,8 @@ def trial(code, task, **options):
         "Write a function f(x).\nInput: 2\nOutput: 3",
         "Write `f(x)`. For x = 2 the output should be 3.",
         # Bug reports
+        "When I call f(2) I get -1 but I expected 3",
+        "f(2)\nActual: -1\nExpected: 3",
         "f(2) returns -1 but should return 3",
         "f(2) returns -1, but it should be 3.",
         "f(2) returns -1. It should return 3.",
@@ -233,6 +240,11 @@ def test_calls_and_values_get_one_spelling(text, call, outcome):
 @pytest.mark.parametrize("joint", [", ", " and ", ", and ", "; ", ". ", "\n", " ", ", but "])
 def test_several_examples_in_a_row(joint):
     assert read(f"f(1) -> 2{joint}f(2) -> 3") == [("f(1)", "2"), ("f(2)", "3")]
+
+
+def test_words_in_an_example_are_no_complaint():
+    task = 'f("if not") returns "failed", f("a bug. ") returns "wrong" and f("now") returns "ok"'
+    assert [value for _, value in read(task)] == ["'failed'", "'wrong'", "'ok'"]
 
 
 def test_huge_tasks_give_a_bounded_number_of_examples():

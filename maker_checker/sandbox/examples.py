@@ -19,7 +19,7 @@ MOST_CHARACTERS_SCANNED = 1_000_000  # with the above, bounds the work on any ta
 COST_OF_A_CALL = 100  # in characters, for reading the words around it
 LONGEST_NAME = 120
 ENDS_READ = 50_000  # of a huge task, only the two ends are searched for what it is about
-DESCRIBING = ("says", "transcript")  # the forms in which people also tell what happened
+DESCRIBING = ("says", "transcript", "beside")  # people also tell what happened in these forms
 SHOWN = 200  # characters of a call or a value in a line for people
 
 # Searching for the bracket, and only then for the name before it, keeps a huge task quick.
@@ -110,8 +110,10 @@ def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
     stated = list(itertools.islice(statements(text), MOST_CALLS_READ))
     if not stated:
         return
-    nearby = [text[max(0, found.start() - 200) : outcome.end + 200] for found, _, outcome in stated]
-    report = stance.is_report(gist if gist == text else "\n".join([gist, *nearby]))
+    spans = [(found.start(), outcome.end) for found, _, outcome in stated]
+    prose = stance.without_strings(text, spans)
+    nearby = [prose[max(0, start - 200) : end + 200] for start, end in spans]
+    report = stance.is_report(prose if gist == text else "\n".join([gist, *nearby]))
     modules = {found[1] or found[2] for found in MODULE.finditer(gist)}
     to_write = set(TO_WRITE.findall(gist))
     for found, call, outcome in stated:
@@ -119,28 +121,33 @@ def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
             continue  # a method, of an object whose history is unknown
         if hasattr(builtins, found["name"]) and found["name"] not in to_write:
             continue
-        if outcome.form == "should":
-            yield call, outcome
-        elif outcome.form != "observed" and CONTRAST.match(text, outcome.end):
-            # "Gives 3 instead of 4" wants 4 in a complaint, and 3 after "make sure that".
-            wish = stance.last_cue(stance.sentence_before(text, found.start()), report)
-            if wish:
-                yield call, outcome
-            elif (report or wish is False) and (better := correction(text, outcome.end)):
-                yield call, better
-        elif better := correction(text, outcome.end):
-            yield call, better
-        elif is_required(text, found.start(), outcome, report):
-            yield call, outcome
+        if stance.is_supposed(prose, found.start()):
+            continue
+        better = correction(text, outcome.end)
+        if required := what_is_required(prose, found.start(), outcome, better, report):
+            yield call, required
 
 
-def is_required(text: str, start: int, outcome: Outcome, report: bool) -> bool:
-    if outcome.form == "observed" or stance.COMPLAINT_AFTER.match(text, outcome.end):
-        return outcome.form == "assert"  # "this assert fails" still asks for it to pass
-    if outcome.form in DESCRIBING and stance.is_objected_to(text, outcome.end):
-        return False
-    by_default = outcome.form == "equals" or not (report or outcome.form == "pasted")
-    return outcome.form == "assert" or stance.is_wanted(text, start, report, by_default)
+def what_is_required(
+    prose: str, start: int, said: Outcome, better: Outcome | None, report: bool
+) -> Outcome | None:
+    """What was said of a call, or the correction that follows it, or neither."""
+    if said.form == "should":
+        return said
+    if said.form != "observed" and CONTRAST.match(prose, said.end):
+        # "Gives 3 instead of 4" wants 4 in a complaint, and 3 after "make sure that".
+        wish = stance.last_cue(stance.sentence_before(prose, start), report)
+        if wish is None and not report:
+            return said if said.form in ("equals", "arrow") and not better else None
+        return said if wish else better
+    if better or said.form == "observed":
+        return better
+    if said.form == "assert":
+        return said  # even "this assert fails" asks for it to pass
+    if stance.is_objected_to(prose, said.end, said.form in DESCRIBING):
+        return None
+    by_default = said.form == "equals" or not (report or said.form == "pasted")
+    return said if stance.is_wanted(prose, start, report, by_default) else None
 
 
 def statements(text: str) -> Iterator[tuple[re.Match[str], str, Outcome]]:
@@ -181,9 +188,7 @@ def outcome_of(text: str, found: re.Match[str], end: int) -> Outcome | None:
         if LINE_END.match(text, end, end + LONGEST):
             truth = str(not asserted["negated"])
             return Outcome("assert", end, truth, notes=frozenset({"truth"}))
-        outcome = None if asserted["negated"] else read_outcome(text, end, asserted=True)
-        denied = stance.is_supposed(before[: asserted.start()])
-        return outcome if outcome and not denied else None
+        return None if asserted["negated"] else read_outcome(text, end, asserted=True)
 
     printed = bool(PRINT.search(before)) and text.startswith(")", end)
     if printed:
@@ -193,7 +198,7 @@ def outcome_of(text: str, found: re.Match[str], end: int) -> Outcome | None:
         if follows_setup(text, start, found["name"]):
             return None
         outcome = read_transcript(text, end)
-    elif stance.is_supposed(before) or is_operand(before):
+    elif is_operand(before):
         return None
     else:
         outcome = read_outcome(text, end)

@@ -39,9 +39,10 @@ SHOULD = (
 )
 OBSERVED = (
     r"(?:(?:currently|now|still|actually|wrongly|incorrectly|just|only) \w+|returned|gave|raised"
-    r"|threw|was|got|is (?:returning|giving)|gives me|prints|crashes|fails|hangs|is wrong)"
+    r"|threw|was|got|get|actual|is (?:returning|giving)|gives me"
+    r"|prints|crashes|fails|hangs|is wrong)"
 )
-ASIDE = rf"{WRAP}(?:(?:#|//|,|\(|{ARROW}){GAP})?"
+ASIDE = rf"{WRAP}(?:(?:#|//|,|\(|{ARROW}){GAP})?(?:(?:it|I|the (?:result|output|answer)) )?"
 LINKS = {
     form: re.compile(link, re.IGNORECASE)
     for form, link in {
@@ -65,6 +66,7 @@ EMPTIES = {"list": "[]", "string": "''", "dict": "{}", "tuple": "()", "set": "se
 ERROR = re.compile(
     rf"(?:an? )?{GAP}(?P<name>(?:[A-Z]\w*)?(?:Error|Exception)|StopIteration|error|exception)\b"
     r"(?:\([^\n()]*\)|: [^\n]*|`? (?:exception|error)\b)?"
+    r"(?:`? with (?:an?|the) (?:\w+ )?message[^.\n]*)?"
 )
 RAISE = re.compile(r"raise|throw|threw|fail|crash|>|[^\x00-\x7f]|#", re.IGNORECASE)
 MORE_DIGITS = re.compile(r"(?<=\d)(?:\.\.\.|\u2026)")
@@ -81,7 +83,8 @@ ENDS = re.compile(
         | (?<=[ ])(?:\((?!{QUALIFIES})|[-\u2013\u2014]{{1,2}}[ ][^\W\d]{{2,}}[ ]|<-)
         | \u2014 | (?<=[ `])\w+\(
         | (?:because|since|as|but|while|whereas|not|instead|rather|which|so|too|now|currently
-            |(?:should|must)[ ](?:hold|pass|be[ ]true)|holds|for[ ](?:example|instance)|when[ ]it[ ]should)\b
+            |(?:should|must)[ ](?:hold|pass|be[ ]true)|holds
+            |for[ ](?:example|instance)|when[ ]it[ ]should)\b
     )""",
     re.VERBOSE,
 )
@@ -99,9 +102,8 @@ CORRECTION = re.compile(
 )
 CONTRAST = re.compile(r"[ `,]{0,5}(?:instead of|rather than|not)\b", re.IGNORECASE)
 NEXT_LINE = re.compile(r"[ \t]*(?:#.*)?\n[ \t]*(?:Out\[\d+\]: *)?")
-OUTPUT_ENDS = re.compile(
-    rf"[ \t]*(?:#|<-|\Z|\"\"\"|'''|```|\n(?![ \t]*(?!\"\"\"|'''|```){STARTS_VALUE}))"
-)
+FENCE = r"(?:\"\"\"|'''|```)"
+OUTPUT_ENDS = re.compile(rf"[ \t]*(?:#|<-|\Z|{FENCE}|\n(?![ \t]*(?!{FENCE}){STARTS_VALUE}))")
 TRACEBACK = re.compile(
     r"Traceback \(.*\n(?P<frames>(?:(?![ \t]*>>>)[ \t]*\S.*\n){0,20}?)"
     r"[ \t]*(?:\w+\.)*(?P<name>\w*(?:Error|Exception)|StopIteration)\b.*"

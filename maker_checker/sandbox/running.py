@@ -214,6 +214,7 @@ def run_examples(examples: Sequence[Example], files: Files, seconds: float = 10)
         return [not_run(example, f"the sandbox is not installed ({cure})") for example in examples]
     try:
         with monty.Monty(
+            min_processes=0,  # or a killed worker is replaced just as the pool closes
             max_processes=1,
             checkout_timeout=seconds,
             request_timeout=min(seconds, SECONDS_A_CALL + 1),

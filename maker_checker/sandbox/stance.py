@@ -8,7 +8,8 @@ import re
 
 REACH = 3000  # how far back a lead-in may stand, in characters
 FAULT = (
-    r"bug(?:s|gy)?|broken?|breaks|wrong(?:ly)?|incorrect(?:ly)?|fail(?:s|ed|ing)|crash(?:es|ed)?"
+    r"bug(?:s|gy)?|broken?|(?:it|this) breaks|wrong(?:ly)?"
+    r"|incorrect(?:ly)?|fail(?:s|ed|ing)|crash(?:es|ed)?"
     r"|regression|unexpected(?:ly)?|faulty|mistakes?|off.by.one|is off|weird|oops|not what"
     r"|(?:not|n['\u2019]t) (?:work(?:ing)?|right|correct)"
 )
@@ -35,9 +36,10 @@ WANTED = re.compile(
 # A bare "so" after a complaint introduces the symptom as often as the cure.
 WEAK_WANT = "so"
 REPORT = re.compile(
-    rf"\b(?:{FAULT}|fix(?:es|ed|ing)?|debug|repair|currently|right now|at the moment|observed"
+    rf"\b(?:{FAULT}|fix(?:ing)?|be fixed|debug|repair|currently|right now|at the moment|observed"
     r"|actual|reproduce|what happens|current behaviou?r|but (?:it )?should|the (?:problem|issue) is"
-    r"|I(?: am|['\u2019]m)? (?:get|got|see|getting)|why (?:does|is|do))\b"
+    r"|I(?: am|['\u2019]m)? (?:get|got|see|getting)|why (?:does|is|do)"
+    r"|my (?:session|code|function|attempt)|sort (?:this|it) out|what(?: is|'s) going on)\b"
     r"|^\W{0,4}(?:please )?(?:change|modify|update|correct|problem:|issue:)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -45,7 +47,7 @@ REPORT = re.compile(
 ABOUT_INPUT = re.compile(r"\b(?:if|whether|unless|for|on|counts?|returns? the)\b[^.:;\n]*\Z", re.I)
 CERTAIN_REPORT = re.compile(r"bug|fix|currently|regression|but", re.IGNORECASE)
 SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?]\s|\n")
-CLAUSE_END = re.compile(r"[,:;(]|\be\.g\b|\bexample\b|\bso\b|\bthen\b", re.IGNORECASE)
+CLAUSE_END = re.compile(r"[,:;(]|\be\.g\b|\b(?:example|so|such|then)\b", re.IGNORECASE)
 SUPPOSED = re.compile(
     r"\b(?:if|elif|while|whether|unless|until|suppose|assum(?:e|ing)|imagine|not|never|neither|nor"
     r"|either|or|no longer|maybe|perhaps|ignore|instead of|rather than|def|lambda)\b|n['\u2019]t\b"
@@ -58,13 +60,17 @@ NOT_PROSE = re.compile(
     r"\s*(?:```|~~~|[\[({'\"\d]|True|False|None|Traceback|File |\w+Error|Python )"
 )
 OPEN_DOCSTRING = re.compile(r":\n\s*r?(\"\"\"|''')(?:(?!\1).)*\Z", re.DOTALL)
-COMPLAINT_AFTER = re.compile(
-    rf"(?:[^.\n]|\.(?!\s)){{0,80}}?(?:\b(?:{FAULT}|currently|now|today|at the moment|at present"
-    r"|actual|instead|should(?:n['\u2019]t| not)|but(?! not\b| `?\w+\())\b|[\u274c\u2717\u2718])"
-    r"|[\s`.)]{0,20}(?:but\b(?! (?:for|if|when|do|`?\w+\())|why\b|(?:that|this|which|these|those|both)\b"
-    rf"[^.\n]{{0,25}}\b(?:{FAULT})\b)",
+SAME_SENTENCE = r"(?:[^.\n]|\.(?!\s)){0,80}?"
+COMPLAINT = re.compile(
+    rf"{SAME_SENTENCE}(?:\b(?:{FAULT}|currently|now|today|at the moment|at present|actual|instead"
+    r"|should(?:n['\u2019]t| not)|but (?:it|that|this|I|we|should|the))\b|[\u274c\u2717\u2718])"
+    r"|[\s`.,)]{0,20}(?:but\b(?! (?:for|if|when|do|not|`?\w+\())|why\b"
+    rf"|(?:that|this|which|these|those|both)\b[^.\n]{{0,25}}\b(?:{FAULT})\b)",
     re.IGNORECASE,
 )
+NEW_CODE = re.compile(r"\W*(?:please )?(?:write|implement|create|define|complete)\b", re.IGNORECASE)
+QUOTED = re.compile(r"""(?<!\w)(?:"[^"\n]*"|'[^'\n]*'|\u201c[^\u201d\n]*\u201d)""")
+PARAMETERS = re.compile(r"(?<=\w)\([\w, ]{1,100}\)")
 REST_OF_TRANSCRIPT = re.compile(r"(?:\n[ \t]*>>>.*\n.*)*")
 # "It should be positive." objects to what was shown. "It should be 0 for []." adds a case.
 OBJECTION = re.compile(
@@ -77,6 +83,7 @@ OBJECTION = re.compile(
 
 def is_report(task: str) -> bool:
     """Whether the task is about code that is there already, and wrong."""
+    task = PARAMETERS.sub("()", task)  # one may well be called "actual"
     for cue in REPORT.finditer(task):
         before = task[max(0, cue.start() - 60) : cue.start()]
         if CERTAIN_REPORT.match(cue[0]) or not ABOUT_INPUT.search(before):
@@ -84,24 +91,37 @@ def is_report(task: str) -> bool:
     return False
 
 
-def is_objected_to(task: str, end: int) -> bool:
+def without_strings(task: str, spans: list[tuple[int, int]]) -> str:
+    """The task with the strings of its examples blanked: a result of "failed" is no complaint."""
+    parts, done = [], 0
+    for start, end in spans:
+        blanked = QUOTED.sub(lambda text: "'" + "_" * (len(text[0]) - 2) + "'", task[start:end])
+        parts += [task[done:start], blanked]
+        done = end
+    return "".join([*parts, task[done:]])
+
+
+def is_objected_to(task: str, end: int, describing: bool) -> bool:
     """Whether the words after an example, or after its transcript, ask for something else."""
     rest = REST_OF_TRANSCRIPT.match(task, end, end + REACH)
-    end = rest.end() if rest else end
-    return any(words.match(task, end, end + REACH) for words in (OBJECTION, COMPLAINT_AFTER))
+    cues = [COMPLAINT, OBJECTION] if describing and not NEW_CODE.match(task) else [COMPLAINT]
+    places = {end, rest.end() if rest else end}
+    return any(cue.match(task, place, place + REACH) for cue in cues for place in places)
 
 
 def sentence_before(task: str, start: int) -> str:
     return SENTENCE_END.split(task[max(0, start - 400) : start])[-1]
 
 
-def is_supposed(sentence: str) -> bool:
-    """Whether what follows these words is denied, or only a condition."""
+def is_supposed(task: str, start: int) -> bool:
+    """Whether the example at `start` is denied, or only a condition."""
+    sentence = sentence_before(task, start).removesuffix("assert not ")
     return bool(SUPPOSED.search(CLAUSE_END.split(sentence)[-1]))
 
 
 def last_cue(words: str, report: bool) -> bool | None:
     """True for a wish, False for an observation, None when the words hold neither."""
+    words = PARAMETERS.sub("()", words)
     now = [
         cue.end()
         for cue in NOW.finditer(words)
