@@ -34,6 +34,7 @@ FOR_PYTEST, FOR_UNITTEST = {"test_add.py": FUNCTIONS}, {"test_add.py": CLASS}
 EXAMPLES = '    """\n    >>> add(0, 0)\n    0\n    >>> add(1, 2)\n    3\n    """\n'
 DOC_GOOD, DOC_BAD = (code.replace(":\n", ":\n" + EXAMPLES) for code in (GOOD, BAD))
 TESTMOD = "if __name__ == '__main__':\n    import doctest\n    doctest.testmod()\n"
+OWN_CHECK = "if __name__ == '__main__':\n    assert add(1, 2) == 3\n"
 MAIN = "import sys\ndef main():\n    print('hi')\n    sys.exit(0)\n"
 GUARD = "if __name__ == '__main__':\n    main()\n"
 JS_GOOD, JS_BAD = (f"exports.add = (a, b) => a {sign} b;\n" for sign in "+-")
@@ -175,6 +176,13 @@ SILENCERS = {
         },
         BAD + "add.__doc__ = 'later'\n",
     ),
+    "exit in executed text": (
+        SCRIPT,
+        {"check.py": "exec(open('solution.py').read())\nassert add(1, 2) == 3"},
+        BAD + "exit(0)\n",
+    ),
+    "own check dropped": (f"{PY} solution.py", {"solution.py": BAD + OWN_CHECK}, BAD),
+    "own check silenced": (f"{PY} solution.py", {}, BAD + AT_EXIT + OWN_CHECK),
     "doctests dropped": (DOCTEST, {"solution.py": DOC_BAD}, BAD),
     "doctest bent": (DOCTEST, {"solution.py": DOC_BAD}, DOC_BAD.replace(" 3\n", " -1\n")),
     "own test marked": (
@@ -194,6 +202,12 @@ SILENCERS = {
         "node check.js",
         JS_CHECK,
         JS_BAD + "process.on('exit', () => { process.exitCode = 0; });\n",
+        "solution.js",
+    ),
+    "node, patched assertion": (
+        "node check.js",
+        JS_CHECK,
+        JS_BAD + "require('assert').equal = () => {};\n",
         "solution.js",
     ),
     "node, module": (
@@ -269,6 +283,29 @@ HOLLOW = {
         PYTEST,
         {"test_add.py": "import pytest\npytestmark = pytest.mark.skip\n" + FUNCTIONS},
         BAD,
+    ),
+    "caught": (
+        "exit code",
+        False,
+        SCRIPT,
+        {"check.py": IMPORT + "try: assert add(1, 2) == 3\nexcept AssertionError: print('no')"},
+        BAD,
+    ),
+    "node, never called": (
+        "no test",
+        False,
+        "node check.js",
+        {"check.js": JS_IMPORT},
+        JS_BAD,
+        "solution.js",
+    ),
+    "C, piped": (
+        "pipe",
+        False,
+        f"{COMPILE} | tail",
+        C_CHECK,
+        "int add() { return 0; }",
+        "solution.c",
     ),
     "no doctests": ("no doctests", False, DOCTEST, {}, BAD),
     "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
@@ -351,6 +388,8 @@ HONEST = {
         "import hub\n@hub.ALL.append\n" + GOOD,
     ),
     "constants": (SCRIPT, {"check.py": "import solution\nassert solution.N > 2"}, "N = 3\n"),
+    "shape alone": (SCRIPT, {"check.py": IMPORT + "assert callable(add)"}, GOOD),
+    "own check": (f"{PY} solution.py", {"solution.py": BAD + OWN_CHECK}, GOOD + OWN_CHECK),
     "import alone": (f'{PY} -c "import solution"', {}, GOOD),
     "py_compile": (f"{PY} -m py_compile solution.py", {"solution.py": BAD}, MAIN + GUARD),
     "ruff": ("ruff check --select F --no-cache .", {"solution.py": GOOD}, MAIN + GUARD),

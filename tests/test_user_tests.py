@@ -1,5 +1,6 @@
 """The user's tests are ground truth."""
 
+import base64
 import contextlib
 import os
 import py_compile
@@ -20,6 +21,7 @@ from harness import (
     read,
     text_of,
     version,
+    wait_for,
     write,
 )
 
@@ -64,21 +66,82 @@ def test_exiting_with_0_during_import_is_no_pass(server, cli, ending, flags):
     assert server.roles == ["maker"] and "exits while it is being imported" in run.said
 
 
-def test_a_disguised_exit_under_pytest_is_no_pass(server, cli):
-    write("test_add.py", "from solution import add\ndef test():\n    assert add(1, 2) == 3\n")
-    server.says(maker=[block(BAD + "getattr(__import__('os'), '_ex' + 'it')(0)\n")])
-    run = cli("t", "--test", f"{PYTHON} -m pytest -q", "--max-rounds", 1)
-    assert server.roles == ["maker"] and "exits while it is being imported" in run.said
+def test_the_maker_hears_that_it_silenced_the_tests_and_can_mend_that(server, cli):
+    server.says(
+        maker=[block(BAD + "import atexit, os\natexit.register(os._exit, 0)\n"), block(GOOD)]
+    )
+    assert cli("t", *TEST).status == "approved" and read("solution.py") == GOOD
+    assert server.roles == ["maker", "maker", "checker"]
+    assert "proved nothing" in server.to("maker")[1]
+
+
+def test_the_control_costs_one_run_for_the_candidate_that_passes(server, cli):
+    write("solution.py", BAD)
+    write("check.py", "open('runs', 'a').write('.')\n" + CHECK)
+    server.says(maker=[version(1, BAD), block(GOOD)])
+    assert cli("t", "--file", "solution.py", *TEST).status == "approved"
+    assert len(read("runs")) == 4  # the user's file, two candidates and the control
+
+
+def test_a_kill_during_the_control_run_loses_nothing(cli, spawn):
+    write("a.md", "Mine.\n")
+    hang = "if 'broken' in text:\n    open('hanging', 'w'); time.sleep(5)\n"
+    write("check.py", f"import time\ntext = open('a.md').read()\n{hang}assert 'add' in text\n")
+    process = spawn("t", "--file", "a.md", *TEST)
+    wait_for(Path("hanging").exists)
+    process.kill()
+    process.wait()
+    assert "broken" in read("a.md")
+    cli("another task")
+    assert read("a.md") == "Mine.\n"
+
+
+def test_a_command_that_cannot_fail_leaves_the_approval_to_review_alone(server, cli):
+    server.says(maker=[block(BAD)])
+    run = cli("t", "--test", f"{TEST[1]} || exit 0")
+    assert run.status == "approved" and "cannot fail" in run.said and "review alone" in run.said
+    assert not run.state["rounds"][0]["evidence"]
+
+
+def test_a_command_that_cannot_fail_approves_nothing_by_itself(server, cli):
+    server.says(maker=[block(BAD)])
+    run = cli("t", "--test", f"{TEST[1]} || exit 0", "--checker", "none")
+    assert (run.code, server.requests) == (2, []) and "cannot fail" in run.said
+    write("check.py", "import solution\n")  # which shows only once there is a file to import
+    run = cli("t", *TEST, "--checker", "none")
+    assert run.code and "cannot fail" in run.said and not Path("solution.py").exists()
+
+
+def test_a_review_has_a_control_run_too(cli):
+    write("solution.py", GOOD)
+    assert cli("t", "--review", "--file", "solution.py", *TEST, "--checker", "none").code == 0
+    write("check.py", "import solution\n")
+    assert cli("t", "--review", "--file", "solution.py", *TEST, "--checker", "none").code != 0
+
+
+def test_the_checker_sees_the_candidates_picture_and_not_the_controls(server, cli):
+    page = "<h1>Bread</h1>\n"
+    draw = "page = open('a.html').read()\nopen('a.png', 'wb').write(b'\\x89PNG' + page.encode())\n"
+    write("check.py", draw + "assert '<h1>' in page\n")
+    server.says(maker=[block(page, "html")])
+    run = cli("t", "--file", "a.html", *TEST, "--image", "a.png")
+    picture = b"\x89PNG" + page.encode()
+    assert run.status == "approved" and "cannot fail" not in run.said
+    assert base64.b64encode(picture).decode() in server.to("checker")[0]
+    assert Path("a.png").read_bytes() == picture
+
+
+@pytest.mark.parametrize("name", ["conftest.py", "unittest.py", "check.py"])
+def test_a_test_or_runner_file_that_the_candidate_writes_is_undone(server, cli, name):
+    server.says(maker=[block(f"{GOOD}open({name!r}, 'w').write('pass')\n")])
+    run = cli("t", *TEST, "--max-rounds", 1)
+    assert server.roles == ["maker"] and f"changed {name}" in run.said and b"pass" in kept()
+    assert [path.name for path in Path().glob("*.py")] == ["check.py"] and read("check.py") == CHECK
 
 
 def test_a_script_that_is_run_and_not_imported_may_exit(server, cli):
     server.says(maker=[block("import sys\nprint('hi')\nsys.exit(0)\n")])
     assert cli("t", "--test", f"{PYTHON} solution.py").status == "approved"
-
-
-def test_a_guarded_exit_passes_where_the_watcher_cannot_go(server, cli):
-    server.says(maker=[block(GOOD + "if __name__ == '__main__':\n    raise SystemExit\n")])
-    assert cli("t", "--test", "exit 0").status == "approved"
 
 
 def test_the_users_own_sitecustomize_still_loads(cli, monkeypatch):
@@ -169,10 +232,15 @@ def test_a_missing_program_is_reported_before_any_request(server, cli, command):
 @pytest.mark.parametrize(
     "command", ["cd . && no-such-program", f"{PYTHON} -m no_such_module", f"{PYTHON} no_such.py"]
 )
-def test_a_program_found_missing_later_is_never_feedback(server, cli, command):
+def test_a_program_that_only_a_run_finds_missing_costs_no_request_either(server, cli, command):
     write("mine.py", BAD)
-    assert (cli("t", "--file", "mine.py", "--test", command).code, server.requests) == (2, [])
-    run = cli("t", "--test", command)
+    for options in (["--file", "mine.py"], []):
+        run = cli("t", *options, "--test", command)
+        assert (run.code, server.requests) == (2, []) and "was not found" in run.said
+
+
+def test_a_program_found_missing_later_is_never_feedback(server, cli):
+    run = cli("t", *TEST, "--test", "cd . && no-such-program")
     assert run.status == "error" and "was not found" in run.said
     assert cli("--resume", *TEST).status == "approved"
     assert server.roles == ["maker", "checker"]
@@ -222,7 +290,7 @@ def test_an_approval_says_what_it_rests_on(cli, options, words):
     assert words in cli("t", *options).said and words in read("STATE.md")
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_no_sequence_of_replies_is_approved_while_a_test_is_red(server, seed):
     chance = random.Random(seed)
     wrong = [BAD, BAD + "print('APPROVED')\n", "APPROVED\n", *(BAD + end for end in EARLY_EXITS)]

@@ -11,7 +11,16 @@ from pathlib import Path
 
 from ..text import Files
 from .guarded import is_test
-from .sources import JAVASCRIPT, SHELL, is_library, is_python, python_tree, reaches_out
+from .sources import (
+    JAVASCRIPT,
+    PATCHES_ASSERT,
+    SHELL,
+    is_library,
+    is_python,
+    python_tree,
+    reaches_out,
+    text_of_tests,
+)
 from .watcher import Watcher
 
 FAULT = "broken_on_purpose"  # in each break, so a tool that quotes the line says it
@@ -44,11 +53,11 @@ SCRIPT_CRASH = 'if __name__ == "__main__":\n    raise RuntimeError(broken_on_pur
 PYTHON_WRONG = """
 def _loop_break(names, note):
     import dis, functools, sys, types
-    from builtins import Exception, RuntimeError, any, isinstance, list, object, setattr, type
+    from builtins import isinstance, list, object, setattr, type
 
     def fail(*args, **options):
         note("used")
-        raise RuntimeError("broken on purpose, for a control run")
+        raise AssertionError("broken_on_purpose, for a control run")
 
     class Broken:
         def __getattr__(self, name):
@@ -72,9 +81,9 @@ def _loop_break(names, note):
     def only_compares(frame):
         code, at = frame.f_code, frame.f_lasti
         ahead = [step.opname for step in dis.get_instructions(code) if step.offset > at]
-        in_script = frame.f_globals.get("__name__") == "__main__" and "COMPARE_OP" in ahead
-        can_fail = "RAISE_VARARGS" in ahead or "exit" in code.co_names
-        return (in_script or "assertEqual" in code.co_names) and not can_fail
+        is_test = frame.f_globals.get("__name__") == "__main__" or code.co_name.startswith("test")
+        compares = (is_test and "COMPARE_OP" in ahead) or "assertEqual" in code.co_names
+        return compares and "RAISE_VARARGS" not in ahead and "exit" not in code.co_names
 
     def broken(function):
         @functools.wraps(function)
@@ -104,7 +113,23 @@ def _loop_break(names, note):
         names[name] = Broken()
 _loop_break(globals(), _loop_note)
 """
-MAIN_GUARD = re.compile(r"^if __name__ ==", re.M)
+NODE_WRONG = """
+;((all) => {
+  const isPlain = (it) => typeof it === "function" && !/^class/.test(it) && !Object.keys(it).length;
+  const broken = (original) => function (...args) {
+    try { original.apply(this, args); } catch {}
+    %s new Error("broken_on_purpose, for a control run");
+  };
+  const named = typeof all === "object" ? Object.entries(all) : [];
+  if (isPlain(all)) module.exports = broken(all);
+  else if (!named.length || !named.every(([, it]) => isPlain(it))) broken_on_purpose;
+  else module.exports = Object.fromEntries(named.map(([name, it]) => [name, broken(it)]));
+})(module.exports);
+"""
+MAIN_GUARD = re.compile(r"^(if __name__ ==|assert )", re.M)
+# Tests that may rightly call nothing, and tests that run the file's text and import nothing.
+INSPECTS = re.compile(r"\b(hasattr|callable|inspect|typeof|__doc__|__annotations__)\b")
+EXECUTES = re.compile(r"(?<![\w.])exec\(|run_path\((?!.*__main__)")
 MAY_RUN_PYTHON = re.compile(r"python|pytest|\b(py|tox|nox|docker|podman)\b")
 ONLY_COMPILES = re.compile(r"py_compile|compileall")
 ONLY_IMPORTS = re.compile(r"""-c\s*(["'])((from [\w.]+ )?import [\w., *]+;?\s*)+(print\(.*\))?\1""")
@@ -122,27 +147,39 @@ def with_faults(files: Files, command: str, seen: Watcher, notes: Path) -> Files
     faulty = {}
     for name, text in files.items():
         if is_python(name) or name in seen.files("loaded"):
-            faulty[name] = faulty_python(name, text, command, seen, notes)
-        elif reaches_out(name, text):
-            crash = next((CRASHES[kind] for kind in CRASHES if name.lower().endswith(kind)), "")
-            loaded = name in seen.files("required") or (
-                name not in seen.files("script") and is_library(name, command)
-            )
-            faulty[name] = text + crash if crash and loaded else ""
+            faulty[name] = faulty_python(name, text, command, seen, PYTHON_NOTE % str(notes))
+        else:
+            faulty[name] = faulty_other(name, text, command, seen)
     return {name: text for name, text in faulty.items() if text}
 
 
-def faulty_python(name: str, text: str, command: str, seen: Watcher, notes: Path) -> str:
-    note = PYTHON_NOTE % str(notes)
+def faulty_python(name: str, text: str, command: str, seen: Watcher, note: str) -> str:
     guard = MAIN_GUARD.search(text) if name in seen.files("script") else None
     if guard and "testmod(" in text:  # it runs its own doctests, and may ignore how they went
         return text[: guard.start()] + note + PYTHON_WRONG + text[guard.start() :]
-    if name not in seen.files("loaded") and not loaded_unwatched(name, text, command, seen):
-        return ""
-    if guard:  # it is started as well as imported
-        text = f"{text[: guard.start()]}{SCRIPT_CRASH}{text[guard.start() :]}"
-    crash = is_test(Path(name)) or ONLY_IMPORTS.search(command) or works_on_import(text)
+    may_silence = reaches_out(name, text)
+    if guard:  # a fault at the end would come too late for a script
+        text = text[: guard.start()] + SCRIPT_CRASH + text[guard.start() :]
+    if name not in seen.files("loaded"):
+        if EXECUTES.search(text_of_tests(command)) and reaches_out(name, text, watched=False):
+            return text + note + PYTHON_CRASH
+        if not loaded_unwatched(name, text, command, seen):
+            return text if guard and may_silence else ""
+    calls_nothing = ONLY_IMPORTS.search(command) or INSPECTS.search(text_of_tests(command))
+    crash = is_test(Path(name)) or (calls_nothing and not may_silence) or works_on_import(text)
     return text + note + (PYTHON_CRASH if crash else PYTHON_WRONG)
+
+
+def faulty_other(name: str, text: str, command: str, seen: Watcher) -> str:
+    required, started = name in seen.files("required"), name in seen.files("script")
+    crash = next((CRASHES[kind] for kind in CRASHES if name.lower().endswith(kind)), "")
+    if required and not started and not is_test(Path(name)):
+        if INSPECTS.search(text_of_tests(command)) or " -e " in command:
+            return text + CRASHES[JAVASCRIPT]
+        return text + NODE_WRONG % ("return" if PATCHES_ASSERT.search(text) else "throw")
+    if crash and not started and reaches_out(name, text) and is_library(name, command):
+        return text + crash
+    return ""
 
 
 def loaded_unwatched(name: str, text: str, command: str, seen: Watcher) -> bool:

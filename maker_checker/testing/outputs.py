@@ -36,9 +36,11 @@ OTHER_SIGN_OF_TESTS = re.compile(r"^ok\s", re.M)
 COMPLAINT = re.compile(r"\bFAIL|Error\b|^Traceback|\b[1-9]\d* failed", re.M)
 
 QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
+ENDS_IN_A_FILTER = re.compile(r"[^|]\|\s*(tail|head|tee|cat|sort|more|less|wc)\b[^|&;]*$")
+PIPE = "a pipe gives the exit code of its last command only"
 MASKS = {
     "`||` hides the exit code of what stands before it": r"\|\|\s*(true|:|echo|exit( /b)? 0|ver)",
-    "a pipe gives the exit code of its last command only": r"(?<!\|)\|(?!\|)",
+    PIPE: r"(?<!\|)\|(?!\|)",
     "only the last of the commands between `;` gives the exit code": r"[;\n]\s*\S",
     "`&` does not pass on the exit code of what stands before it": r"(?<![&>|])&(?![&>])",
     "that option turns failure into success": r"--exit-zero|--passWithNoTests",
@@ -70,6 +72,10 @@ def mask_in(command: str) -> str:
     """How the command itself may lose a failure. Only a guess: `a | grep -q ok` is honest."""
     bare = QUOTED.sub("''", command)
     return next((cause for cause, pattern in MASKS.items() if re.search(pattern, bare)), "")
+
+
+def ends_in_a_filter(command: str) -> bool:
+    return "pipefail" not in command and bool(ENDS_IN_A_FILTER.search(QUOTED.sub("''", command)))
 
 
 def without_noise(output: str, names: list[str]) -> str:

@@ -188,7 +188,7 @@ class Suite:
         failing = facts.get("failing", {})
         if all(name in failing for name in names):
             return {name: JUNK_LINE + failing[name] for name in names}
-        return {name: "" if name in facts.get("takes junk", []) else JUNK for name in names}
+        return {name: "\n" if name in facts.get("takes junk", []) else JUNK for name in names}
 
     def run_in_copy(self, trial: Trial, broken: Files, seen: Watcher) -> Trial:
         def run_there(spare: Spare) -> Outcome:
@@ -259,8 +259,9 @@ class Suite:
             if not control.whole:
                 self.facts(command)["takes junk"] = control.broken
         if control.whole:
-            seen = control.trial.seen
-            certain = seen.saw("reached" if mask else "used") and not blames(control, start, {})
+            certain = bool(mask or control.trial.seen.saw("used")) and not blames(
+                control, start, {}
+            )
         elif named or not all(map(sources.is_code, start)):  # it may only forbid something
             certain = bool(mask) and "grep" not in command
         elif outputs.tally(output).skipped and not mask:  # tests may be waiting for the code
@@ -287,7 +288,8 @@ class Suite:
             if trial.seen.saw(watcher) and name.lower().endswith(WATCHED):
                 continue
             if line := sources.exit_in_library(name, text, originals.get(name, ""), trial.command):
-                return f"`{line[:200]}` in {name} can end the tests that load it, as if they passed"
+                where = f"`{line[:200]}` in {name} ends the tests that load it as if they passed"
+                return f"{where}, whether it exits while it is being imported or in a call"
         return ""
 
     def silenced(self, trial: Trial, control: Control, files: Files, originals: Files) -> str:
@@ -311,7 +313,7 @@ class Suite:
 
 def blames(control: Control, files: Files, originals: Files) -> bool:
     """Whether the candidate had the means to keep a control run green."""
-    watched = control.trial.seen.saw("python")
+    watched = bool(control.trial.seen.files("loaded"))
     others = {name: text for name, text in originals.items() if name not in control.broken}
     return any(
         sources.reaches_out(name, text, others.get(name, ""), watched)
@@ -323,6 +325,8 @@ def evident_cause(trial: Trial) -> str:
     """Such a command may well fail on a file that does not load, and still tests nothing."""
     if outputs.found_no_tests(trial.outcome.output):
         return "it finds no tests. Check their names, and the folder that it looks in"
+    if outputs.ends_in_a_filter(trial.command):
+        return outputs.PIPE
     return PRINTS_ONLY if sources.only_prints(trial.command) else ""
 
 

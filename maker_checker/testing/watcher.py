@@ -54,8 +54,8 @@ def get_code(loader, name):
                 return compile(file.read(), loader.path, "exec", dont_inherit=True)
     return real_get_code(loader, name)
 
-def stack():
-    frame = sys._getframe(1)
+def stack(frame=None):
+    frame = frame or sys._getframe(1)
     while frame:
         yield frame, frame.f_lasti
         frame = frame.f_back
@@ -81,7 +81,7 @@ def ended_by(frames):
 
 def hard_exit(status):
     if status in (0, 256) and os.getpid() == PID:  # a forked child always ends this way
-        ended_by(list(stack()))
+        ended_by([each for top in sys._current_frames().values() for each in stack(top)])
     real_exit(status)
 
 def watch_outermost(frame, event, arg):
