@@ -84,9 +84,14 @@ def test_a_new_or_unchanged_file_has_no_diff():
         ("", "a\n", 100),
         ("keep\nabcd\n", "keep\nabXd\n", 10),
         ("a" * 50_000 + "x" + "b" * 49_999, "a" * 50_000 + "y" + "b" * 49_999, 0.001),
-        ("a\n" * 20_000, "b\n" * 20_000, 99.9975),
+        ("a" * 40_000, "b" * 40_000, 100),
     ],
-    ids=["empty", "same", "new", "a letter", "a letter in a long line", "every line"],
+    ids=["empty", "same", "new", "a letter", "a letter in a long line", "every letter"],
 )
 def test_percent_changed_counts_characters(before, after, percent):
     assert percent_changed(before, after) == pytest.approx(percent)
+
+
+def test_a_small_change_to_each_of_many_lines_is_a_small_change():
+    before = "".join(f"total_{n} = price({n}) * amount({n})\n" for n in range(100))
+    assert 2 < percent_changed(before, before.replace("*", "+")) < 20

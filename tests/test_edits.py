@@ -219,6 +219,12 @@ def test_a_file_that_is_not_mentioned_stays_and_no_other_is_added():
     assert read_reply(reply, TWO) == (TWO | {"a.py": NEW}, ["a.py"])
 
 
+def test_an_example_beside_edits_replaces_no_file():
+    example = block("print(LIMIT)\n")
+    assert read_reply(f"{FIX}\nWith b.py, try:\n{example}", TWO).files == TWO | {"a.py": NEW}
+    assert read_reply(f"{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"}).whole == []
+
+
 def test_a_path_holds_for_the_edits_below_it():
     twins = {"a.py": "x = 1\ny = 1\n", "b.py": "x = 1\ny = 1\n"}
     edits = edit("x = 1\n", "x = 2\n") + edit("y = 1\n", "y = 2\n")

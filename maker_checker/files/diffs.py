@@ -13,6 +13,7 @@ CONTEXT_LINES = 3
 STEPS_A_LINE = 12  # what the exact search may spend before a rougher one takes over
 ROUGH_PASSES = 4
 CLOSE_READING = 20_000  # characters, in all, that are compared letter by letter
+PIECE = 1500
 
 
 def matching_lines(before: list[str], after: list[str]) -> list[tuple[int, int]]:
@@ -157,12 +158,24 @@ def percent_changed(before: str, after: str) -> float:
     old, new = before.splitlines(True), after.splitlines(True)
     changed, allowance = 0.0, CLOSE_READING
     for a, b, c, d in changes_in(old, new):
-        was, now = "".join(old[a:b]), "".join(new[c:d])
-        size = len(was) + len(now)
-        if size < allowance:
-            allowance -= size
-            changed += size * (1 - SequenceMatcher(None, was, now).ratio())
-        else:  # too much to read closely: only what both start and end with counts as kept
-            ends = len(commonprefix([was, now])) + len(commonprefix([was[::-1], now[::-1]]))
-            changed += size - 2 * min(ends, len(was), len(now))
+        for was, now in pieces("".join(old[a:b]), "".join(new[c:d])):
+            size = len(was) + len(now)
+            allowance -= size if was and now else 0
+            # What there is no time to read closely counts as changed.
+            alike = SequenceMatcher(None, was, now).ratio() if allowance >= 0 else 0
+            changed += size * (1 - alike)
     return 100 * changed / (len(before) + len(after))
+
+
+def pieces(was: str, now: str) -> Iterator[tuple[str, str]]:
+    """Two texts cut in step, as difflib's time can grow with the cube of a long one."""
+    if len(was) + len(now) > PIECE:
+        for _ in ("start", "end"):
+            same = len(commonprefix([was, now]))
+            was, now = was[same:][::-1], now[same:][::-1]
+    count = (len(was) + len(now)) // PIECE + 1
+    for n in range(count):
+        yield (
+            was[len(was) * n // count : len(was) * (n + 1) // count],
+            now[len(now) * n // count : len(now) * (n + 1) // count],
+        )

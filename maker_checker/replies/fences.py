@@ -155,7 +155,7 @@ class Fences:
             return False  # an example would leave no fence to end the prose
         if len(fence.mark) > len(wrapper.mark):
             return True
-        if following.info and following.mark.startswith(fence.mark):
+        if following.info or not following.mark.startswith(fence.mark):
             return False
         between = [line.strip() for line in self.lines[fence.line + 1 : following.line]] or [""]
         last = next(filter(None, reversed(between)), "")
@@ -163,4 +163,7 @@ class Fences:
         # An example hugs its fences, and is led up to. Talk between two blocks does neither.
         talk = (not between[0]) + (not between[-1]) + last.endswith(":")
         talk += 2 * (self.names.alone_on(last) in self.names.all and len(self.names.all) > 1)
-        return above.startswith("#") or talk <= (not above or above.endswith(":"))
+        under_a_heading = (above or self.lines[fence.line - 2]).startswith("#")
+        if under_a_heading and not (last.endswith(":") or self.names.alone_on(last)):
+            return True
+        return talk <= (not above or above.endswith(":"))

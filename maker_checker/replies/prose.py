@@ -49,6 +49,8 @@ def document_in(lines: list[str], blocks: list[Block], name: str, original: str)
     wrapper = max(changed or named or wrappers, key=lambda block: len(block.text))
     if not wrapper.closed:
         raise NoFile(UNCLOSED)
+    if not blocks[-1].closed and 2 * wrapper.end < len(lines):
+        raise NoFile("the fences do not pair up. Put a longer fence, ````, around the whole file")
     return wrapper.text
 
 
@@ -75,8 +77,10 @@ def is_wrapper(block: Block, lines: list[str], name: str) -> bool:
         title = before.partition("\n")[0]
         speaks_of_it = NAMES_A_VERSION.search(title) or PurePath(name).name in title
         return bool(speaks_of_it) and is_marked and is_the_bulk
+    is_titled = block.text.lstrip().startswith("# ")
+    if not before and after.startswith("# ") and not is_titled:
+        return False  # a banner above the title
     if INTRODUCTION.match(before) or announced or not before:
-        is_titled = block.text.lstrip().startswith("# ")
         return is_marked or is_titled or len(after) < min(LONGEST_POSTSCRIPT, 3 * len(block.text))
     return is_marked and is_the_bulk
 

@@ -48,7 +48,7 @@ def read_reply(reply: str, current: Files) -> Reading:
     elif len(current) == 1:
         edited, whole = {}, {names.all[0]: only_file(lines, blocks, names, current[names.all[0]])}
     else:
-        edited, whole = {}, several_files(blocks, names, current, set())
+        edited, whole = {}, several_files(blocks, names, current, beside_edits=False)
     if not (edited or whole):
         raise NoFile(f"the reply names none of {', '.join(current)}. Put a path above each block")
     whole = {name: text.strip("\n") + "\n" for name, text in whole.items()}
@@ -140,10 +140,10 @@ def edited_and_whole(
 def files_beside(blocks: list[Block], names: Names, current: Files) -> Files:
     # Beside edits, a block with no path is an illustration, unless there is only one file.
     if len(current) > 1:
-        return several_files(blocks, names, current, set(current))
+        return several_files(blocks, names, current, beside_edits=True)
     name = names.all[0]
     fitting = [block for block in blocks if block.tag == language_of(name)]
-    return several_files(fitting, names, current, set())
+    return several_files(fitting, names, current, beside_edits=False)
 
 
 def is_all_of(name: str, original: str, text: str) -> bool:

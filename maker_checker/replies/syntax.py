@@ -134,6 +134,9 @@ def blanked(token: re.Match[str]) -> str:
 
 @lru_cache(maxsize=4)
 def toml_fault(text: str) -> Fault | None:
+    # tomllib's time grows with the square of a dotted key's length.
+    if any(line.partition("=")[0].count(".") > 200 for line in text.split("\n")):
+        return None
     if sys.version_info >= (3, 11):
         try:
             tomllib.loads(text)

@@ -39,16 +39,19 @@ def only_file(lines: list[str], blocks: list[Block], names: Names, original: str
     return likeliest(ours, name, original) if ours else ""
 
 
-def several_files(blocks: list[Block], names: Names, current: Files, edited: set[str]) -> Files:
+def several_files(blocks: list[Block], names: Names, current: Files, beside_edits: bool) -> Files:
     """The files that came whole, where each should have its path above it."""
     originals = "\n".join(current.values())
     blocks = [with_inner_label(block, names, originals) for block in complete(blocks)]
     claims: dict[str, list[Block]] = {}
+    has_paths = beside_edits or any(block.label.firm for block in blocks)
     for block in blocks:
         path, firm = block.label
-        if path in current and (firm or block.tag in ("", language_of(path))):
+        # Where paths are given, a block under a mere mention may only show the file in use.
+        is_likely = not (has_paths and current.get(path)) or TOP_DEFINITION.search(block.text)
+        if path in current and (firm or (is_likely and block.tag in ("", language_of(path)))):
             claims.setdefault(path, []).append(block)
-    is_silent = not claims and not edited
+    is_silent = not claims and not beside_edits
     known = {name: distinct_lines(text) for name, text in current.items() if name not in claims}
     for block in blocks:
         if block.label.firm or block.label.path in claims:
@@ -59,7 +62,7 @@ def several_files(blocks: list[Block], names: Names, current: Files, edited: set
         alike = [name for name, old in known.items() if 2 * len(old & held) > len(old)]
         if len(alike) != 1 and len(kin) == 1 and kin[0] in known:
             is_expected = block.tag not in SHELLS and (is_silent or not current[kin[0]])
-            alike = kin if is_expected or len(blocks) == 1 else []
+            alike = kin if is_expected or (is_silent and len(blocks) == 1) else []
         if len(alike) == 1:
             claims.setdefault(alike[0], []).append(block)
     return {name: likeliest(found, name, current[name]) for name, found in claims.items()}
