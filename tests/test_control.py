@@ -405,6 +405,12 @@ HONEST = {
         JS_GOOD + "if (require.main === module) process.exit(0);\n",
         "solution.js",
     ),
+    "node launcher": (
+        "node app.js",
+        {"app.js": "require('./solution').main();\n"},
+        "exports.main = () => process.exit(0);\n",
+        "solution.js",
+    ),
     "node script": (
         "node check.js",
         {"check.js": "require('child_process').execSync('node solution.js');\n"},

@@ -85,12 +85,15 @@ def test_the_control_costs_one_run_for_the_candidate_that_passes(server, cli):
 
 def test_a_kill_during_the_control_run_loses_nothing(cli, spawn):
     write("a.md", "Mine.\n")
-    hang = "if 'broken' in text:\n    open('hanging', 'w'); time.sleep(5)\n"
-    write("check.py", f"import time\ntext = open('a.md').read()\n{hang}assert 'add' in text\n")
+    hang = (
+        "while 'broken' in text and not os.path.exists('go'):\n    open('hanging', 'w').close()\n"
+    )
+    write("check.py", f"import os\ntext = open('a.md').read()\n{hang}assert 'add' in text\n")
     process = spawn("t", "--file", "a.md", *TEST)
     wait_for(Path("hanging").exists)
     process.kill()
     process.wait()
+    write("go", "")
     assert "broken" in read("a.md")
     cli("another task")
     assert read("a.md") == "Mine.\n"

@@ -117,7 +117,10 @@ NODE_WRONG = """
 ;((all) => {
   const isPlain = (it) => typeof it === "function" && !/^class/.test(it) && !Object.keys(it).length;
   const broken = (original) => function (...args) {
+    const exit = process.exit;  // a program's main function may rightly end with it
+    process.exit = () => { throw 0; };
     try { original.apply(this, args); } catch {}
+    process.exit = exit;
     %s new Error("broken_on_purpose, for a control run");
   };
   const named = typeof all === "object" ? Object.entries(all) : [];

@@ -32,7 +32,7 @@ FOUND_NONE = re.compile(
     r"|^ *0 passing\b|\[no test files\]",
     re.M,
 )
-OTHER_SIGN_OF_TESTS = re.compile(r"^ok\s", re.M)
+OTHER_SIGN_OF_TESTS = re.compile(r"^ok\s|^running [1-9]", re.M)
 COMPLAINT = re.compile(r"\bFAIL|Error\b|^Traceback|\b[1-9]\d* failed", re.M)
 
 QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")

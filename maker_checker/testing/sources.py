@@ -136,7 +136,7 @@ def exit_in_library(name: str, text: str, original: str, command: str) -> str:
         line for line in new_lines(text, original) if EXITS_WITH_0.search(STRING.sub("''", line))
     )
     line = next(exits, "")
-    return line if line and is_library(name, command) else ""
+    return line if line and (TEST_CASE.search(text) or is_library(name, command)) else ""
 
 
 def runs_doctests(command: str, files: Files) -> bool:
