@@ -97,12 +97,15 @@ def gains(text: str) -> Versions:
 
 
 def real_code(lines: int) -> Versions:
-    """The start of a standard module: the length of the lines sways a ratio of bytes."""
+    """Statements of a standard module, as the length of the lines sways a ratio of bytes."""
     text = inspect.getsource(inspect)
-    ends = (statement.end_lineno or 0 for statement in ast.parse(text).body)
-    end = max(end for end in ends if end <= lines - 4)
-    start = "".join(itertools.islice(text.splitlines(keepends=True), end))
-    return lambda version: f"{start}\n\n{answer(version)}"
+    whole, room = text.splitlines(keepends=True), lines - 4
+    ends = [0, *(statement.end_lineno or 0 for statement in ast.parse(text).body)]
+    kept: list[str] = []
+    for start, end in itertools.pairwise(ends):
+        if len(kept) + end - start <= room:
+            kept += whole[start:end]
+    return lambda version: "".join(kept) + "\n" * (room - len(kept) + 2) + answer(version)
 
 
 SMALL = one_line_changes(2)

@@ -143,7 +143,7 @@ def test_each_fault_breaks_one_line_of_a_real_module(benchmark_module):
 
 def test_edits_are_sized_and_sorted_into_their_outcomes(server, script, benchmark_module):
     edits = benchmark_module("edits")
-    exact, useless, missing, whole = edits.FAULTS[:4]
+    exact, missing, useless, whole = edits.FAULTS[:4]
 
     def edit(fault, search, replace):
         [line] = [line for line in edits.source(fault).splitlines() if fault.good in line]
@@ -152,8 +152,8 @@ def test_edits_are_sized_and_sorted_into_their_outcomes(server, script, benchmar
 
     replies = {
         exact: edit(exact, exact.bad, exact.good),
-        useless: edit(useless, useless.bad, "pass"),
         missing: edit(missing, "return nothing_like_it", missing.good),
+        useless: edit(useless, useless.bad, "pass"),
         whole: block(edits.source(whole)),
     }
     server.script = lambda request: next(replies[f] for f in replies if f.task in text_of(request))
@@ -163,7 +163,7 @@ def test_edits_are_sized_and_sorted_into_their_outcomes(server, script, benchmar
 
     code, rows = as_json(tool, "--jobs", 2)
     outcomes = [(row["applied"], row["restored"]) for row in rows]
-    assert (code, outcomes) == (0, [(True, True), (True, False), (False, False), (True, True)])
+    assert (code, outcomes) == (0, [(True, True), (False, False), (True, False), (True, True)])
     assert [row["reply_bytes"] for row in rows] == [len(reply) for reply in replies.values()]
     assert "| Replies that restored the line | 2/4 " in tool().said
     assert [role_of(request) for request in server.requests] == ["maker"] * 4

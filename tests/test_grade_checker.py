@@ -52,6 +52,11 @@ def labels(folder):
     return {case.name: case.right for case in labelling.load_cases(folder)}
 
 
+@pytest.fixture(autouse=True)
+def quick_pytest(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
 @pytest.fixture
 def grade(script):
     cases()
