@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,12 +13,11 @@ from typing import Any
 
 EXAMPLES = Path(__file__).resolve().parent
 LOOP = EXAMPLES.parent / "loop.py"
-sys.path.insert(0, str(LOOP.parent))
-
-import loop  # noqa: E402
 
 State = dict[str, Any]
-PYTHON = loop.shell_words(sys.executable)
+PYTHON = (
+    subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
+)
 PYTEST = f"{PYTHON} -m pytest -q --tb=short"
 
 
@@ -27,6 +28,14 @@ def need(module: str) -> None:
         sys.exit(2)
 
 
+def saved_keys() -> dict[str, str]:
+    """The keys in this folder's .env, which a run in another folder would not find."""
+    data = Path(".env").read_bytes() if os.path.isfile(".env") else b""
+    text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
+    saved = dict(re.findall(r"(?m)^(?:export )? *((?:OPENROUTER|LOOP)_API_KEY) *= *(\S+)", text))
+    return {name: key for name, key in saved.items() if not os.environ.get(name)}
+
+
 def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
     """Run loop.py on a copy of examples/inputs/<inputs>. `extra` is the user's options."""
     folder = Path(tempfile.mkdtemp(prefix=f"maker-checker-{inputs or 'demo'}-"))
@@ -35,7 +44,8 @@ def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
             shutil.copyfile(path, folder / path.name)
     extra = [os.path.abspath(word) if os.path.isfile(word) else word for word in extra]
     command = [sys.executable, str(LOOP), *arguments, *extra, "--json"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
+    env = {**os.environ, **saved_keys()}
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as process:
         try:
             output = process.communicate()[0]
         except KeyboardInterrupt:  # loop.py got it too, and is saving its state
@@ -44,7 +54,7 @@ def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
         print(output.decode(errors="replace"), end="")
         shutil.rmtree(folder)
         sys.exit(process.returncode)
-    loop.say(f"\nThose files are in the scratch folder {folder}")
+    print(f"\nThose files are in the scratch folder {folder}", flush=True)
     if process.returncode > 1:
         sys.exit(process.returncode)
     return dict(json.loads(output))

@@ -16,9 +16,17 @@ class Connection(BaseHTTPRequestHandler):
     server: "ScriptedServer"
     disable_nagle_algorithm = True
 
+    def do_GET(self) -> None:
+        page = self.server.pages.get(self.path.partition("?")[0])
+        self.begin(404 if page is None else 200, "application/json")
+        self.wfile.write(json.dumps(page).encode())
+
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["Content-Length"]))
+        if not self.path.endswith("/chat/completions"):
+            return self.do_GET()
         request = {**json.loads(body), "bytes": len(body), "key": self.headers["Authorization"]}
+        self.model = request["model"]  # a script may change it, as a router would
         self.server.requests.append(request)
         reply = self.server.script(request)
         with contextlib.suppress(OSError):  # the client may hang up at any time
@@ -34,7 +42,7 @@ class Connection(BaseHTTPRequestHandler):
         self.end_headers()
 
     def event(self, **fields: Any) -> None:
-        chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+        chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": self.model}
         self.wfile.write(f"data: {json.dumps({**chunk, 'choices': [], **fields})}\n\n".encode())
 
     def delta(self, finish: str | None = None, **delta: str) -> None:
@@ -67,6 +75,7 @@ class ScriptedServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Connection)
         self.script = script
         self.requests: list[Request] = []
+        self.pages: dict[str, Any] = {}  # JSON by path, for all that is not chat
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -35,8 +36,10 @@ def check():
 @pytest.fixture
 def waits(monkeypatch):
     """The waits before retries, recorded in place of being slept."""
-    seconds = []
-    monkeypatch.setattr(loop.Meter, "sleep", lambda meter, wait: seconds.append(wait))
+    seconds, sleep = [], time.sleep
+    monkeypatch.setattr(
+        time, "sleep", lambda wait: sleep(wait) if wait < 1 else seconds.append(wait)
+    )
     return seconds
 
 
@@ -52,8 +55,7 @@ def cli(monkeypatch, capsys, waits):
             code = stop.code
         out, said = capsys.readouterr()
         state = json.loads(out) if out else {}
-        assert 'Traceback (most recent call last):\n  File "' + loop.__file__ not in said
-        assert "A bug in loop.py" not in said
+        assert "A mistake in the code" not in said, said
         return SimpleNamespace(code=code, said=said, state=state, status=state.get("status"))
 
     return run

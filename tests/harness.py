@@ -9,14 +9,17 @@ from pathlib import Path
 from scripted_server import ScriptedServer
 
 import loop
+from maker_checker.checks.tests import TESTER_SYSTEM_PROMPT
+from maker_checker.text import shell_words
 
 ROOT = Path(__file__).resolve().parent.parent
-PYTHON = loop.shell_words(sys.executable)
+PYTHON = shell_words(sys.executable)
 
 GOOD = "def add(a, b):\n    return a + b\n"
 BAD = "def add(a, b):\n    return a - b\n"
 CHECK = "from solution import add\nassert add(1, 2) == 3, add(1, 2)\nprint('all green')\n"
 TEST = ("--test", f"{PYTHON} check.py")
+SPECIALISTS = ["facts", "rules", "logic", "format", "safety", "completeness"]
 KEY = "sk-or-v1-0123456789abcdef"
 
 
@@ -30,12 +33,13 @@ def version(number, code=GOOD):
 
 
 def role_of(request):
+    """Goes by the prompts as they stand, so that no test depends on their wording."""
     prompt, messages = request["messages"][0]["content"], request["messages"]
-    if prompt == loop.TESTER_SYSTEM_PROMPT:
+    if prompt == TESTER_SYSTEM_PROMPT:
         return "tester"
     if prompt == loop.SUMMARIZER_SYSTEM_PROMPT:
         return "summarizer"
-    return "checker" if "Start your reply with APPROVED" in str(messages[-1]) else "maker"
+    return "checker" if json.dumps(loop.QUESTION)[1:-1] in json.dumps(messages[1:]) else "maker"
 
 
 def text_of(request):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import GOOD, TEST, block, failing, finishing, keep_alives, silence, version, write
+from harness import SPECIALISTS, GOOD, TEST, block, failing, finishing, keep_alives, silence, version, write
 
 import loop
 
@@ -21,7 +21,7 @@ def test_retries_count(server, cli):
 
 
 def test_each_of_a_panel_counts_and_half_a_panel_approves_nothing(server, cli):
-    six = [word for name in loop.CHECKERS for word in ("--checker", name)]
+    six = [word for name in SPECIALISTS for word in ("--checker", name)]
     assert (cli("t", *six, "--max-requests", 4).status, len(server.requests)) == (
         "out_of_budget",
         4,

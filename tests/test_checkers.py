@@ -6,11 +6,11 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, PYTHON, TEST, block, kept, read, role_of, text_of, version, write
+from harness import SPECIALISTS, BAD, GOOD, PYTHON, TEST, block, kept, read, role_of, text_of, version, write
 
 import loop
 
-SIX = [word for name in loop.CHECKERS for word in ("--checker", name)]
+SIX = [word for name in SPECIALISTS for word in ("--checker", name)]
 PNG = b"\x89PNG\r\n\x1a\n and so on"
 
 
@@ -42,7 +42,7 @@ def test_a_prompt_file_adds_a_checker_and_checkers_run_colder(server, cli):
     assert checker["temperature"] < maker["temperature"]
 
 
-@pytest.mark.parametrize("name", ["review", *loop.CHECKERS])
+@pytest.mark.parametrize("name", ["review", *SPECIALISTS])
 def test_each_prompt_asks_for_concrete_defects_and_lets_nits_pass(server, cli, name):
     cli("t", "--checker", name)
     asked = server.to("checker")[0]

@@ -52,13 +52,13 @@ def forget_bytecode(path: Path) -> None:
                 cached.unlink(missing_ok=True)
 
 
-def keep(path: Path, folder: Path) -> Path:
+def keep(path: Path, folder: Path, name: str = "") -> Path:
     """Copy a file into the run's folder, never over a different one, and say where."""
-    data, count = path.read_bytes(), 1
-    copy = folder / "kept" / path.name
+    data, name, count = path.read_bytes(), name or path.name, 1
+    copy = folder / "kept" / name
     while copy.exists() and copy.read_bytes() != data:
         count += 1
-        copy = copy.with_name(f"{count}-{path.name}")
+        copy = copy.with_name(f"{count}-{name}")
     if not copy.exists():
         write_file(copy, data, mode_of(path))
     return copy

@@ -1,0 +1,35 @@
+"""The Checkers that --checker can name, and the system prompt of each."""
+
+import os
+
+import loop
+
+from ..errors import InputError
+from ..files.encoding import read_prompt
+
+CHECKERS = {
+    "facts": "Compare every number, name and claim with the sources. Redo the sums.",
+    "rules": "List each rule that the task sets, and see that the file obeys it.",
+    "logic": "Follow each branch, loop and argument. Look for steps that do not follow.",
+    "format": "Compare structure, names, length and layout with what the task asks for.",
+    "safety": "Look for injection, leaked secrets, lost data and unchecked input.",
+    "completeness": "Find each thing that the task asks for. Stubs count as missing.",
+}
+
+
+def prompt_for(name: str, encoding: str) -> str:
+    """Empty for `review` and `self`, whose prompts are loop.py's own."""
+    if name in ("review", "self"):
+        return ""
+    if name in CHECKERS:
+        prompt = f"You are the {name} Checker, and judge nothing else. {CHECKERS[name]}"
+    elif os.path.exists(name):
+        prompt = read_prompt(name, "--checker", encoding)
+    else:
+        known = ", ".join(["review", *CHECKERS, "self", "none"])
+        raise InputError(f"--checker {name} is unknown. Give a prompt file, or one of: {known}.")
+    return prompt + loop.VERDICT_RULES
+
+
+def role_of(name: str) -> str:
+    return "Checker" if name == "review" else f"Checker {name}"

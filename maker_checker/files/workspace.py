@@ -1,0 +1,174 @@
+"""The user's files hold the user's own text, except during a test and after an approval."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..stored.state import State, note
+from ..text import Files, digest
+from .disk import forget_bytecode, keep, mode_of, read_bytes, replace, write_file
+from .inputs import Own, blank
+
+T = TypeVar("T")
+Changes = dict[str, Path | None]  # by name: a copy of what was found there, if anything
+ABSENT: dict[str, Any] = {"was": "", "copy": "", "mode": None}
+HEARTBEAT = "heartbeat"  # its time says until when a killed run's test was being watched
+
+
+class Workspace:
+    """`guarded` lists the files that a test run must not change or add to."""
+
+    def __init__(
+        self,
+        state: State,
+        own: dict[str, Own],
+        save: Callable[[], None],
+        guarded: Callable[[], set[Path]],
+    ) -> None:
+        self.state, self.own, self.save, self.guarded = state, own, save, guarded
+        self.folder = Path(state["folder"])
+
+    def original(self, name: str) -> Own:
+        if name not in self.own:  # solution.js, say: known only from the Maker's reply
+            self.own[name] = blank(name)
+            self.keep_original(name)
+        return self.own[name]
+
+    def encode(self, files: Files) -> dict[str, bytes]:
+        """The bytes of each file. One that is still empty is not made, or is left alone."""
+        return {n: self.original(n).form.encode(text) for n, text in files.items() if text}
+
+    def keep_original(self, name: str) -> None:
+        data = self.own[name].data
+        known, self.state["left"][name] = self.state["left"].get(name), fingerprint(data)
+        if data is not None:
+            copy = self.keep_copy(name)
+            if name == next(iter(self.own)):
+                self.state["original"] = copy.name
+            if known != fingerprint(data):
+                what = f"The earlier {name}" if known is None else f"Your edit to {name}"
+                note(self.state, f"{what} is kept as {copy}")
+
+    def keep_copy(self, name: str) -> Path:
+        return keep(Path(name), self.folder)
+
+    def deliver(self, files: Files) -> None:
+        """Write the approved files and store the run as approved: all of that, or none."""
+        with contextlib.ExitStack() as undo:
+            for name, data in self.encode(files).items():
+                path, now = Path(name), read_bytes(Path(name))
+                if now not in (self.own[name].data, data, None):
+                    copy = self.keep_copy(name)
+                    note(
+                        self.state, f"{name} was edited during the run. That edit is kept as {copy}"
+                    )
+                if now != data:
+                    undo.callback(put_back, path, now, mode_of(path))
+                    replace(path, data)
+            self.save()
+            undo.pop_all()
+
+    def lend(self, files: Files, job: Callable[[], T]) -> tuple[T, list[str]]:
+        """Do a job with these texts in place. Also gives the files that it tampered with.
+
+        A file that changes during one try, and not during a second, was saved by the user.
+        """
+        result, first = self.lend_once(files, job)
+        second: Changes = {}
+        if first:
+            result, second = self.lend_once(files, job)
+        for name, copy in {**first, **second}.items():
+            if name in second:
+                other = f" The changed one is kept as {copy}" if copy else ""
+                fate = "put back" if os.path.exists(name) else "taken away"
+                note(self.state, f"{name} changed while the tests ran, and was {fate}.{other}")
+            elif copy:
+                if os.path.isfile(name):
+                    self.keep_copy(name)
+                replace(Path(name), copy.read_bytes(), mode_of(copy))
+        return result, sorted(second)
+
+    def lend_once(self, files: Files, job: Callable[[], T]) -> tuple[T, Changes]:
+        lent = self.encode(files)
+        guarded = self.guarded_names()
+        before = {name: self.back_up(name) for name in {*self.own, *guarded}}
+        expected = {
+            n: fingerprint(lent[n]) if n in lent else was["was"] for n, was in before.items()
+        }
+        self.state["undo"] = {"files": before, "lent": {name: expected[name] for name in lent}}
+        self.save()
+        self.beat()
+        changes: Changes = {}
+        placed: list[str] = []
+        try:
+            for name, data in lent.items():
+                if expected[name] != before[name]["was"]:
+                    replace(Path(name), data)
+                placed.append(name)
+                forget_bytecode(Path(name))
+            result = job()
+        finally:
+            with contextlib.ExitStack() as steps:  # each is tried, though another fails
+                for name in {*before, *self.guarded_names()}:
+                    was = before.get(name, ABSENT)
+                    due = expected.get(name, "") if name in placed else was["was"]
+                    steps.callback(self.take_back, name, was, due, changes)
+            self.state["undo"] = {}
+            self.save()
+        return result, changes
+
+    def take_back(self, name: str, was: dict[str, Any], due: str, changes: Changes) -> None:
+        path = Path(name)
+        found = fingerprint(read_bytes(path))
+        if found != due:
+            changes[name] = self.keep_copy(name) if found else None
+        if name not in self.own and not was["was"] and path.is_symlink():
+            path.unlink()  # a planted link, and not the file that it leads to
+        elif found != was["was"]:
+            restore(path, was, self.folder)
+
+    def guarded_names(self) -> set[str]:
+        ours = {Path(name).resolve() for name in self.own}
+        return {path.as_posix() for path in self.guarded() if path.resolve() not in ours}
+
+    def back_up(self, name: str) -> dict[str, Any]:
+        """Copies are named after their content, so that each is written once."""
+        data = read_bytes(Path(name))
+        if data is None:
+            return ABSENT
+        copy, mode = f"guarded/{digest(data)}", mode_of(Path(name))
+        if not (self.folder / copy).exists():
+            write_file(self.folder / copy, data, 0o600)
+        return {"was": digest(data), "copy": copy, "mode": mode}
+
+    def tidy_up(self) -> None:
+        """Those copies are only for undoing a test run, and a large project has many."""
+        if not self.state["undo"]:
+            shutil.rmtree(self.folder / "guarded", ignore_errors=True)
+
+    def beat(self) -> None:
+        with contextlib.suppress(OSError):
+            (self.folder / HEARTBEAT).touch()
+
+
+def fingerprint(data: bytes | None) -> str:
+    return "" if data is None else digest(data)
+
+
+def restore(path: Path, was: dict[str, Any], folder: Path) -> None:
+    put_back(path, (folder / was["copy"]).read_bytes() if was["copy"] else None, was["mode"])
+
+
+def put_back(path: Path, data: bytes | None, mode: int | None) -> None:
+    if read_bytes(path) == data:
+        return
+    try:
+        replace(path, data, mode)
+    except OSError:  # a full disk may still have room for the original where it was
+        if data is None:
+            raise
+        path.write_bytes(data)
+        forget_bytecode(path)

@@ -1,0 +1,66 @@
+"""How each server wants a request spelled, and what to change when it refuses one."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from .connection import is_openrouter
+
+Request = dict[str, Any]
+CAPS = ("max_tokens", "max_completion_tokens")
+FEWEST_USEFUL_TOKENS = 256
+CAN_AFFORD = re.compile(r"^402 .*can only afford (\d{1,9})")
+REFUSED = re.compile(r"^4(00|22) ")
+# A request can do without each of these. The pattern is how a server objects to it.
+DISPENSABLE = {
+    "temperature": r"temperature",
+    "reasoning_effort": r"reasoning.effort|support (thinking|reasoning)",
+    "stream_options": r"stream_options",
+}
+NO_SYSTEM_ROLE = re.compile(
+    r"system.{0,3}(role|message|prompt|instruction)|role.{0,60}\Wsystem\W|developer instruction",
+    re.I,
+)
+
+
+def spelled_for(base_url: str, max_tokens: int | None, effort: str, session: str) -> Request:
+    """What to add to each request. OpenAI answers 400 to the fields that are OpenRouter's."""
+    openai = urlsplit(base_url).hostname == "api.openai.com"
+    fields: Request = {CAPS[openai]: max_tokens} if max_tokens else {}
+    if not is_openrouter(base_url):
+        return fields | ({"reasoning_effort": effort} if effort else {})
+    # Without the plugin's switch, a small endpoint cuts the middle out of a prompt unseen.
+    fields |= {"session_id": session, "plugins": [{"id": "context-compression", "enabled": False}]}
+    return fields | ({"reasoning": {"effort": effort}} if effort else {})
+
+
+def cure_for(complaint: str, request: Request) -> tuple[Request, str] | None:
+    """Changes that answer the complaint (None leaves a field out), and how to tell the user."""
+    cap = next((name for name in CAPS if name in request), CAPS[0])
+    if affordable := CAN_AFFORD.search(complaint):
+        tokens = int(affordable[1])
+        if FEWEST_USEFUL_TOKENS <= tokens < request.get(cap, tokens + 1):
+            return {cap: tokens}, f"with a cap of {tokens} tokens, which the credit covers"
+    if not REFUSED.match(complaint):
+        return None
+    if "max_tokens" in request and "max_completion_tokens" in complaint:
+        return dict(zip(CAPS, [None, request[cap]], strict=True)), "with max_completion_tokens"
+    for field, objection in DISPENSABLE.items():
+        if field in request and re.search(objection, complaint, re.I):
+            return {field: None}, f"without {field}"
+    if request["messages"][0]["role"] == "system" and NO_SYSTEM_ROLE.search(complaint):
+        return {"system": None}, "with the system prompt in the first message"
+    return None
+
+
+def cured(request: Request, changes: Request) -> Request:
+    request = {name: value for name, value in (request | changes).items() if value is not None}
+    if "system" in changes and len(request["messages"]) > 1:
+        system, first, *rest = request["messages"]
+        content = first["content"]
+        if isinstance(content, str):
+            content = f"{system['content']}\n\n{content}"
+        else:
+            content = [{"type": "text", "text": system["content"]}, *content]
+        request["messages"] = [{**first, "content": content}, *rest]
+    return request

@@ -1,0 +1,210 @@
+"""Why a request failed, what the user can do about it, and whether to try again."""
+
+import contextlib
+import re
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import loop
+
+from ..keys import hide_keys
+from ..text import load_json, two_ends
+
+LONGEST_WAIT = 300  # seconds; if the server asks for more, stop and let the user resume
+PER_MINUTE_WAITS = (5, 15, 45)  # they add up to more than a minute
+SLOW_ADVICE = "If the model is just slow, raise --timeout."
+BUSY_ADVICE = "Try again later, or name a --fallback-model."
+FILTERED = "The provider's content filter stopped it. Reword the task, or choose another --model."
+
+
+class Failure(loop.Hiccup):
+    """With no `waits` it is not retried. If it is `the_models`, another model may do."""
+
+    def __init__(
+        self,
+        words: str,
+        advice: str = BUSY_ADVICE,
+        waits: Sequence[float] | None = None,
+        the_models: bool = False,
+    ) -> None:
+        super().__init__(f"{words}\n{advice}")
+        self.words, self.advice, self.the_models = words, advice, the_models
+        self.waits = loop.Hiccup.waits if waits is None else waits
+        self.complaint = ""  # the status, the parameter and the words, for dialects.py
+        self.model = ""  # the one that was asked
+
+
+class Kind(NamedTuple):
+    """A failure that waiting will not cure."""
+
+    label: str  # a pattern for the error's code, type and metadata, which are read first
+    prose: str  # a pattern for "status message"
+    advice: str
+    the_models: bool = False
+
+
+HOPELESS = [
+    Kind(
+        r"per.day",
+        r"per.day|daily limit",
+        "Today's requests are used up. They come back at midnight UTC.",
+    ),
+    Kind(
+        r"context_length|exceed_context",
+        r"context (length|window|size)|prompt is too long|^413",
+        "The prompt is too long. Send less --context, or choose a larger --model.",
+    ),
+    Kind(
+        r"max_tokens_exceeded",
+        r"^400.*max_(completion_)?tokens",
+        "The reply ran into a limit on tokens. Change --max-tokens, or lower --effort.",
+    ),
+    Kind(
+        r"content_policy|content_filter|moderation", r"moderation|content (policy|filter)", FILTERED
+    ),
+    Kind(
+        r"data_policy",
+        r"data policy",
+        "Allow this model at https://openrouter.ai/settings/privacy, or use another.",
+    ),
+    Kind(
+        r"unsupported_image|image_input",
+        r"image input|support (image|vision)",
+        "Choose a --checker-model that can see pictures.",
+    ),
+    Kind(
+        r"invalid_image",
+        r"^400.*(invalid|unknown|unsupported) image|image: unknown format",
+        "The server cannot read the --image. Have the test write a PNG or a JPEG.",
+    ),
+    Kind(
+        r"invalid_api_key",
+        r"^401",
+        "The key was refused. Check OPENROUTER_API_KEY (LOOP_API_KEY with --base-url).",
+    ),
+    Kind(
+        r"key_limit",
+        r"key limit",
+        "This key has spent its own limit. Raise that at https://openrouter.ai/keys.",
+    ),
+    Kind(
+        r"insufficient_(quota|credit)|payment_required",
+        r"^402|insufficient.quota",
+        "The account needs credit. A negative balance blocks free models.",
+    ),
+    Kind(
+        r"permission_denied",
+        r"^403",
+        "The request was forbidden. Check the key's permissions and the task's wording.",
+    ),
+    Kind(
+        r"unknown_url",
+        r"unexpected endpoint|^404 404 page not found",
+        "Check --base-url: it usually ends in /v1.",
+    ),
+    Kind(
+        r"model_not_found",
+        r"^404|^410|^400.*(valid model|model.*not (found|exist))",
+        "The model is unknown. On OpenRouter try --model openrouter/free; "
+        "elsewhere check --model, and that --base-url ends in /v1.",
+        the_models=True,
+    ),
+    Kind(
+        r"bad_request",
+        r"^(3..|4(?!08|29)..)",
+        "The server refused the request. Check --model and --base-url.",
+    ),
+]
+THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|per.min")
+THE_MODELS_WILL_PASS = re.compile(r"overloaded|provider_unavailable|timeout")
+
+
+def not_chat() -> Failure:
+    return Failure(
+        "The answer was not a chat reply.", "Check --base-url: it usually ends in /v1.", ()
+    )
+
+
+def explain(error: BaseException) -> Failure:
+    """The failure behind one of the SDK's exceptions."""
+    import httpx
+    from openrouter.errors import OpenRouterError
+
+    if isinstance(error, OpenRouterError):
+        return diagnose(error.status_code, load_json(error.body) or error.body, error.headers)
+    if isinstance(error, (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)):
+        words = f"Could not connect to {error.request.url.netloc.decode()}: {error}."
+        advice = "Check your network, or that the server at --base-url is running."
+        return Failure(words, advice, waits=[1])
+    if isinstance(error, httpx.TimeoutException):
+        return Failure("Timed out: the server went silent.", SLOW_ADVICE, the_models=True)
+    return Failure(f"The connection dropped: {error}.", the_models=True)
+
+
+def diagnose(status: int, body: Any, headers: Any) -> Failure:
+    """Turn a server's complaint into its own words, advice and a plan for retries."""
+    if status == 200 and not isinstance(body, dict):
+        return not_chat()
+    body = body[0] if isinstance(body, list) and body else body
+    error = body.get("error", body) if isinstance(body, dict) else body
+    error = error if isinstance(error, dict) else {"message": error}
+    details = part_of(error, "metadata")
+    if status == 200:  # the real status is inside
+        status = int(error["code"]) if str(error.get("code")).isdecimal() else 502
+    message = error.get("message") or error.get("detail") or "no reason given"
+    reasons = details.get("reasons") or ""
+    said = f"{message} {details.get('raw') or ''} {reasons}"
+    said = two_ends(hide_keys(" ".join(said.split())), 600).replace("\n", " ")
+    labels = [
+        error.get("code"),
+        error.get("type"),
+        details.get("error_type"),
+        details.get("reason"),
+    ]
+    label = " ".join([*map(str, labels), "moderation" if reasons else ""]).lower()
+
+    hints = {**part_of(details, "headers"), **headers}
+    wait = hinted_wait({key.lower(): str(value) for key, value in hints.items()})
+    retryable = part_of(error, "availability").get("retryable")
+    failure = judge(status, said, label, retryable, wait)
+    failure.complaint = f"{status} {error.get('param') or ''} {said}"
+    return failure
+
+
+def judge(status: int, said: str, label: str, retryable: Any, wait: float | None) -> Failure:
+    words, prose = f"The server said ({status}): {said}", f"{status} {said}".lower()
+    the_accounts = bool(THE_ACCOUNTS_WILL_PASS.search(f"{label} {prose}"))
+    kind = next((kind for kind in HOPELESS if re.search(kind.label, label)), None)
+    if not (kind or the_accounts or retryable or THE_MODELS_WILL_PASS.search(label)):
+        kind = next((kind for kind in HOPELESS if re.search(kind.prose, prose)), None)
+    if kind:
+        return Failure(words, kind.advice, (), kind.the_models)
+    advice = BUSY_ADVICE
+    if retryable is False:
+        return Failure(words, "It says that retrying will not help. Use another --model.", (), True)
+    if wait is not None and wait > LONGEST_WAIT:
+        return Failure(
+            words, f"It asks for a wait of {wait / 60:.0f} minutes. Resume then.", (), True
+        )
+    if the_accounts:
+        advice = "That limit is your account's, and passes by itself. Resume in a minute."
+    waits = [wait] * 3 if wait is not None else PER_MINUTE_WAITS if status in (402, 429) else None
+    return Failure(words, advice, waits, the_models=not the_accounts)
+
+
+def part_of(fields: dict[str, Any], name: str) -> dict[str, Any]:
+    part = fields.get(name)
+    return part if isinstance(part, dict) else {}
+
+
+def hinted_wait(headers: dict[str, str]) -> float | None:
+    """The seconds that the server asks for, as a count, a date or a time in milliseconds."""
+    from email.utils import parsedate_to_datetime
+
+    hint, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    if re.fullmatch(r"\d+(\.\d+)?", hint):
+        return float(hint)
+    with contextlib.suppress(ValueError):
+        return max(1, parsedate_to_datetime(hint).timestamp() - time.time())
+    return max(1, int(reset) / 1000 - time.time()) if re.fullmatch(r"\d{13}", reset) else None

@@ -1,0 +1,112 @@
+"""Around each single try: count it, cure what can be cured, and explain what cannot."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+import loop
+
+from ..replies.thinking import without_reasoning
+from ..shown.screen import say
+from . import ollama
+from .budget import BLANK_USAGE, Meter
+from .dialects import Request, cure_for, cured
+from .failures import FILTERED, Failure, explain
+from .wire import Wire
+
+AskOnce = Callable[[Any, str, Request, bool], str]
+MOST_CURES = 6  # for one request
+ONLY_WARNED = ("Maker", "Summarizer")  # no approval rests on what these have read
+
+
+class Line(NamedTuple):
+    """What a run adds to the tries of one call_agent, which itself knows nothing of runs."""
+
+    meter: Meter
+    fields: Request  # added to each request
+    cures: dict[str, Request]  # what each model has turned out to need
+    log: Callable[[int, str, Request], None]
+    answered_by: list[str]  # filled in here
+
+
+LINE: ContextVar[Line | None] = ContextVar("line", default=None)
+
+
+def explained(ask_once: AskOnce) -> AskOnce:
+    def trying(client: Any, role: str, request: Request, quiet: bool) -> str:
+        line = LINE.get() or Line(
+            Meter(dict(BLANK_USAGE), {}, lambda: None), {}, {}, lambda *_: None, []
+        )
+        request = {"stream_options": {"include_usage": True}, **request, **line.fields}
+        cures, tries = line.cures.setdefault(request["model"], {}), 0
+        while True:
+            sent, tries = cured(request, cures), tries + 1
+            try:
+                return try_once(ask_once, client, role, sent, quiet, line)
+            except Failure as failure:
+                cure = cure_for(failure.complaint, sent) if tries <= MOST_CURES else None
+                if cure or failure.waits:
+                    refuse_unpaid_retry(line.meter, f"{role}: {failure.words}")
+                if not cure:
+                    raise
+                cures.update(cure[0])
+                say(f"{role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
+
+    return trying
+
+
+def refuse_unpaid_retry(meter: Meter, words: str) -> None:
+    """Do not wait for a retry that the budget cannot pay for."""
+    meter.check_open()
+    try:
+        meter.check_budgets()
+    except loop.Stop:
+        say(words, "yellow")
+        raise
+
+
+def try_once(
+    ask_once: AskOnce, client: Any, role: str, request: Request, quiet: bool, line: Line
+) -> str:
+    line.log(line.meter.count_request(), role, request)
+    wire = Wire(client, line.meter.check_clock, quiet)
+    try:
+        reply = ask_once(wire, role, request, quiet)
+    except loop.Stop as stop:
+        if stop.__cause__:
+            raise explain(stop.__cause__) from None
+        if type(stop) is loop.Hiccup:
+            raise Failure(str(stop), the_models=True) from None
+        raise
+    finally:
+        line.meter.count_usage(wire.usage, finished=bool(wire.finish))
+    if reply.endswith(loop.CUT_OFF) and not quiet:
+        say(loop.CUT_OFF.strip(), "yellow")
+    if LINE.get():  # outside a run, call_agent returns whatever came
+        refuse_useless(reply, wire)
+        refuse_half_read(role, request, wire)
+    line.answered_by.append(wire.model or request["model"])
+    return reply
+
+
+def refuse_useless(reply: str, wire: Wire) -> None:
+    """A reply with no answer in it is the server's failure, and must not cost a round."""
+    text = reply.removesuffix(loop.CUT_OFF)
+    if wire.finish == "content_filter":
+        raise Failure("The reply did not come through.", FILTERED, ())
+    if without_reasoning(text).strip():
+        return
+    if wire.thought or text.strip() or wire.finish == "length":
+        advice = "Raise --max-tokens, lower --effort, or choose another --model."
+        raise Failure("The model spent the whole reply on thinking.", advice, waits=[0])
+    advice = "If it goes on, the prompt may be too long for this model. Try another --model."
+    raise Failure("The reply was empty.", advice, the_models=True)
+
+
+def refuse_half_read(role: str, request: Request, wire: Wire) -> None:
+    if wire.fingerprint != ollama.FINGERPRINT:
+        return
+    if problem := ollama.unseen(wire.client, request, wire.usage.get("prompt_tokens")):
+        if role not in ONLY_WARNED:
+            raise Failure(f"The {role}'s reply does not count. {problem[0]}", problem[1], ())
+        say(" ".join(problem), "yellow")
