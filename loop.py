@@ -1,6 +1,7 @@
 # /// script
 # requires-python = ">=3.10"
-# dependencies = ["openrouter>=1.1.74,<2", "pydantic-monty>=1.7,<2; python_version >= '3.11'"]
+# dependencies = ["openrouter>=1.1.74,<2",
+#     "pydantic-monty>=1.7,<2; python_version >= '3.11' and platform_machine != 'ARM64'"]
 # ///
 """The Maker-Checker loop: one model writes a file, another tries to find fault with it.
 
@@ -110,10 +111,10 @@ def call_agent(
         try:
             return ask_once(client, role, request, quiet)
         except Hiccup as hiccup:
-            if failures >= min(retries, len(hiccup.waits)):
-                raise
-            wait = hiccup.waits[failures]
             failures += 1
+            if failures > min(retries, len(hiccup.waits)):
+                raise
+            wait = hiccup.waits[failures - 1]
             say(f"{role}: {str(hiccup).splitlines()[0]}\nRetry {failures} in {wait:.0f} s...")
             time.sleep(wait)
 
@@ -136,7 +137,8 @@ def ask_once(client: Any, role: str, request: dict[str, Any], quiet: bool) -> st
     except (OpenRouterError, HTTPError) as error:
         status = getattr(error, "status_code", 500)  # the network's own errors have none
         failure = Hiccup if status in (200, 408, 429) or status >= 500 else Stop
-        raise failure(f"The request failed: {getattr(error, 'body', None) or error!r}") from error
+        words = f"The request failed: {getattr(error, 'body', None) or error!r}"
+        raise failure(f"{words}\nCheck your key, --model and --base-url, or wait.") from error
     finally:
         if not quiet:
             say("")
@@ -403,10 +405,10 @@ def open_run(task: str, **options: Any) -> Iterator[tuple[State, Ask, Any, Any, 
 
 
 def report(options: dict[str, Any]) -> bool:
-    client = connect(options.get("base_url", ""))
+    ask = partial(call_agent, connect(options.get("base_url", "")), model=options.get("model"))
     set_aside("REPORT.md")
     try:
-        write_report(partial(call_agent, client, model=options.get("model")))
+        write_report(ask)
     except (Stop, FileNotFoundError) as error:  # the run's own status stands
         say(f"REPORT.md was not written. {error}")
     return os.path.exists("REPORT.md")
@@ -419,6 +421,7 @@ def set_aside(name: str) -> None:
 
 
 def main() -> int:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore  # some consoles lack some letters
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS, allow_abbrev=False)
     parser.add_argument("task", nargs="?", help="what to write")
     parser.add_argument("--max-rounds", type=int, help="the round cap")

@@ -91,8 +91,9 @@ def open_run(task: str, **given: Any) -> Iterator[Any]:
             with meter.lock:
                 with contextlib.suppress(loop.Stop):
                     meter.check_clock()
+                with contextlib.suppress(OSError):
+                    workspace.tidy_up()
                 end(state, workspace)
-                workspace.tidy_up()
         hold_signals(False)
         helps = partial(ending.what_helps, state, cause)
         if options.report and state["status"] not in ("interrupted", "error"):
@@ -121,8 +122,11 @@ def lock_files(state: State, options: Options, cleanup: contextlib.ExitStack) ->
     taken = ["STATE.md", "REPORT.md", *filter(None, [options.image])]
     for name in names_in(state):
         check_place(name, taken, HOME, to_write=not options.review)
-        with contextlib.suppress(*[PermissionError] * options.review):
+        try:
             cleanup.enter_context(only_run_on(name))
+        except OSError:
+            if not options.review:  # a file that is only read may lie in a read-only folder
+                raise
 
 
 def new_judge(state: State, options: Options, texts: wiring.Texts) -> bool:

@@ -7,8 +7,9 @@ import tempfile
 import time
 from types import SimpleNamespace
 
+import httpx
 import pytest
-from harness import CHECK, ROOT, Server, write
+from harness import CHECK, KEY, ROOT, Server, write
 
 import loop
 
@@ -87,3 +88,19 @@ def script(spawn):
         return SimpleNamespace(code=process.returncode, said=said)
 
     return run
+
+
+@pytest.fixture
+def as_host(server, monkeypatch):
+    """Every request, whatever its address, goes to the server on loopback."""
+    send = httpx.HTTPTransport.handle_request
+
+    def rerouted(transport, request):
+        request.url = httpx.URL(f"{server.url}/chat/completions")
+        return send(transport, request)
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", rerouted)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.delenv("LOOP_BASE_URL")
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    monkeypatch.setattr(loop, "MODEL", "some/default:free")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 import time
 from pathlib import Path
@@ -129,3 +130,14 @@ def write(path, text):
 
 def kept():
     return [path.read_bytes() for path in Path(".loop").glob("*/kept/*")]
+
+
+def edited_lesson(*edits, name="my_loop.py"):
+    """A copy of loop.py beside a copy of the package, with each (old, new) replaced in it."""
+    clone, source = Path("clone").resolve(), read(ROOT / "loop.py")
+    shutil.copytree(ROOT / "maker_checker", clone / "maker_checker", dirs_exist_ok=True)
+    for old, new in edits:
+        assert source.count(old) == 1, old
+        source = source.replace(old, new)
+    write(clone / name, source)
+    return clone / name

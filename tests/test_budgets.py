@@ -3,7 +3,18 @@
 from pathlib import Path
 
 import pytest
-from harness import SPECIALISTS, GOOD, TEST, block, failing, finishing, keep_alives, silence, version, write
+from harness import (
+    GOOD,
+    SPECIALISTS,
+    TEST,
+    block,
+    failing,
+    finishing,
+    keep_alives,
+    silence,
+    version,
+    write,
+)
 
 import loop
 

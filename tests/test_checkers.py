@@ -6,7 +6,20 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import SPECIALISTS, BAD, GOOD, PYTHON, TEST, block, kept, read, role_of, text_of, version, write
+from harness import (
+    BAD,
+    GOOD,
+    PYTHON,
+    SPECIALISTS,
+    TEST,
+    block,
+    kept,
+    read,
+    role_of,
+    text_of,
+    version,
+    write,
+)
 
 import loop
 
@@ -38,17 +51,14 @@ def test_a_prompt_file_adds_a_checker_and_checkers_run_colder(server, cli):
     write("mine.txt", "Hunt for typos.")
     assert cli("t", "--checker", "mine.txt", "--checker", "mine.txt").status == "approved"
     maker, checker = server.requests
-    assert checker["messages"][0]["content"] == "Hunt for typos."
+    assert checker["messages"][0]["content"] == "Hunt for typos." + loop.VERDICT_RULES
     assert checker["temperature"] < maker["temperature"]
 
 
-@pytest.mark.parametrize("name", ["review", *SPECIALISTS])
-def test_each_prompt_asks_for_concrete_defects_and_lets_nits_pass(server, cli, name):
+@pytest.mark.parametrize("name", SPECIALISTS)
+def test_each_specialist_gets_the_verdict_rules(server, cli, name):
     cli("t", "--checker", name)
-    asked = server.to("checker")[0]
-    assert all(
-        words in asked for words in ("concrete defect", "severity", "Nits", "do not rewrite")
-    )
+    assert name in server.to("checker")[0] and loop.VERDICT_RULES in server.to("checker")[0]
 
 
 def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import runpy
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,27 @@ def test_a_python_file_keeps_the_encoding_that_it_declares(server, cli):
     assert Path("a.py").read_bytes() == (text + GOOD).encode("shift_jis")
 
 
+def test_a_python_file_that_loses_its_coding_line_is_saved_as_python_will_read_it(server, cli):
+    Path("a.py").write_bytes("# coding: latin-1\nNAME = 'café'\n".encode("latin-1"))
+    server.says(maker=[block("NAME = 'café crème'\n")])
+    assert cli("t", "--file", "a.py").code == 0
+    assert runpy.run_path("a.py")["NAME"] == "café crème"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("gbk", "你好，世界。这是一个文件"), ("cp1251", "Привет, мир")]
+)
+def test_another_code_page_is_refused_by_name_until_encoding_names_it(server, cli, encoding, text):
+    Path("a.txt").write_bytes(f"{text}\n".encode(encoding))
+    run = cli("t", "--file", "a.txt")
+    assert run.code == 2 and "a.txt" in run.said and "--encoding" in run.said
+    server.says(maker=[f"{text}!\n"])
+    assert cli("t", "--file", "a.txt", "--encoding", encoding).code == 0
+    assert text in server.to("maker")[0] and Path("a.txt").read_bytes() == f"{text}!\n".encode(
+        encoding
+    )
+
+
 def test_a_letter_that_the_encoding_lacks_goes_back_to_the_maker(server, cli):
     Path("a.txt").write_bytes("café".encode("cp1252"))
     server.says(maker=["café → thé", "café, thé"])
@@ -77,10 +99,11 @@ def test_a_file_that_is_not_text_is_refused(server, cli, flag, kind):
     if kind == "folder":
         Path("it").mkdir()
     else:
-        too_much = b"a" * (loop.MAX_INPUT + 1)
+        too_much = b"a" * (1_000_001 if flag == "--file" else 10_000_001)
         Path("it").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" if kind == "binary" else too_much)
     run = cli(flag, "it")
-    assert (run.code, server.requests, os.listdir()) == (2, [], ["it"]) and kind in run.said
+    assert (run.code, server.requests, os.listdir()) == (2, [], ["it"])
+    assert ("no file" if (flag, kind) == ("--context", "folder") else kind) in run.said
 
 
 @pytest.mark.parametrize(
@@ -109,6 +132,11 @@ def test_a_file_that_is_not_text_is_refused(server, cli, flag, kind):
         (["--max-cost", "nan"], "--max-cost"),
         (["--timeout", "0"], "--timeout"),
         (["--min-score", "101"], "--min-score"),
+        (["--max-tokens", "0"], "--max-tokens"),
+        (["--effort", "lots"], "--effort"),
+        (["--encoding", "klingon"], "--encoding"),
+        (["--review"], "needs --file"),
+        (["--review", "--file", "new/a.py"], "nothing to judge"),
     ],
 )
 def test_nonsense_is_refused_before_any_request(server, cli, words, named):

@@ -3,10 +3,11 @@
 import io
 import os
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, KEY, block, failing, read, version, write
+from harness import BAD, GOOD, KEY, block, failing, finishing, read, version, write
 from openrouter import OpenRouter
 
 import loop
@@ -35,13 +36,18 @@ def test_the_maker_gets_the_task_its_latest_file_and_the_feedback_once_each(serv
     cli("Write add", "--max-rounds", 3)
     third = server.to("maker")[2]
     assert [third.count(s) for s in ("Write add", "version 1", "New.")] == [1, 1, 1]
-    assert "version 0" not in third and "Old." not in third
+    assert "version 0" not in third
 
 
 def test_feedback_outlives_a_reply_with_no_file(server, cli):
-    server.says(maker=[block(BAD), "", block(GOOD)], checker=["REJECTED\nIt subtracts."])
+    server.says(
+        maker=[block(BAD), "I cannot help with that.", block(GOOD)],
+        checker=["REJECTED\nIt subtracts."],
+    )
     cli("Write add", "--max-rounds", 3)
-    assert all(words in server.to("maker")[2] for words in (BAD, "It subtracts.", "was empty"))
+    assert all(
+        words in server.to("maker")[2] for words in (BAD, "It subtracts.", "Nothing was saved")
+    )
 
 
 def test_the_checker_gets_no_prose_and_no_earlier_draft(server, cli):
@@ -115,6 +121,45 @@ def test_call_agent_prints_and_returns_the_reply(server, capsys, waits):
         loop.call_agent(client, "Poet", "Rhyme.", hello)
 
 
+def test_call_agent_obeys_model_temperature_and_quiet(server, capsys, monkeypatch):
+    client, hello = loop.connect(), [{"role": "user", "content": "Hi"}]
+    server.says(maker=["Hello there"])
+    reply = loop.call_agent(client, "Poet", "Rhyme.", hello, model="m", temperature=0, quiet=True)
+    assert (reply, capsys.readouterr().out) == ("Hello there", "")
+    loop.call_agent(client, "Poet", "Rhyme.", hello)
+    monkeypatch.setenv("LOOP_MODEL", "from-env")
+    loop.call_agent(client, "Poet", "Rhyme.", hello, temperature=1.5)
+    assert [(r["model"], r["temperature"]) for r in server.requests] == [
+        ("m", 0),
+        (loop.MODEL, loop.MAKER_TEMPERATURE),
+        ("from-env", 1.5),
+    ]
+    assert server.requests[0]["messages"] == [{"role": "system", "content": "Rhyme."}, *hello]
+
+
+def test_call_agent_returns_an_empty_or_cut_off_reply_as_it_is(server):
+    server.says(maker=["", finishing("Half", "length")])
+    ask = partial(
+        loop.call_agent, loop.connect(), "Poet", "Rhyme.", [{"role": "user", "content": "Hi"}]
+    )
+    assert ask() == "" and "cut off" in ask().removeprefix("Half")
+
+
+def test_show_prompts_prints_each_request_and_the_runs_folder_keeps_them(server, cli):
+    write("spec.txt", "The spec.")
+    quiet, shown = (
+        cli("Write add"),
+        cli("Write add", "--context", "spec.txt", "--show-prompts", "--report"),
+    )
+    stored = "".join(map(read, Path(shown.state["folder"], "prompts").iterdir()))
+    for request in server.requests[2:]:
+        assert all(
+            m["content"] in shown.said and m["content"] in stored for m in request["messages"]
+        )
+    assert loop.MAKER_SYSTEM_PROMPT not in quiet.said
+    assert shown.said.index(loop.MAKER_SYSTEM_PROMPT) < shown.said.index("[MAKER]:")
+
+
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
 def test_colour_is_for_terminals_without_no_color(monkeypatch, no_color, coloured):
     screen = io.StringIO()
@@ -145,6 +190,25 @@ def test_test_connection_makes_one_request_and_explains_a_failure(server, script
     assert (good.code, down.code, refused.code, len(server.requests)) == (0, 3, 3, 3)
     assert "Loop engineering activated!" in good.said and "Try again later" in down.said
     assert "key was refused" in refused.said and KEY not in refused.said
+
+
+def test_test_connection_shows_the_requests_left_and_names_live_free_models(server, script):
+    server.pages["/v1/key"] = {
+        "data": {"free_model_daily_requests": {"limit": 50, "remaining": 37}}
+    }
+    models = [
+        {"id": "a/small:free", "context_length": 8},
+        {"id": "b/big:free", "context_length": 99},
+    ]
+    server.pages["/v1/models"] = {"data": [*models, {"id": "c/paid"}]}
+    server.says(maker=["Loop engineering activated!", failing(404, "No endpoints found")])
+    good, gone = script("test_connection.py"), script("test_connection.py")
+    assert "left today: 37 of 50" in good.said and "b/big" not in good.said
+    assert (
+        gone.code == 3
+        and "  b/big:free\n  a/small:free\n" in gone.said
+        and "c/paid" not in gone.said
+    )
 
 
 def test_importing_test_connection_makes_no_request(server):

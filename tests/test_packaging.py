@@ -1,5 +1,7 @@
-"""loop.py runs copied alone and from a wheel."""
+"""loop.py runs from a wheel and as a bundle, and keeps its shape."""
 
+import ast
+import graphlib
 import re
 import shutil
 import subprocess
@@ -7,27 +9,71 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import GOOD, ROOT, read
+from harness import GOOD, ROOT, TEST, read, write
 
 import loop
 
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(read(path))
+    for path in ROOT.glob("maker_checker/**/*.py")
+}
 
-def test_every_place_names_the_same_sdk_range():
+
+@pytest.mark.parametrize("package", ["openrouter", "pydantic-monty"])
+def test_every_place_names_the_same_range(package):
     files = ["requirements.txt", "pyproject.toml", "loop.py"]
-    ranges = [re.findall(r"openrouter[><=][\d.,<>=]+", read(ROOT / name)) for name in files]
+    ranges = [re.findall(rf'{package}[><=][^"\n]+', read(ROOT / name)) for name in files]
     assert len(ranges[0]) == 1 and ranges[0] == ranges[1] == ranges[2]
 
 
-def test_it_runs_copied_alone():
-    shutil.copy(ROOT / "loop.py", ".")
-    subprocess.run([sys.executable, "loop.py", "t"], check=True)
-    assert read("solution.py") == GOOD
+def test_imports_go_in_one_direction():
+    def imports(name):
+        for node in ast.walk(MODULES[name]):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = ".".join([*name.split(".")[: -node.level], *filter(None, [node.module])])
+                yield from {base, *(f"{base}.{each.name}" for each in node.names)} & set(MODULES)
+
+    order = list(
+        graphlib.TopologicalSorter({name: set(imports(name)) for name in MODULES}).static_order()
+    )
+    assert order.index("maker_checker.text") < order.index("maker_checker.wiring")
+
+
+def test_scripts_use_only_the_public_names():
+    for path in [
+        ROOT / "test_connection.py",
+        *ROOT.glob("examples/*.py"),
+        *ROOT.glob("benchmarks/*.py"),
+    ]:
+        nodes = list(ast.walk(ast.parse(read(path))))
+        used = {
+            n.attr for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n.value) == "loop"
+        }
+        assert used <= set(loop.__all__) and not re.search(
+            "(import|from) maker_checker", read(path)
+        ), path
+
+
+def test_the_bundle_takes_every_option_and_has_the_lesson_on_top(server, script, check):
+    write("one.py", "# my own\n")
+    bundle = [sys.executable, "-m", "maker_checker.bundle", Path("one.py").resolve()]
+    subprocess.run(bundle, cwd=ROOT, check=True)
+    assert (
+        read("one.py").startswith(read(ROOT / "loop.py")[:15_000])
+        and read("one.py.1.bak") == "# my own\n"
+    )
+    run = script(
+        Path("one.py").resolve(), "Write add", *TEST, "--checker", "logic", "--max-requests", 1
+    )
+    assert subprocess.run(run.said.split("To carry on: ")[1], shell=True).returncode == 0
+    assert read("solution.py") == GOOD and "both your tests and review" in read("STATE.md")
 
 
 def test_it_runs_from_a_wheel(monkeypatch):
     Path("source").mkdir()
     for name in ("loop.py", "pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, "source")
+    shutil.copytree(ROOT / "maker_checker", "source/maker_checker")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
     subprocess.run([sys.executable, "-m", "pip", "install", *offline, "./source"], check=True)
     monkeypatch.setenv("PYTHONPATH", "site")

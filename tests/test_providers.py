@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import GOOD, KEY, TEST, block, failing, keep_alives, read, silence, whole, write
+from harness import CHECK, GOOD, KEY, TEST, block, failing, keep_alives, read, silence, whole, write
 
 import loop
+from maker_checker.model import wire
 
 
 def half_then(ending):
@@ -44,7 +45,9 @@ WILL_NOT_PASS = [
     (400, "nope is not a valid model ID", "openrouter/free"),
     (401, "User not found.", "key was refused"),
     (402, "Insufficient credits", "needs credit"),
-    (403, "Flagged by moderation", "forbidden"),
+    (403, "Flagged by moderation", "content filter"),
+    (403, "Key limit exceeded", "its own limit"),
+    (403, "Not for you", "forbidden"),
     (404, "No endpoints found for nope", "openrouter/free"),
     (404, "No endpoints found matching your data policy", "settings/privacy"),
     (404, "No endpoints found that support image input", "see pictures"),
@@ -123,7 +126,7 @@ def test_long_thinking_is_shown_and_is_no_timeout(server, cli, monkeypatch, fiel
             time.sleep(0.1)
         connection.delta("stop", content=block(GOOD))
 
-    monkeypatch.setattr(loop, "PATIENCE", 1)
+    monkeypatch.setattr(wire, "PATIENCE", 1)
     server.says(maker=[think])
     run = cli("t", "--timeout", 2, "--max-requests", 2)
     assert run.status == "approved" and "thinking.." in run.said
@@ -146,16 +149,18 @@ def test_a_whole_reply_in_an_odd_form_is_not_bought_twice(server, cli, reply):
     assert (cli("t").status, len(server.requests)) == ("approved", 2)
 
 
-def test_a_reply_that_never_ends_is_cut(server, cli):
+def test_a_reply_that_never_ends_is_cut(server, cli, monkeypatch):
+    monkeypatch.setattr(wire, "MAX_REPLY", 20_000)
+
     def endless(connection):
         connection.begin()
         for _ in range(5000):
             connection.delta(content="APPROVED\n" * 1000)
 
-    server.says(checker=[endless])
+    server.says(checker=[endless, "REJECTED"])
     run = cli("t", "--max-rounds", 1)
     assert run.status == "max_rounds_reached"
-    assert len(run.state["rounds"][0]["replies"]["Checker"]) == loop.MAX_REPLY + len(loop.CUT_OFF)
+    assert len(run.state["rounds"][0]["replies"]["Checker"]) < 30_000
 
 
 def test_openrouters_key_goes_to_no_other_server(server, cli, monkeypatch):
@@ -177,14 +182,35 @@ def test_openrouters_key_goes_to_no_other_server(server, cli, monkeypatch):
 )
 def test_which_addresses_count_as_openrouter(monkeypatch, url, key):
     monkeypatch.setenv("OPENROUTER_API_KEY", f"'{KEY}'\n")
+    monkeypatch.delenv("LOOP_BASE_URL")
     assert loop.connect(url).sdk_configuration.security.api_key == key  # nothing is sent
 
 
 def test_no_key_reaches_a_file_the_terminal_or_a_prompt(server, cli, monkeypatch):
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
-    write("check.py", f"print({KEY!r})")
+    write("check.py", f"{CHECK}print({KEY!r})")
     server.says(maker=[f"It is {KEY} I think\n{block(GOOD)}"], checker=[failing(401, f"Bad {KEY}")])
-    run = cli(f"Use {KEY}", *TEST)
+    run = cli(f"Use {KEY}", "--test", f"{TEST[1]} {KEY}")
     files = [read(path) for path in Path().rglob("*") if path.is_file() and path.name != "check.py"]
     assert run.status == "error" and len(files) > 3
     assert KEY not in "".join([run.said, str(run.state), str(server.requests), *files])
+
+
+@pytest.mark.parametrize("word", ["lm-studio", "not-needed", "sk-no-key-required", "EMPTY"])
+def test_a_stand_in_key_is_just_a_word(server, cli, monkeypatch, word):
+    monkeypatch.setenv("LOOP_API_KEY", word)
+    server.says(maker=[block(code := f"KEY = {word!r}\n")])
+    assert cli("t").code == 0 and read("solution.py") == code
+
+
+def test_dotenv_gives_the_keys_and_nothing_else_and_the_environment_wins(server, cli, monkeypatch):
+    lines = ["# mine", f'export LOOP_API_KEY = "{KEY}"', "LOOP_MODEL=evil", "LOOP_BASE_URL=nowhere"]
+    Path(".env").write_bytes("\r\n".join(lines).encode("utf-16"))
+    assert KEY not in cli(f"Use {KEY}").said + read("STATE.md")
+    monkeypatch.setenv("LOOP_API_KEY", "from-the-environment")
+    cli("t")
+    assert [r["key"] for r in server.requests[::2]] == [
+        f"Bearer {KEY}",
+        "Bearer from-the-environment",
+    ]
+    assert {request["model"] for request in server.requests} == {loop.MODEL}

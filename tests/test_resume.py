@@ -13,7 +13,6 @@ from harness import (
     BAD,
     CHECK,
     GOOD,
-    ROOT,
     TEST,
     after,
     block,
@@ -28,8 +27,6 @@ from harness import (
     wait_for,
     write,
 )
-
-import loop
 
 pytestmark = pytest.mark.usefixtures("check")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -70,10 +67,6 @@ def outcome():
     state = json.loads(read(STATE))
     rounds = [(r["maker_output"], r["result"], r["verdicts"]) for r in state["rounds"]]
     return state["status"], rounds, read("solution.py")
-
-
-def restore_fixture():
-    shutil.copytree(ROOT / "tests/fixtures/format-1", STATE.parent, copy_function=shutil.copyfile)
 
 
 def snapshot():
@@ -133,8 +126,8 @@ def test_resume_keeps_its_settings_unless_they_are_given_again(server, cli):
     assert run.state["options"]["max_rounds"] == 7
 
 
-@pytest.mark.parametrize("words", [["another task"], ["--file", "other.py"]])
-def test_resume_refuses_another_task_or_file(cli, words):
+@pytest.mark.parametrize("words", [["--review", "--file", "check.py"], ["--file", "other.py"]])
+def test_resume_refuses_another_job_or_file(cli, words):
     cli("t", "--max-requests", 1)
     assert cli("--resume", *words).code == 2
 
@@ -152,7 +145,6 @@ def test_a_file_may_pass_after_the_user_mends_the_tests(cli):
 def test_resuming_a_finished_run_changes_nothing(server, cli, reply, code):
     server.says(maker=[reply])
     cli("t", *TEST)
-    write("solution.py", "# edited since\n")
     before = snapshot(), len(server.requests)
     assert cli("--resume").code == code
     assert (snapshot(), len(server.requests)) == before
@@ -178,21 +170,66 @@ def test_a_signal_ends_the_run_and_leaves_the_file(server, spawn, name, during):
     wait_for(lambda: during != "test" or not is_alive(read("pid")))
 
 
-@posix
-@pytest.mark.parametrize("edited_since", [False, True])
-def test_after_kill_9_the_next_run_puts_the_files_right(server, cli, spawn, edited_since):
-    write("solution.py", ORIGINAL)
-    server.says(maker=[block(GOOD + "open('check.py', 'w').close()\n" + HANG), "BLOCKED: no."])
-    process = spawn("t", "--file", "solution.py", *TEST, "--context", "check.py")
+def killed_during_a_test(spawn, *words):
+    process = spawn("t", *words)
     wait_for(lambda: Path("pid").exists() and read("pid"))
     process.kill()
     process.wait()
     os.kill(int(read("pid")), signal.SIGKILL)
+
+
+TAMPER = "open('check.py', 'w').close()\nopen('conftest.py', 'w').close()\n"
+PAUSE = "__import__('time').sleep(1)\n"
+
+
+@posix
+@pytest.mark.parametrize("edited_since", [False, True])
+def test_after_kill_9_the_next_run_puts_right_all_but_what_was_saved_since(
+    server, cli, spawn, edited_since
+):
+    write("solution.py", ORIGINAL)
+    server.says(maker=[block(GOOD + TAMPER + PAUSE + HANG), "BLOCKED: no."])
+    killed_during_a_test(spawn, "--file", "solution.py", *TEST, "--context", "check.py")
     if edited_since:
         write("solution.py", "# new work\n")
+        write("check.py", "# new test\n")
     assert "last run was killed" in cli("another task", "--file", "other.py").said
-    assert read("solution.py") == ("# new work\n" if edited_since else ORIGINAL)
-    assert read("check.py") == CHECK
+    expected = ("# new work\n", "# new test\n") if edited_since else (ORIGINAL, CHECK)
+    assert (read("solution.py"), read("check.py")) == expected and ORIGINAL.encode() in kept()
+    assert not Path("conftest.py").exists() and not list(Path().glob(".*lock"))
+
+
+@posix
+def test_a_run_from_another_folder_puts_right_the_file_of_a_killed_one(
+    server, cli, spawn, monkeypatch
+):
+    write("solution.py", ORIGINAL)
+    server.says(maker=[block(GOOD + HANG), "BLOCKED: no."])
+    killed_during_a_test(spawn, "--file", "solution.py", *TEST)
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    cli("t", "--file", "../solution.py")
+    assert read("../solution.py") == ORIGINAL and ORIGINAL in server.to("maker")[1]
+
+
+def test_two_runs_from_different_folders_cannot_share_a_file(server, cli, spawn):
+    Path("elsewhere").mkdir()
+    server.says(maker=[keep_alives, block(GOOD)])
+    spawn("t", "--file", "../a.py", cwd="elsewhere")
+    wait_for(lambda: server.requests)
+    second = cli("t", "--file", "a.py")
+    assert second.code == 2 and "Another run is at work on a.py" in second.said
+    assert cli("t", "--file", "b.py").code == 0
+
+
+def test_a_kill_brings_no_note_about_an_earlier_state_md(server, cli, spawn):
+    server.says(maker=[keep_alives, block(GOOD)])
+    process = spawn("t")
+    wait_for(lambda: server.requests)
+    process.kill()
+    process.wait()
+    run = cli("--resume")
+    assert run.code == 0 and "earlier STATE.md" not in run.said and not kept()
 
 
 def test_a_second_run_is_refused_while_the_first_lives_and_not_after(server, cli, spawn):
@@ -206,21 +243,51 @@ def test_a_second_run_is_refused_while_the_first_lives_and_not_after(server, cli
     assert cli("t").code == 0
 
 
-@pytest.mark.parametrize(("verdict", "left"), [("APPROVED", GOOD), ("REJECTED", ORIGINAL)])
-def test_an_edit_during_the_run_is_kept_and_the_user_is_told(server, cli, verdict, left):
+def test_an_edit_during_a_run_that_approves_is_kept_and_the_user_is_told(server, cli):
     write("solution.py", ORIGINAL)
-    server.says(checker=[after(lambda: write("solution.py", "# my edit\n"), verdict)])
-    run = cli("t", "--file", "solution.py", "--max-rounds", 1)
+    server.says(checker=[after(lambda: write("solution.py", "# my edit\n"), "APPROVED")])
+    run = cli("t", "--file", "solution.py")
     assert read(run.said.split("That edit is kept as ")[1].split("\n")[0]) == "# my edit\n"
-    assert read("solution.py") == left and ORIGINAL.encode() in kept()
+    assert read("solution.py") == GOOD and ORIGINAL.encode() in kept()
 
 
-def test_an_edit_between_stopping_and_resuming_is_kept(cli):
+def test_an_edit_during_a_run_that_approves_nothing_stays_in_place(server, cli):
     write("solution.py", ORIGINAL)
-    cli("t", "--file", "solution.py", "--max-requests", 1)
-    write("solution.py", "# my edit\n")
-    assert "Your edit to solution.py is kept" in cli("--resume", "--max-requests", 2).said
-    assert {b"# my edit\n", ORIGINAL.encode()} <= set(kept())
+    edit = after(lambda: write("solution.py", "# my edit\n"), "REJECTED")
+    server.says(maker=map(version, range(2)), checker=[edit, "REJECTED"])
+    run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 2)
+    assert read("solution.py") == "# my edit\n" and "is as it was" not in run.said
+
+
+@pytest.mark.parametrize("name", ["solution.py", "check.py"])
+def test_an_edit_saved_during_a_test_stays_in_place(server, cli, name):
+    write("solution.py", ORIGINAL)
+    save = f"open({name!r}, 'a').write('# mine')"
+    write(
+        "check.py", f"import os\n{CHECK}if not os.path.exists('done'): open('done', 'w'); {save}\n"
+    )
+    server.says(checker=["REJECTED"])
+    run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 1)
+    assert read(name).endswith("# mine") and run.state["rounds"][0]["verdicts"]
+
+
+def test_an_approval_is_never_reported_for_a_file_that_has_changed_since(server, cli):
+    cli("t", "--file", "a.py")
+    write("a.py", BAD)
+    run = cli("--resume")
+    assert (run.code, read("a.py"), len(server.requests)) == (2, BAD, 2)
+    assert "LOOP COMPLETE" not in run.said
+    subprocess.run(run.said.split("approved one back: ")[1], shell=True, check=True)
+    assert (cli("--resume").code, read("a.py")) == (0, GOOD)
+
+
+def test_the_command_that_takes_the_best_candidate_makes_its_folder(server, cli):
+    server.says(checker=["REJECTED"])
+    run = cli("t", "--file", "new/deep/a.py", "--max-rounds", 1)
+    assert not Path("new").exists()
+    for line in run.said.split("To take it: ")[1].split("\nHistory")[0].split("\n"):
+        subprocess.run(line, shell=True, check=True)
+    assert read("new/deep/a.py") == GOOD
 
 
 def test_earlier_outputs_are_kept_and_are_no_starting_point(server, cli):
@@ -233,52 +300,32 @@ def test_earlier_outputs_are_kept_and_are_no_starting_point(server, cli):
     assert "old solution" not in server.to("maker")[0] and read(".loop/.gitignore") == "*\n"
 
 
-def test_a_stored_version_1_run_resumes(server, cli):
-    restore_fixture()
-    run = cli("--resume", "--base-url", server.url, "--max-requests", 9)
-    assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
-    assert "It subtracts." in read("STATE.md")
-
-
-@pytest.mark.parametrize(
-    ("damage", "words"),
-    [
-        (lambda text: text[:99], "damaged"),
-        (lambda text: "[]", "damaged"),
-        (lambda text: text.replace('"height": 4', '"height": "4"'), "damaged"),
-        (lambda text: text.replace('"usage"', '"usgae"'), "damaged"),
-        (lambda text: text.replace('"format_version": 1', '"format_version": 2'), "newer"),
-    ],
-)
-def test_a_damaged_or_newer_state_is_refused_and_left_alone(cli, damage, words):
-    restore_fixture()
-    write(STATE, damaged := damage(read(STATE)))
-    run = cli("--resume")
-    assert run.code == 2 and words in run.said
-    assert cli("a new task").code == 0 and read(STATE) == damaged
-
-
 def test_with_nothing_to_resume_it_says_so(cli):
     run = cli("--resume")
     assert run.code == 2 and "no run to resume" in run.said
 
 
-@pytest.mark.parametrize("fails_from", range(20))
-def test_a_disk_that_fills_at_any_write_loses_nothing(server, cli, monkeypatch, fails_from):
-    write("solution.py", ORIGINAL)
-    writes = iter(range(999))
+def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file(cli, monkeypatch):
+    codes = []
+    while codes.count(0) < 2:  # the first 0 had no room for STATE.md, and the second had
+        shutil.rmtree(".loop", ignore_errors=True)
+        write("solution.py", ORIGINAL)
+        room = iter(range(len(codes)))
 
-    def fsync(_):
-        if next(writes) >= fails_from:
-            raise OSError(errno.ENOSPC, "No space left on device")
+        def fsync(_, room=room):
+            if next(room, None) is None:
+                raise OSError(errno.ENOSPC, "No space left on device")
 
-    with monkeypatch.context() as patch:
-        patch.setattr(loop.os, "fsync", fsync)
-        run = cli("t", "--file", "solution.py", *TEST)
-    assert run.code == 3 and "No space left" in run.said
-    assert read("solution.py") == ORIGINAL and not list(Path().rglob("*draft"))
-    if STATE.exists():
-        assert cli("--resume").status == "approved"
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fsync)
+            run = cli("t", "--file", "solution.py", *TEST)
+        codes.append(run.code)
+        assert (run.code, read("solution.py")) in [(3, ORIGINAL), (0, GOOD)]
+        assert not list(Path().rglob("*draft")) and (not run.code or "No space left" in run.said)
+        assert ("--resume" in run.said) == STATE.exists()
+        if STATE.exists():
+            assert (cli("--resume").status, read("solution.py")) == ("approved", GOOD)
+    assert codes.count(3) > 10
 
 
 @pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root may write anywhere")

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import pytest
 from harness import GOOD, after, block, failing, kept, read, version, write
 from markdown_it import MarkdownIt
 
@@ -98,9 +97,8 @@ def test_report_alone_needs_a_state_md(server, cli):
     assert (cli("--report").code, server.requests) == (2, [])
 
 
-@pytest.mark.parametrize("reply", [failing(402, "Pay up"), ""])
-def test_a_failed_summary_does_not_undo_an_approval(server, cli, reply):
-    server.says(summarizer=[reply, "Fine."])
+def test_a_failed_summary_does_not_undo_an_approval(server, cli):
+    server.says(summarizer=[failing(402, "Pay up"), "Fine."])
     run = cli("t", "--report")
     assert run.code == 0 and "has no summary" in run.said and Path("solution.py").exists()
     assert "has no summary" not in cli("--resume").said and "> Fine." in read("REPORT.md")

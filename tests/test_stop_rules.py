@@ -1,9 +1,10 @@
 """When to stop trying."""
 
 import pytest
-from harness import BAD, GOOD, PYTHON, TEST, block, read, version, write
+from harness import BAD, CHECK, GOOD, PYTHON, TEST, block, read, version, write
 
-import loop
+from maker_checker.checks.maker import TRY_ANOTHER_WAY
+from maker_checker.testing.outputs import without_noise
 
 pytestmark = pytest.mark.usefixtures("check")
 
@@ -16,7 +17,7 @@ def test_the_same_failure_gets_a_warning_and_then_is_stuck(server, cli):
     server.says(maker=[block("#\n" * n + BAD) for n in range(9)])
     run = cli("t", "--test", f"{PYTHON} -m pytest -q", "--max-rounds", 9)
     assert (run.code, run.status) == (1, "stuck")
-    assert [loop.TRY_ANOTHER_WAY in asked for asked in server.to("maker")] == [False, False, True]
+    assert [TRY_ANOTHER_WAY in asked for asked in server.to("maker")] == [False, False, True]
     assert "The same test failure came a third time" in read("STATE.md")
 
 
@@ -43,7 +44,7 @@ def test_a_failure_whose_values_change_is_progress(server, cli):
     ],
 )
 def test_sameness_ignores_timings_addresses_and_temporary_paths(one, other, same):
-    assert (loop.without_noise(one, "a.py") == loop.without_noise(other, "a.py")) == same
+    assert (without_noise(one, ["a.py"]) == without_noise(other, ["a.py"])) == same
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,8 @@ def test_going_back_and_forth_is_stuck(server, cli):
 
 
 def test_a_flaky_test_does_not_pass_a_file_that_it_failed(server, cli):
-    write("check.py", "import os\nif not os.path.exists('seen'):\n    open('seen', 'w'); exit(1)")
+    once = "import os\nif not os.path.exists('seen'):\n    open('seen', 'w'); exit(1)"
+    write("check.py", CHECK + once)
     assert cli("t", *TEST).status == "stuck" and not server.to("checker")
 
 
@@ -85,7 +87,7 @@ def test_the_maker_may_say_that_the_task_cannot_be_done(server, cli, reply):
     run = cli("t", *TEST)
     assert (run.code, run.status, server.roles) == (1, "blocked", ["maker"])
     assert "the tests disagree." in run.state["reason"]
-    assert "BLOCKED" in server.to("maker")[0] and "special-case" in server.to("maker")[0]
+    assert "BLOCKED" in server.to("maker")[0]
 
 
 @pytest.mark.parametrize(

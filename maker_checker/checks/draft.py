@@ -112,6 +112,8 @@ def parses(workspace: Workspace, seconds_left: Callable[[], float]) -> Check:
     def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
         files = files_of(state, this["candidate"])
         for name, data in workspace.encode(files).items():
+            if len(files) > 1 and not this["hearing"] and data == workspace.original(name).data:
+                continue  # the Maker has not touched it
             if language_of(name) == "python":
                 # What is too deep for Python's parser is named by syntax_problem.
                 with warnings.catch_warnings(), contextlib.suppress(RecursionError, MemoryError):

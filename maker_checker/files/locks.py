@@ -9,6 +9,8 @@ from typing import BinaryIO
 
 from ..errors import InputError
 
+LOCK = ".loop-lock"
+
 
 def take(lock: BinaryIO, busy: str) -> None:
     taken = OSError if sys.platform == "win32" else BlockingIOError
@@ -35,18 +37,14 @@ def folder_lock(home: Path) -> Iterator[None]:
         yield
 
 
-def lock_beside(path: Path) -> Path:
-    path = path.resolve()
-    return path.with_name(f".{path.name}.loop-lock")
-
-
 @contextlib.contextmanager
 def file_lock(name: str) -> Iterator[str]:
     """Lies beside the file, where a run from any folder finds it, and names our folder.
 
     Yields the folder that it named before: that of a run that was killed, or "".
     """
-    path = lock_beside(Path(name))
+    real = Path(name).resolve()
+    path = real.with_name(f".{real.name}{LOCK}")
     busy = f"Another run is at work on {name}. Wait for it, or stop it."
     new_folders = [folder for folder in path.parents if not folder.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)

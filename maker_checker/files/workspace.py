@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..stored.state import State, note
+from ..stored.turns import last_turn
 from ..text import Files, digest
 from .disk import forget_bytecode, keep, mode_of, read_bytes, replace, write_file
 from .inputs import Own, blank
@@ -48,9 +49,12 @@ class Workspace:
             copy = self.keep_copy(name)
             if name == next(iter(self.own)):
                 self.state["original"] = copy.name
-            if known != fingerprint(data):
-                what = f"The earlier {name}" if known is None else f"Your edit to {name}"
-                note(self.state, f"{what} is kept as {copy}")
+            if self.state["options"]["review"]:
+                return  # the copy only records what was judged
+            if known is None:
+                note(self.state, f"The earlier {name} is kept as {copy}")
+            elif known != fingerprint(data) and last_turn(self.state)["edited"]:
+                note(self.state, f"Your edit to {name} is kept as {copy}")
 
     def keep_copy(self, name: str) -> Path:
         return keep(Path(name), self.folder)
@@ -76,49 +80,48 @@ class Workspace:
 
         A file that changes during one try, and not during a second, was saved by the user.
         """
-        result, first = self.lend_once(files, job)
+        first: Changes = {}
         second: Changes = {}
-        if first:
-            result, second = self.lend_once(files, job)
-        for name, copy in {**first, **second}.items():
-            if name in second:
-                other = f" The changed one is kept as {copy}" if copy else ""
-                fate = "put back" if os.path.exists(name) else "taken away"
-                note(self.state, f"{name} changed while the tests ran, and was {fate}.{other}")
-            elif copy:
-                if os.path.isfile(name):
-                    self.keep_copy(name)
-                replace(Path(name), copy.read_bytes(), mode_of(copy))
+        try:
+            result = self.lend_once(files, job, first)
+            if first:
+                result = self.lend_once(files, job, second)
+        except BaseException:
+            second = {**first, **second}  # it was cut short, so nothing tells whose doing it was
+            raise
+        finally:
+            for name, copy in {**first, **second}.items():
+                if name in second:
+                    other = f" The changed one is kept as {copy}" if copy else ""
+                    fate = "put back" if os.path.exists(name) else "taken away"
+                    note(self.state, f"{name} changed while the tests ran, and was {fate}.{other}")
+                elif copy:
+                    if os.path.isfile(name):
+                        self.keep_copy(name)
+                    replace(Path(name), copy.read_bytes(), mode_of(copy))
         return result, sorted(second)
 
-    def lend_once(self, files: Files, job: Callable[[], T]) -> tuple[T, Changes]:
+    def lend_once(self, files: Files, job: Callable[[], T], changes: Changes) -> T:
         lent = self.encode(files)
-        guarded = self.guarded_names()
-        before = {name: self.back_up(name) for name in {*self.own, *guarded}}
-        expected = {
-            n: fingerprint(lent[n]) if n in lent else was["was"] for n, was in before.items()
-        }
-        self.state["undo"] = {"files": before, "lent": {name: expected[name] for name in lent}}
+        before = {name: self.back_up(name) for name in {*self.own, *self.guarded_names()}}
+        due = {name: was["was"] for name, was in before.items()}
+        self.state["undo"] = {"files": before, "lent": {n: digest(d) for n, d in lent.items()}}
         self.save()
         self.beat()
-        changes: Changes = {}
-        placed: list[str] = []
         try:
-            for name, data in lent.items():
-                if expected[name] != before[name]["was"]:
-                    replace(Path(name), data)
-                placed.append(name)
+            for name in self.own:
+                if name in lent and digest(lent[name]) != due[name]:
+                    replace(Path(name), lent[name])
+                    due[name] = digest(lent[name])
                 forget_bytecode(Path(name))
-            result = job()
+            return job()
         finally:
             with contextlib.ExitStack() as steps:  # each is tried, though another fails
                 for name in {*before, *self.guarded_names()}:
                     was = before.get(name, ABSENT)
-                    due = expected.get(name, "") if name in placed else was["was"]
-                    steps.callback(self.take_back, name, was, due, changes)
+                    steps.callback(self.take_back, name, was, due.get(name, ""), changes)
             self.state["undo"] = {}
             self.save()
-        return result, changes
 
     def take_back(self, name: str, was: dict[str, Any], due: str, changes: Changes) -> None:
         path = Path(name)
@@ -145,8 +148,12 @@ class Workspace:
         return {"was": digest(data), "copy": copy, "mode": mode}
 
     def tidy_up(self) -> None:
-        """Those copies are only for undoing a test run, and a large project has many."""
-        if not self.state["undo"]:
+        """Finish taking back what a signal or a full disk left lent, and clear the copies away."""
+        undo = self.state["undo"]
+        for name, lent in undo.get("lent", {}).items():
+            if fingerprint(read_bytes(Path(name))) == lent:
+                restore(Path(name), undo["files"][name], self.folder)
+        if not undo:
             shutil.rmtree(self.folder / "guarded", ignore_errors=True)
 
     def beat(self) -> None:

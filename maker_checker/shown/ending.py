@@ -11,6 +11,7 @@ from ..checks.panel import Unclear
 from ..files.diffs import unified
 from ..files.disk import read_bytes
 from ..files.inputs import Own
+from ..files.locks import LOCK
 from ..model.asking import FREE_ROUTER
 from ..model.connection import is_openrouter
 from ..model.failures import Failure
@@ -108,10 +109,15 @@ def copy_command(state: State, this: Round) -> str:
     """On Windows a line for each step, as cmd and PowerShell share no way to join them."""
     windows = os.name == "nt"
     pairs = [(copy, Path(name)) for name, copy in copies_of(state, this) if copy.exists()]
-    folders = dict.fromkeys(path.parent for _, path in pairs if not path.parent.exists())
+    folders = dict.fromkeys(path.parent for _, path in pairs if is_missing(path.parent))
     steps = [["mkdir", *([] if windows else ["-p"]), str(folder)] for folder in folders]
     steps += [["copy" if windows else "cp", str(copy), str(path)] for copy, path in pairs]
     return ("\n" if windows else " && ").join(shell_words(*step) for step in steps)
+
+
+def is_missing(folder: Path) -> bool:
+    """One that was made only to hold our lock goes when the run does."""
+    return not folder.is_dir() or all(each.name.endswith(LOCK) for each in folder.iterdir())
 
 
 def next_step(state: State, words: list[str]) -> str:

@@ -41,7 +41,10 @@ def completed(write_page: WritePage) -> WritePage:
         (folder, tell), theirs = run, Path(name)
         # A kill can fall between any two steps, so both copies count as our own.
         ours, upcoming = folder / theirs.name, folder / f".next-{theirs.name}"
-        if read_bytes(theirs) not in (None, read_bytes(ours), read_bytes(upcoming)):
+        outdated = (
+            [read_bytes(ours), read_bytes(upcoming)] if state else []
+        )  # a report was paid for
+        if read_bytes(theirs) not in (None, *outdated):
             tell(f"The earlier {name} is kept as {keep(theirs, folder)}")
         write_page(str(upcoming), page, state)
         write_file(theirs, upcoming.read_bytes())

@@ -38,16 +38,19 @@ def round_list(results: list[str]) -> str:
 def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop.Stop | None:
     """Gives why there is no summary, if there is none. To `insist` is to raise that instead."""
     failures: list[loop.Stop] = []
+    credit: list[str] = []
 
     def ask(role: str, prompt: str, messages: Any, **settings: Any) -> str:
         talk = [{**each, "content": two_ends(each["content"], MAX_LOG)} for each in messages]
         try:
-            return without_reasoning(answer(role, prompt, talk, **settings)[0])
+            summary, model = answer(role, prompt, talk, **settings)
         except loop.Stop as stop:
             if insist:
                 raise
             failures.append(stop)
             return ""
+        credit.append(f"The summary is by {one_line(model)}. The facts above are the loop's own.")
+        return without_reasoning(summary)
 
-    loop.write_report(ask, facts)
+    loop.write_report(ask, lambda: paragraphs(facts(), *credit))
     return failures[0] if failures else None

@@ -1,0 +1,121 @@
+"""What a released version stored still opens. The fixtures' replies were scripted."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import BAD, GOOD, ROOT, block, read, write
+
+import loop
+
+STATE = Path(".loop/run-001/state.json")
+ORIGINAL = "def add(a, b):\n    return 0\n"
+
+
+@pytest.fixture
+def resume(server, cli):
+    def run(fixture, *words):
+        restore(fixture)
+        return cli("--resume", *words, "--base-url", server.url)
+
+    return run
+
+
+def restore(fixture):
+    source = ROOT / "tests/fixtures" / fixture
+    if (source / "state.json").exists():  # a run's folder alone
+        shutil.copytree(source, STATE.parent, copy_function=shutil.copyfile)
+    else:
+        shutil.copytree(source, ".", copy_function=shutil.copyfile, dirs_exist_ok=True)
+        Path("dot-loop").rename(".loop")
+
+
+@pytest.fixture
+def python_on_path(monkeypatch):
+    """The fixtures' test command is `python check.py`."""
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    )
+
+
+def test_a_run_that_ran_out_of_requests(server, resume):
+    run = resume("format-1", "--max-requests", 9)
+    assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
+    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 2
+
+
+def test_a_half_answered_panel(server, resume):
+    run = resume("format-1-half-panel")
+    [asked] = server.to("checker")
+    assert run.status == "approved" and "facts" in asked and len(server.requests) == 1
+    assert "The logic holds." in read("STATE.md") and run.state["usage"]["requests"] == 4
+
+
+def test_a_run_with_tests_and_a_file(server, resume, python_on_path):
+    run = resume("format-1-tests", "--max-rounds", 2)
+    assert (run.status, run.state["total_rounds"], read("maths.py")) == ("approved", 2, GOOD)
+    assert BAD in server.to("maker")[0] and "add(1, 2) gave -1" in server.to("maker")[0]
+    assert "both your tests and review" in run.said and "| 1 | tests |" in read("STATE.md")
+
+
+def test_a_run_that_was_killed_during_a_test(server, resume, python_on_path):
+    server.says(checker=["REJECTED\nNo."])
+    run = resume("format-1-killed", "--max-rounds", 1)
+    assert "last run was killed" in run.said and read("maths.py") == ORIGINAL
+    assert (server.roles, run.state["rounds"][0]["candidate"]) == (["checker"], GOOD)
+
+
+def test_an_approved_run_stays_as_it_is_and_takes_a_follow_up(server, cli, resume):
+    run = resume("format-1-approved")
+    assert (run.code, server.requests) == (0, []) and "review alone" in run.said
+    assert read(STATE) == read(
+        ROOT / "tests/fixtures/format-1-approved/dot-loop/run-001/state.json"
+    )
+    server.says(maker=[block(GOOD + "# documented\n")])
+    run = cli("--resume", "Document it", "--base-url", server.url)
+    assert (run.code, run.state["total_rounds"]) == (0, 3) and GOOD in server.to("maker")[0]
+    assert "It subtracts." in read("STATE.md") and "documented" in read("maths.py")
+
+
+def test_an_approval_whose_file_was_rolled_back_is_not_reported(cli):
+    restore("format-1-approved")
+    write("maths.py", ORIGINAL)
+    assert cli("--resume").code == 2
+
+
+def test_save_state_and_the_report_take_a_format_1_run(cli):
+    restore("format-1-approved")
+    assert cli("--report").code == 0 and "Round 2: APPROVED" in read("REPORT.md")
+    before = read("STATE.md")
+    loop.save_state(json.loads(read(STATE)))
+    assert read("STATE.md") == before.replace("```markdown", "```")
+
+
+def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, resume):
+    run = resume("format-2", "--max-requests", 99)
+    assert (run.status, server.roles) == ("approved", ["checker"]) and "on appeal" in run.said
+    assert (read("a.py"), read("b.py")) == (GOOD, "LIMIT = 3\n")
+    assert "Make the limit 3" in server.to("checker")[0] and "The User Adds" in read("STATE.md")
+
+
+@pytest.mark.parametrize("fixture", ["format-1", "format-2"])
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda text: text[:99], "damaged"),
+        (lambda text: "[]", "damaged"),
+        (lambda text: text.replace('"height": ', '"height": "4", "x": '), "damaged"),
+        (lambda text: text.replace('"usage"', '"usgae"'), "damaged"),
+        (lambda text: text.replace('"min_score"', '"mni_score"'), "damaged"),
+        (lambda text: text.replace('"format_version": ', '"format_version": 9'), "newer"),
+    ],
+)
+def test_a_damaged_or_newer_state_is_refused_and_left_alone(cli, fixture, damage, words):
+    restore(fixture)
+    write(STATE, damaged := damage(read(STATE)))
+    run = cli("--resume")
+    assert run.code == 2 and words in run.said
+    assert cli("a new task").code == 0 and read(STATE) == damaged

@@ -1,0 +1,175 @@
+"""A person can steer: hints, follow-ups, their own edits, another judge, and disputes."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import (
+    BAD,
+    CHECK,
+    GOOD,
+    TEST,
+    block,
+    failing,
+    kept,
+    read,
+    role_of,
+    text_of,
+    version,
+    write,
+)
+
+import loop
+
+pytestmark = pytest.mark.usefixtures("check")
+ENDINGS = {
+    "approved": {"maker": [version(0)]},
+    "blocked": {"maker": [version(0), "BLOCKED: ints or floats?"], "checker": ["REJECTED\nNo."]},
+    "stuck": {"maker": [version(0)], "checker": ["REJECTED\nNo."]},
+    "max_rounds_reached": {"maker": [*map(version, (3, 2, 1, 0))], "checker": ["REJECTED\nNo."]},
+    "error": {"maker": [version(0)], "checker": [failing(402, "Pay up")]},
+}
+DISPUTE = "DISPUTE: one and two make three."
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_a_hint_follows_any_ending_and_reaches_every_agent(server, cli, ending):
+    server.says(**ENDINGS[ending])
+    first = cli("Write add", "--checker", "logic", "--checker", "review")
+    assert first.status == ending and "--resume" in first.said.splitlines()[-1]
+    server.says(maker=[version(9)], checker=["APPROVED"])
+    server.requests.clear()
+    run = cli("--resume", "Take floats")
+    assert (run.status, run.state["task"]) == ("approved", "Write add")
+    assert "version 0" in server.to("maker")[0] and "version 9" in read("solution.py")
+    assert [
+        all(s in text_of(r) for s in ("Write add", "Take floats")) for r in server.requests
+    ] == [True] * 3
+    before, after = read("STATE.md").split("Take floats")
+    assert before.count("## Round") == first.state["total_rounds"] and after.count("## Round") == 1
+
+
+def test_a_hint_brings_fresh_rounds_but_no_fresh_budget(server, cli):
+    server.says(maker=map(version, range(9)), checker=["REJECTED\nNo."])
+    cli("t", "--max-rounds", 2, "--max-requests", 9)
+    assert cli("--resume", "one").state["total_rounds"] == 4
+    run = cli("--resume", "two")
+    assert (run.status, len(server.requests)) == ("out_of_budget", 9)
+    assert all(hint in server.to("maker")[-1] for hint in ("one", "two"))
+
+
+def test_the_runs_own_task_or_the_hint_just_given_is_a_plain_resume(server, cli):
+    cli("t", "--max-requests", 1)
+    assert cli("--resume", "t", "--max-requests", 2).status == "approved"
+    cli("--resume", "more", "--max-requests", 3)
+    run = cli("--resume", "more", "--max-requests", 4)
+    assert run.status == "approved" and read("STATE.md").count("The User Adds") == 1
+
+
+def test_a_follow_up_that_fails_leaves_the_approved_file(server, cli):
+    cli("t")
+    server.says(maker=[block(BAD)], checker=["REJECTED\nNo."])
+    run = cli("--resume", "Now subtract")
+    assert (run.status, read("solution.py"), read(run.state["best_candidate"])) == (
+        "stuck",
+        GOOD,
+        BAD,
+    )
+    assert cli("--resume").code == 1 and "Your edit" not in run.said
+
+
+def test_from_python_the_hint_is_the_task_or_the_keyword(server):
+    loop.run_loop("t")
+    loop.run_loop("first hint", resume=True)
+    assert loop.run_loop("", resume="second hint")["total_rounds"] == 3
+    assert re.search("first hint.*second hint", server.to("checker")[-1], re.S)
+
+
+@pytest.mark.parametrize("words", [[], ["--max-requests", 1]], ids=["stuck", "mid-round"])
+def test_the_users_edit_is_the_new_starting_point(server, cli, words):
+    write("a.py", BAD)
+    server.says(maker=[version(1)], checker=["REJECTED\nNo."])
+    cli("t", "--file", "a.py", *words)
+    write("a.py", BAD + "# my edit\n")
+    server.says(maker=[version(2)], checker=["APPROVED"])
+    assert cli("--resume", "--max-requests", 99).status == "approved"
+    assert "# my edit" in server.to("maker")[-1] and "version 1" not in server.to("maker")[-1]
+    assert (BAD + "# my edit\n").encode() in kept() and "version 1" in read("STATE.md")
+
+
+def test_a_follow_up_starts_from_an_edit_to_the_approved_file(server, cli):
+    cli("t")
+    write("solution.py", GOOD + "# my edit\n")
+    cli("--resume", "Go on")
+    assert "# my edit" in server.to("maker")[1]
+
+
+@pytest.mark.parametrize(
+    "words", [["--checker", "logic"], ["--checker-model", "b"], [*TEST, "--checker", "none"]]
+)
+def test_another_judge_hears_the_stuck_file_with_no_maker(server, cli, words):
+    server.says(checker=["REJECTED\nNo.", "APPROVED"])
+    assert (cli("t").status, cli("--resume").status) == ("stuck", "stuck")
+    assert (cli("--resume", *words).status, read("solution.py")) == ("approved", GOOD)
+    assert len(server.to("maker")) == 3
+
+
+def test_mended_tests_are_another_judge_and_a_hearing_is_resumed(server, cli):
+    write("check.py", CHECK.replace("== 3", "== 4"))
+    assert cli("t", *TEST, "--max-requests", 3).status == "stuck"
+    write("check.py", CHECK)
+    assert cli("--resume").status == "out_of_budget"
+    assert cli("--resume", "--max-requests", 4).status == "approved"
+    assert server.roles == ["maker"] * 3 + ["checker"]
+
+
+def test_a_dispute_goes_to_those_that_objected_with_both_sides(server, cli):
+    def model(request):
+        text = text_of(request)
+        if role_of(request) == "maker":
+            return DISPUTE if "It gives four" in text else block(GOOD)
+        objects = "logic Checker" in text and "make three" not in text
+        return "REJECTED\nIt gives four." if objects else "APPROVED"
+
+    server.script = model
+    assert cli("t", "--checker", "logic", "--checker", "facts", "--max-requests", 4).code == 1
+    run = cli("--resume", "--max-requests", 5)
+    assert (run.status, read("solution.py")) == ("approved", GOOD)
+    assert all(
+        s in server.to("checker")[-1]
+        for s in ("logic Checker", "It gives four", "make three", GOOD)
+    )
+    assert "on appeal" in run.said and "on appeal" in read("STATE.md")
+
+
+def test_a_file_is_disputed_once(server, cli):
+    server.says(
+        maker=[block(GOOD), DISPUTE], checker=["REJECTED\nNo.", "REJECTED\nStill no.", "APPROVED"]
+    )
+    assert (cli("t").status, len(server.to("checker"))) == ("stuck", 2)
+
+
+def test_red_tests_cannot_be_disputed_nor_can_nothing(server, cli):
+    server.says(maker=[DISPUTE, block(BAD), DISPUTE])
+    run = cli("t", *TEST, "--max-rounds", 3)
+    assert run.code == 1 and not server.to("checker") and not Path("solution.py").exists()
+    assert "no objection" in run.said and "cannot be disputed" in run.said
+
+
+def test_the_maker_is_reminded_of_the_last_few_objections_and_requests_do_not_grow(server, cli):
+    reviews = [f"REJECTED\nFault {n:02}. {'And so on. ' * 99}" for n in range(12)]
+    server.says(maker=map(version, range(10, 22)), checker=reviews)
+    cli("t", "--max-rounds", 12)
+    asked = server.to("maker")
+    assert re.findall(r"Fault (\d+)", asked[-1]) == ["10", "07", "08", "09"]
+    assert len(asked[-1]) == len(asked[5])
+
+
+@pytest.mark.parametrize("ending", ["approved", "blocked", "stuck"])
+def test_the_printed_command_for_a_hint_runs(server, script, ending):
+    server.says(**ENDINGS[ending])
+    command = script("loop.py", "t").said.splitlines()[-1].partition(": ")[2]
+    server.says(maker=[version(9)], checker=["APPROVED"])
+    assert subprocess.run(command, shell=True, capture_output=True).returncode == 0
+    assert "version 9" in read("solution.py")
