@@ -1,45 +1,90 @@
-"""The docs say what loop.py does."""
+"""The docs say what the program does, and the tutorial's experiments work."""
 
+import ast
 import re
 import textwrap
 
-import openrouter
 import pytest
-from harness import ROOT, read
+from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
+from maker_checker.model.failures import HOPELESS
+from maker_checker.options import Options
 
-SOURCE = read(ROOT / "loop.py")
+LESSON = read(ROOT / "loop.py")
+SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-HELLO, *QUOTES = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S)
+CARELESS, HELLO, CHECK, AGENT, QUOTE, RULE = re.findall(
+    r"```python\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S
+)
 
 
-@pytest.mark.parametrize("quote", QUOTES, ids=lambda quote: quote[:25])
-def test_the_tutorial_quotes_loop_py_word_for_word(quote):
-    assert any(textwrap.indent(quote, " " * indent) in SOURCE for indent in (0, 4, 8))
+def with_experiment(code):
+    """A copy of loop.py with the code in place of the assignment that its last line makes."""
+    name = code.splitlines()[-1].split()[0]
+    [old] = [n for n in ast.parse(LESSON).body if ast.unparse(n).startswith(f"{name} = ")]
+    return edited_lesson((ast.get_source_segment(LESSON, old), code))
 
 
-def test_the_tutorials_first_program_runs(server, monkeypatch):
-    local = openrouter.OpenRouter(api_key="none", server_url=server.url)
-    monkeypatch.setattr(openrouter, "OpenRouter", lambda api_key: local)
-    monkeypatch.setenv("OPENROUTER_API_KEY", "none")
+def test_the_tutorial_quotes_run_loop_word_for_word():
+    assert textwrap.indent(QUOTE, " " * 12) in LESSON
+
+
+def test_the_tutorials_first_program_runs():
     exec(HELLO, names := {})
     assert "def add" in names["reply"]
 
 
-def test_the_reference_lists_every_option_and_public_name():
+def test_the_tutorials_prompt_takes_effect(server, script):
+    assert script(with_experiment(CARELESS), "t").code == 0
+    assert server.requests[0]["messages"][0]["content"] == CARELESS.split('"')[1]
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_tutorials_check_takes_effect(server, script, alone):
+    path = with_experiment(CHECK)
+    server.says(maker=[block(GOOD), block(f'"""Adds."""\n{GOOD}')])
+    run = script(path.rename("alone.py").resolve() if alone else path, "t")
+    assert (run.code, server.roles) == (0, ["maker", "maker", "checker"])
+    assert all(
+        "a docstring." in text for text in (run.said, read("STATE.md"), server.to("maker")[1])
+    )
+
+
+def test_the_tutorials_agent_obeys_the_model_and_the_budget_and_is_resumed(server, script):
+    path, lessons = with_experiment(AGENT), ["REJECTED\nToo clever.", "APPROVED\nPlain enough."]
+    server.says(maker=map(version, range(2)))
+    server.script = lambda r: lessons.pop(0) if "Teacher" in str(r) else server.next_reply(r)
+    first = script(path, "t", "--model", "m", "--max-requests", 5)
+    assert (first.code, len(server.requests)) == (1, 5) and "Too clever." in first.said
+    assert (script(path, "--resume", "--max-requests", 6).code, len(server.requests)) == (0, 6)
+    assert {request["model"] for request in server.requests} == {"m"}
+    assert all(
+        s in read("STATE.md") for s in ("| 1 | teacher_approves |", "Too clever.", "Plain enough.")
+    )
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_the_tutorials_stop_rule_takes_effect(server, script, alone):
+    path = with_experiment(RULE)
+    server.says(maker=[block(GOOD), block(GOOD * 3)], checker=["REJECTED"])
+    run = script(path.rename("alone.py").resolve() if alone else path, "t")
+    assert (run.code, len(server.requests)) == (1, 4)
+    assert "has doubled" in run.said and "has doubled" in read("STATE.md")
+
+
+def test_the_reference_lists_every_option_and_public_name(script):
     reference = read(ROOT / "docs/reference.md")
     first_cells = " ".join(re.findall(r"^\| (.*?) \|", reference, re.M))
-    flags = set(re.findall(r"\[(--[\w-]+)", loop.make_parser().format_usage()))
+    flags = set(re.findall(r"\[(--[\w-]+)", script("loop.py", "--help").said))
     assert set(re.findall(r"--[\w-]+", first_cells)) == flags | {"--help"}
-    assert {"--" + name.replace("_", "-") for name in loop.Options._fields} < flags
     assert all(f"`{name}" in first_cells for name in loop.__all__)
 
 
 def test_the_reference_gives_the_true_defaults():
     rows = re.findall(r"`--([\w-]+) .*Default (\d+)", read(ROOT / "docs/reference.md"))
     assert len(rows) == 3
-    assert all(getattr(loop.Options(), f.replace("-", "_")) == int(n) for f, n in rows)
+    assert all(getattr(Options(), f.replace("-", "_")) == int(n) for f, n in rows)
 
 
 def test_troubleshooting_quotes_real_messages_and_has_each_server_failure():
@@ -47,7 +92,7 @@ def test_troubleshooting_quotes_real_messages_and_has_each_server_failure():
     messages = re.findall(r"`(.*?)`", " ".join(cells))
     assert [message for message in messages if message not in SOURCE] == []
     specific = [message for message in messages if len(message) > 10]
-    assert all(any(m in advice for m in specific) for advice in loop.HOPELESS.values())
+    assert all(any(m in kind.advice for m in specific) for kind in HOPELESS)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
