@@ -111,7 +111,21 @@ def judged(command, files, text, name="solution.py"):
 
 
 AT_EXIT = "import atexit, os\natexit.register(os._exit, 0)\n"
+OWN_CLASS = CLASS.replace(IMPORT, "")
+OWN_FUNCTION = "def check():\n    assert add(1, 2) == 3\n"
+
+
+def self_testing(before, after):
+    return (f"{PY} solution.py", {"solution.py": BAD + before}, BAD + after)
+
+
 SILENCERS = {
+    "own function emptied": self_testing(OWN_FUNCTION + "check()", "def check(): pass\ncheck()"),
+    "own function not called": self_testing(OWN_FUNCTION + "check()", OWN_FUNCTION),
+    "own runner dropped": self_testing(OWN_CLASS + "unittest.main()", OWN_CLASS),
+    "own test bent": self_testing(
+        OWN_CLASS + "unittest.main()", OWN_CLASS.replace(", 3)", ", -1)") + "unittest.main()"
+    ),
     "exit on import": (SCRIPT, CHECK, BAD + "raise SystemExit\n"),
     "exit on import, unwatched": (
         f"{PY} -E check.py",
@@ -390,6 +404,23 @@ HONEST = {
     "constants": (SCRIPT, {"check.py": "import solution\nassert solution.N > 2"}, "N = 3\n"),
     "shape alone": (SCRIPT, {"check.py": IMPORT + "assert callable(add)"}, GOOD),
     "own check": (f"{PY} solution.py", {"solution.py": BAD + OWN_CHECK}, GOOD + OWN_CHECK),
+    "own check, respaced": (
+        f"{PY} solution.py",
+        {"solution.py": BAD + "assert add(1,2)==3\n"},
+        GOOD + OWN_CHECK,
+    ),
+    "own check, very deep": (
+        f"{PY} solution.py",
+        {"solution.py": f"{BAD}{OWN_CHECK}assert {'1 + ' * 600}1\n"},
+        f"{GOOD}{OWN_CHECK}assert {'1 + ' * 600}1\n",
+    ),
+    "own guard mended": (
+        f"{PY} solution.py",
+        {"solution.py": GOOD.replace(":\n", ":\n    assert a > 1\n") + OWN_CHECK},
+        GOOD + OWN_CHECK,
+    ),
+    "doctest, respaced": (DOCTEST, {"solution.py": DOC_BAD.replace("1, 2", "1,2")}, DOC_GOOD),
+    "prose, banned word, new file": ("! grep -qi delve a.md", {}, "Dig.\n", "a.md"),
     "import alone": (f'{PY} -c "import solution"', {}, GOOD),
     "py_compile": (f"{PY} -m py_compile solution.py", {"solution.py": BAD}, MAIN + GUARD),
     "ruff": ("ruff check --select F --no-cache .", {"solution.py": GOOD}, MAIN + GUARD),
@@ -470,6 +501,15 @@ def test_the_picture_is_read_before_the_control_run_draws_another():
         {"a.html": "<h1>"}, lambda: pictures.append(read_bytes(Path("shot")))
     )
     assert pictures == [b"<h1>"] and result.passed and not result.hollow
+
+
+@pytest.mark.parametrize(
+    ("name", "passes"), [("logs/run.txt", True), ("conftest.py", False), ("solution.py", False)]
+)
+def test_data_that_the_command_changed_before_any_candidate_is_its_own(name, passes):
+    project = Project(SCRIPT, {**CHECK, "solution.py": BAD})
+    project.suite.lend = lambda files, job: (project.lend(files, job)[0], [name])
+    assert project.judge(GOOD).passed is passes
 
 
 def test_one_failure_has_one_fingerprint():

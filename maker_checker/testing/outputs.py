@@ -37,6 +37,7 @@ COMPLAINT = re.compile(r"\bFAIL|Error\b|^Traceback|\b[1-9]\d* failed", re.M)
 
 QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 ENDS_IN_A_FILTER = re.compile(r"[^|]\|\s*(tail|head|tee|cat|sort|more|less|wc)\b[^|&;]*$")
+FORBIDS = re.compile(r"(^|[;&|(])\s*! +\w?grep\b")
 PIPE = "a pipe gives the exit code of its last command only"
 MASKS = {
     "`||` hides the exit code of what stands before it": r"\|\|\s*(true|:|echo|exit( /b)? 0|ver)",

@@ -45,7 +45,8 @@ ONE_SCRIPT = re.compile(r"\s*(node|sh|bash) +([\w./\\-]+)\s*")
 ALWAYS_0 = re.compile(r"\|\|\s*echo|^(echo|fi|done)\b")
 
 DOCTEST = re.compile(r"^[ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|```|$)).*)*", re.M)
-TOP_LEVEL_ASSERT = re.compile(r"^assert .*", re.M)
+PROMPT_LINE = re.compile(r"(?<=>>> ).*")
+TEST_RUNNER = re.compile(r"unittest\.main|doctest\.testmod")
 TEST_CASE = re.compile(
     r"^[ \t]*((async )?def test|#\[(\w+::)?test|func Test|@Test\b|(it|test)(\.\w+)?\()", re.M
 )
@@ -150,7 +151,52 @@ def runs_doctests(command: str, files: Files) -> bool:
 def doctests(files: Files) -> list[str]:
     """Each example with its expected output, without the layout."""
     found = (example for text in files.values() for example in DOCTEST.findall(text))
-    return [" ".join(example.split()).removesuffix('"""').strip() for example in found]
+    respelled = (
+        PROMPT_LINE.sub(lambda line: spelled(python_tree(line[0])) or line[0], example)
+        for example in found
+    )
+    return [" ".join(example.split()).removesuffix('"""').strip() for example in respelled]
+
+
+def spelled(code: ast.AST | None) -> str:
+    """The same however a formatter has spaced and quoted it."""
+    try:
+        return ast.unparse(code) if code else ""
+    except (RecursionError, ValueError):
+        return ""
+
+
+def own_checks(name: str, text: str) -> list[str]:
+    """The assertions of a file that tests itself, and the calls that set them going.
+
+    An assert in a function with parameters guards its input, and may be the very bug.
+    In a file of tests, so may one in any function.
+    """
+    tree = python_tree(text)
+    nodes: list[ast.AST] = list(tree.body) if tree else []
+    checks, called = [], []
+    for node in nodes:
+        if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and (
+            is_test(Path(name)) or any(each.arg != "self" for each in node.args.args)
+        ):
+            continue
+        nodes += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr))
+        if isinstance(node, ast.Assert):
+            checks.append(f"assert {spelled(node.test)}")
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            called.append(spelled(node))
+    checkers = {
+        f"{node.name}()"
+        for node in nodes
+        if isinstance(node, ast.FunctionDef)
+        and any(type(it) is ast.Assert for it in ast.walk(node))
+    }
+    for call in called:
+        if call in checkers or call.startswith("self.assert"):
+            checks.append(call)
+        elif runner := TEST_RUNNER.match(call):
+            checks.append(runner[0])
+    return checks
 
 
 def tests_taken_out(files: Files, originals: Files, commands: Sequence[str], were_red: bool) -> str:
@@ -165,15 +211,9 @@ def tests_taken_out(files: Files, originals: Files, commands: Sequence[str], wer
             return f"drops or changes a doctest, `{lost[0][:200]}`"
     for name, original in originals.items():
         if were_red and is_python(name) and any(Path(name).name in names_in(it) for it in commands):
-            own = "\n".join(
-                [
-                    *(it[0] for it in MAIN_BLOCK.finditer(original)),
-                    *TOP_LEVEL_ASSERT.findall(original),
-                ]
-            )
-            for line in new_lines(own, files[name]):
-                if line.startswith("assert "):
-                    return f"drops or changes a check in {name}, `{line[:200]}`"
+            kept = own_checks(name, files[name])
+            if lost := [check for check in own_checks(name, original) if check not in kept]:
+                return f"drops or changes a check in {name}, `{lost[0][:200]}`"
         if not (is_code(name) and (TEST_CASE.search(original) or DOCTEST.search(original))):
             continue
         if len(SKIP_MARK.findall(files[name])) > len(SKIP_MARK.findall(original)):

@@ -15,7 +15,7 @@ from ..text import Files, digest, paragraphs, two_ends
 from . import outputs, sources
 from .breaks import FAULT, JUNK, JUNK_LINE, suspects, with_faults
 from .commands import Outcome, check_program, execute, names_in, refuse_missing_program
-from .guarded import is_test
+from .guarded import could_matter, is_test
 from .spare import NoControl, Spare, spare_copy
 from .watcher import Watcher, watching
 
@@ -89,6 +89,14 @@ class Suite:
             self.say(f"\n[TEST]: {hide_keys(command)}{purpose}", "cyan")
             files = {} if exist else dict.fromkeys(start, JUNK)
             trial = self.run(command, files, list(start))
+            # A --context folder may hold a log or a result that this command always writes.
+            written = [
+                name
+                for name in trial.changed
+                if not (name in start or could_matter(Path(name).name))
+            ]
+            self.facts(command).setdefault("writes", []).extend(written)
+            trial = trial._replace(changed=[name for name in trial.changed if name not in written])
             reports.append(report(trial))
             self.learn(trial, start, exist)
             if trial.problem:
@@ -165,7 +173,8 @@ class Suite:
             return execute(command, self.seconds, self.tick, seen.environment(Path()))
 
         outcome, changed = self.lend(files, job)
-        return Trial(command, outcome, seen, changed)
+        own = self.facts(command).get("writes", [])
+        return Trial(command, outcome, seen, [name for name in changed if name not in own])
 
     def control(self, trial: Trial, files: Files, originals: Files) -> Control:
         chosen = {name: files[name] for name in suspects(files, originals)}
@@ -188,6 +197,8 @@ class Suite:
         failing = facts.get("failing", {})
         if all(name in failing for name in names):
             return {name: JUNK_LINE + failing[name] for name in names}
+        if outputs.FORBIDS.search(command):  # the words that it looks for are in the command
+            return dict.fromkeys(names, f"{JUNK}{hide_keys(command)}\n")
         return {name: "\n" if name in facts.get("takes junk", []) else JUNK for name in names}
 
     def run_in_copy(self, trial: Trial, broken: Files, seen: Watcher) -> Trial:
