@@ -214,6 +214,14 @@ def test_several_files_change_together(reply, whole):
     assert read_reply(reply, TWO) == ({"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}, whole)
 
 
+def test_one_block_may_hold_several_files():
+    reply = block(f"# a.py\n{NEW}\n# lib/b.py\nLIMIT = 2\n")
+    files = {"a.py": f"# a.py\n{NEW}", "lib/b.py": "# lib/b.py\nLIMIT = 2\n"}
+    assert read_reply(reply, TWO).files == files
+    remark = f"{NEW}# lib/b.py\nSEE = 1\n"
+    assert read_reply(f"a.py\n{block(remark)}", TWO).files == TWO | {"a.py": remark}
+
+
 def test_a_file_that_is_not_mentioned_stays_and_no_other_is_added():
     reply = f"a.py\n{block(NEW)}\nc.py\n" + block("LIMIT = 2\n")
     assert read_reply(reply, TWO) == (TWO | {"a.py": NEW}, ["a.py"])

@@ -128,6 +128,8 @@ def test_recorded_replies(case):
         ("a.md", f"Sure! Here it is:\n\n{DOC}\nLet me know what you think.", DOC),
         ("a.md", f"Here is the page:\n\n---\n\n{DOC}\n---\n\nI hope this helps!", DOC),
         ("a.md", f"a.md\n\n{DOC}", DOC),
+        ("a.md", f"Sure! Below is the revised text.\n\n---\n\n{DOC}\n---\n\nI fixed a typo.", DOC),
+        ("solution.py", f"**add.py**\n{block(GOOD)}\n**test_add.py**\n{block(LONG_TEST)}", GOOD),
         ("a.md", "a.md\n" + block(DOC, "md") + "\n\nb.md\n" + block(BARE_DOC, "md"), DOC),
         ("a.rst", "Here you go:\n" + block("Title\n=====\n", "rst"), "Title\n=====\n"),
     ],
@@ -160,6 +162,12 @@ def test_a_document_is_not_mistaken_for_talk_about_one(text):
     assert not blocked_reason(text, ["a.md"])
 
 
+def test_a_name_of_the_makers_own_does_not_let_other_code_replace_the_file():
+    assert file_in(f"add.py\n{block(GOOD)}", "solution.py", BAD) == GOOD
+    with pytest.raises(NoFile, match="pad.py"):
+        read_reply(f"pad.py\n{block(PAD)}", {"solution.py": BAD})
+
+
 def test_the_old_file_may_be_quoted_for_comparison():
     assert file_in(f"Now:\n{block(GOOD)}\nIt was:\n{block(BAD)}", "a.py", BAD) == GOOD
     assert file_in(f"It was:\n{block(BAD)}\nNow:\n{block(GOOD)}", "a.py", BAD) == GOOD
@@ -177,6 +185,7 @@ def test_the_old_file_may_be_quoted_for_comparison():
         ("a.py", block("-a\n+b\n", "diff")),
         ("a.py", f"test_a.py\n{block(LONG_TEST)}"),
         ("a.py", f"../a.py\n{block(GOOD)}"),
+        ("solution.py", f"test_a.py\n{block(LONG_TEST)}"),
         ("a.py", "BLOCKED"),
         ("a.md", "DISPUTE:"),
         ("a.js", "I can't help with that."),

@@ -30,6 +30,11 @@ OFFER = re.compile(
 OFFERS_CHANGES = re.compile(
     r"\b(?:like|want|need)\b.*\b(?:changes|adjust\w*|edits|revis\w+|me to)\b"
 )
+REPORT = re.compile(
+    r"\W*(?:I(?: have|.ve)? (?:fixed|added|changed|updated|corrected|removed|rewrote|made)"
+    r"|(?:Key changes|Changes made|Summary of changes)|This (?:version|revision))\b",
+    re.I,
+)
 RULES = ("---", "***")
 
 
@@ -99,6 +104,10 @@ def without_chatter(lines: list[str], name: str, original: str) -> str:
         # A rule that sets the document off has a blank line under it. Front matter has none.
         if len(filled) > 1 and lines[filled[0]].strip() in RULES and filled[1] > filled[0] + 1:
             filled = filled[1:]
+            end = max((n for n in filled[1:-1] if lines[n].strip() in RULES), default=0)
+            after = "\n".join(lines[end + 1 :]).strip()
+            if end and REPORT.match(after) and after.partition("\n")[0] not in original:
+                return "\n".join(lines[filled[0] : end]).rstrip()
     if len(filled) > 1 and last not in original and OFFER.match(last):
         ruled_off = lines[filled[-2]].strip() in RULES and len(filled) > 2
         has_title = lines[filled[0]].startswith("#")
@@ -113,4 +122,4 @@ def is_greeting(line: str, following: str, name: str) -> bool:
     if following.startswith("# ") or PurePath(name).name in line:
         return True
     is_about_it = NAMES_THE_WORK.search(line) or NAMES_A_VERSION.search(line)
-    return line.endswith(":") and bool(is_about_it or following.strip() in RULES)
+    return sum(map(bool, (line.endswith(":"), is_about_it, following.strip() in RULES))) >= 2

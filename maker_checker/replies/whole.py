@@ -18,6 +18,7 @@ DEFINES = r"(?:export |default |async |pub )*(?:def|class|function|func|fn) (\w+
 TOP_DEFINITION = re.compile(rf"^{DEFINES}", re.M)
 ANY_DEFINITION = re.compile(rf"^[ \t]*{DEFINES}", re.M)
 TOP_BINDING = re.compile(r"^(?:import (\w+)|from \S+ import (\w+)|(?:const |let )?(\w+) = )", re.M)
+TEST_WORD = re.compile(r"(?<![a-z])(?:conf)?(?:test|spec|check)s?(?![a-z])")
 CALL = re.compile(r"\b(\w+)\(")
 IDENTIFIER = re.compile(r"\w+")
 SENTENCE = re.compile(r"[A-Z][a-z'\u2019]*(?:[.!?]|[,.!]?(?: [^\s=]+)+[.!?:])")
@@ -34,15 +35,26 @@ def only_file(lines: list[str], blocks: list[Block], names: Names, original: str
         return bare_code(lines, names)
     blocks = [with_inner_label(block, names, original) for block in complete(blocks)]
     ours = [block for block in blocks if not block.label.firm or block.label.path == name]
+    ours = ours or [block for block in blocks if only_renames(block, name, original)]
     if blocks and not ours:
         raise NoFile(f"the reply holds {blocks[0].label.path}, but only {name} may be changed")
     return likeliest(ours, name, original) if ours else ""
 
 
+def only_renames(block: Block, name: str, original: str) -> bool:
+    """Whether a block is the file that the user did not name, under a name of the Maker's own."""
+    path = PurePath(block.label.path)
+    is_unnamed = name == f"solution{path.suffix}" and not TEST_WORD.search(path.stem)
+    defined = set(TOP_DEFINITION.findall(original))
+    is_the_same = not original or not defined.isdisjoint(TOP_DEFINITION.findall(block.text))
+    return is_unnamed and is_the_same and len(path.parts) == 1
+
+
 def several_files(blocks: list[Block], names: Names, current: Files, beside_edits: bool) -> Files:
     """The files that came whole, where each should have its path above it."""
     originals = "\n".join(current.values())
-    blocks = [with_inner_label(block, names, originals) for block in complete(blocks)]
+    parts = [part for block in complete(blocks) for part in split_at_paths(block, names)]
+    blocks = [with_inner_label(part, names, originals) for part in parts]
     claims: dict[str, list[Block]] = {}
     has_paths = beside_edits or any(block.label.firm for block in blocks)
     for block in blocks:
@@ -66,6 +78,22 @@ def several_files(blocks: list[Block], names: Names, current: Files, beside_edit
         if len(alike) == 1:
             claims.setdefault(alike[0], []).append(block)
     return {name: likeliest(found, name, current[name]) for name, found in claims.items()}
+
+
+def split_at_paths(block: Block, names: Names) -> list[Block]:
+    """Several files may come in one block, each under its path in a comment."""
+    lines = block.text.strip("\n").split("\n")
+    starts: dict[str, int] = {}
+    for n, line in enumerate(lines):
+        if line.startswith(COMMENT_START) and (path := names.alone_on(line)) in names.all:
+            starts.setdefault(path, n)
+    firsts = list(starts.values())
+    if len(firsts) < 2 or firsts[0] or block.label.firm:
+        return [block]
+    return [
+        block._replace(text="\n".join(lines[start:end]), label=Label(path, firm=True))
+        for (path, start), end in zip(starts.items(), [*firsts[1:], len(lines)], strict=True)
+    ]
 
 
 def distinct_lines(text: str) -> set[str]:
