@@ -95,6 +95,8 @@ PLAIN_NO = [
     "CHANGES_REQUESTED",
     "REJECTED because it leaks",
     "REJECTED the loop never ends",
+    "REJECTED `add` subtracts",
+    "REJECTED \u2192 line 3",
     "REJECTED until line 3 is mended",
     "REJECTED [critical] it leaks",
     "REJECTED\nOn a second look it is fine.\nAPPROVED",
@@ -190,6 +192,13 @@ UNCLEAR = [
     "<|channel|>analysis<|message|>APPROVED",
     "APPROVED\nWhen there is no header, it crashes.",
     "APPROVED\nIf n is 0 it crashes.",
+    "Approved: \u274c",
+    "Status: approved\nVerdict: no",
+    "APPROVED\nThe code should be rejected.",
+    "APPROVED\nThe implementation is not correct: add subtracts.",
+    "APPROVED\nThis has an SQL injection vulnerability.",
+    "APPROVED\nThe output does not match the expected result.",
+    "APPROVED\nThe tests failed.",
     "APPROVED\nHowever, no guard stops a zero.",
 ]
 

@@ -41,6 +41,7 @@ OPENING = re.compile(
 STANDS_ALONE = re.compile(
     r"(?! ?[:=] ?(none|no|false|0|n/a)\.?$)"  # "Rejected: none" is a line of a form
     rf"( ?($|(?!-\w){PAUSE}|[\[\u274c\U0001f300-\U0001faff])"
+    r"|(?-i:(?<=REJECTED)) (?!(or|is|means)\b|[/|?])"
     r"| ((?-i:[A-Z][a-z])|\d|(because|due|since|for|with|as|until|pending|the|this|it)\b))",
     re.I | re.M,
 )
@@ -50,7 +51,7 @@ SCORE_ALONE = re.compile(r"score|out of|[\W\d_]", re.I)
 
 # In the sentence of the verdict itself: "APPROVED, once...", "APPROVED with changes"
 RESERVATION = re.compile(
-    r"^\W{0,9}((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$"
+    r"^\W{0,9}((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$|[\u274c\u26d4\U0001f6ab]"
     r"|with (?!no |([\w-]+ ){0,3}(nit|suggestion|note|comment|remark|score))"
     r"|as (?!is\b|written|it |the ))"
     r"|\?|\b(but|however|(al)?though|once|unless|until|after|only if|pending|assuming|contingent"
@@ -63,7 +64,8 @@ SECOND_VERDICT = re.compile(
     rf'|(^|: ?"?)({NO}|fail(ed)?) ?($|"|{PAUSE}|because)|"(approved|pass(ed)?)": ?"?false'
     r"|\b(I|we)('d|'ll)? (\w+ ){0,3}(reject|withdraw|retract|take (that|it) back)\b"
     r"|(not|n't) (\w+ ){0,2}(approved?|merged?|ship|ready)\b"
-    r"|^(wait|actually|hold on|correction|on (a )?(second|closer|reflection))\b|^no\W*$",
+    r"|^(wait|actually|hold on|correction|on (a )?(second|closer|reflection))\b|^no\W*$"
+    r"|^(verdict|decision): no\b|\b(code|file|solution) (is|(should|must) be) rejected\W*$",
     re.I,
 )
 # Something is wrong, or has to be mended
@@ -72,11 +74,15 @@ FAULT = re.compile(
     r"|(must|please|need to)[ -]fix|^fix|required? (change|fix)\w*|needs (work|fixing|a fix)"
     r"|(critical|major|serious|severe|(?<!non-)block(er|ing))s?(?=[:\].,)]|$| (bug|defect|issue|-))"
     r"|severity\W+high|^(bug|defect)s?(?=:)"
-    r"|(is|are|'s|has|found|contains) (still )?(an?|one|two) (\w+ )?(bug|defect|flaw|off-by-one)s?"
-    r"|(is|are|(returns|gives|prints) the) (still )?(wrong|incorrect|broken|vulnerable)"
+    r"|(is|are|'s|has|found|contains) (still )?(an?|one|two) (\w+ ){0,2}"
+    r"((bug|defect|flaw|off-by-one)s?|(syntax|logic\w*) error|vulnerability|infinite loop)"
+    r"|(is|are|(returns|gives|prints) the) (still )?"
+    r"(wrong|incorrect|not correct|broken|vulnerable|incomplete|flawed)"
+    r"|violates|(?<!\d )tests? failed|missing (the|a) required"
     r"|incorrectly|off by one|crashes|leaks|hangs|(will|would) (crash|fail)"
     r"|fails(?! (gracefully|fast|safe|clos|loud))"
-    r"|(does|do|did)( not|n't) (handle|work|meet|satisfy|implement|compile))\b",
+    r"|(does|do|did)( not|n't) "
+    r"(handle|work|meet|satisfy|implement|compile|(match|return) the (expected|right|correct)))\b",
     re.I,
 )
 # The review turns, or something has to happen first, unless the sentence calls it optional
