@@ -242,6 +242,25 @@ def test_several_examples_in_a_row(joint):
     assert read(f"f(1) -> 2{joint}f(2) -> 3") == [("f(1)", "2"), ("f(2)", "3")]
 
 
+@pytest.mark.parametrize(
+    ("text", "is_wanted"),
+    [
+        ("f(2) raises IndexError. Return 0 for that.", False),
+        ("f(2) gives 'a--b'. Collapse repeated dashes.", False),
+        ("Since the last commit, f(2) returns 0.", False),
+        ("Something's up:\n>>> f(2)\n-1", False),
+        ("f(2) should return 3", True),
+        ("Take negatives too: f(-2) -> 3", True),
+        ("Take negatives too, so that f(-2) returns 3", True),
+        ("Implement f. f(2) returns 3", True),
+        ("Add g. g(2) returns 3", True),
+    ],
+)
+def test_what_existing_code_is_said_to_give_is_no_requirement(text, is_wanted):
+    assert examples_in(text)
+    assert bool(examples_in(text, "def f(x):\n    return -1\n")) is is_wanted
+
+
 def test_words_in_an_example_are_no_complaint():
     task = 'f("if not") returns "failed", f("a bug. ") returns "wrong" and f("now") returns "ok"'
     assert [value for _, value in read(task)] == ["'failed'", "'wrong'", "'ok'"]

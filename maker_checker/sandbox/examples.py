@@ -43,6 +43,7 @@ SETUP = re.compile(r">>> (?:\w+ = )?(?P<name>[\w.]+)\(.{0,300}\)\n(?=[ \t]*>>>)"
 NO_POSITIONAL = re.compile(r"\(\s*(?:\)|\w+ *=)")
 BLANK_LINE = re.compile(r"\n[ \t]*\n")
 MODULE = re.compile(r"\b(\w{1,60})\.py\b|\bimport (\w{1,60})")
+DEFINED = re.compile(r"^def (\w+)", re.MULTILINE)
 TO_WRITE = re.compile(r"\b(?:def|function|[wW]rite|[iI]mplement|called|named|own|[fF]ix) `?(\w+)")
 
 # What the task says, anywhere, about how closely a result must match.
@@ -85,12 +86,16 @@ def demand(value: str, raises: str, notes: frozenset[str]) -> str:
     return f"give {clipped(value)}"
 
 
-def examples_in(text: str) -> list[Example]:
-    """The examples that the text clearly requires. When in doubt, none is taken."""
+def examples_in(text: str, code: str = "") -> list[Example]:
+    """The examples that the text clearly requires. When in doubt, none is taken.
+
+    `code` is what stood before the text was written. To say what one of its functions
+    "returns" is as likely a complaint as a wish, so that needs a word such as "should".
+    """
     text = with_calls(text.replace("\r\n", "\n").replace("\u00a0", " "))
     gist = two_ends(text, 2 * ENDS_READ)
     claims: dict[str, list[Outcome]] = {}
-    for call, outcome in requirements(text, gist):
+    for call, outcome in requirements(text, gist, code):
         claims.setdefault(call, []).append(outcome)
     agreed = {
         call: outcomes[0]
@@ -106,7 +111,7 @@ def examples_in(text: str) -> list[Example]:
     return examples
 
 
-def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
+def requirements(text: str, gist: str, code: str) -> Iterator[tuple[str, Outcome]]:
     stated = list(itertools.islice(statements(text), MOST_CALLS_READ))
     if not stated:
         return
@@ -116,6 +121,7 @@ def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
     report = stance.is_report(prose if gist == text else "\n".join([gist, *nearby]))
     modules = {found[1] or found[2] for found in MODULE.finditer(gist)}
     to_write = set(TO_WRITE.findall(gist))
+    existing = set() if stance.NEW_CODE.match(text) else set(DEFINED.findall(code))
     for found, call, outcome in stated:
         if found["owner"] and found["owner"] not in modules:
             continue  # a method, of an object whose history is unknown
@@ -124,7 +130,8 @@ def requirements(text: str, gist: str) -> Iterator[tuple[str, Outcome]]:
         if stance.is_supposed(prose, found.start()):
             continue
         better = correction(text, outcome.end)
-        if required := what_is_required(prose, found.start(), outcome, better, report):
+        reported = report or (found["name"] in existing and outcome.form in DESCRIBING)
+        if required := what_is_required(prose, found.start(), outcome, better, reported):
             yield call, required
 
 
