@@ -177,7 +177,7 @@ Round = dict[str, Any]  # one of those rounds: its "candidate" file, its "result
 Ask = Callable[..., str]  # call_agent, with the client and the model filled in
 
 FENCED_BLOCK = re.compile(r"^(```+)\w*\n(.+?\n)\1 *$", re.MULTILINE | re.DOTALL)
-DOUBTS = ["REJECTED", "NOT APPROVED", "However", "must be fixed", CUT_OFF]  # spoil an APPROVED
+DOUBTS = ["REJECTED", "NOT APPROVED", "However", "But ", "must be fixed", CUT_OFF]  # spoil a yes
 
 
 class Verdict(NamedTuple):
@@ -373,7 +373,7 @@ def write_report(ask: Ask, get_facts: Callable[[], str] | None = None) -> None:
 # ---- 7. The command line, for when this file is alone ----------------------------------
 
 EXIT_CODES = {"approved": 0, "error": 3, "interrupted": 130}  # other endings 1, bad input 2
-ALONE = "loop.py alone does not take {}. Use a clone, or run: python -m maker_checker.bundle FILE"
+ALONE = "loop.py alone does not take {}. Use a clone, or in one: python -m maker_checker.bundle"
 
 
 @contextlib.contextmanager
@@ -409,7 +409,7 @@ def report(options: dict[str, Any]) -> bool:
     set_aside("REPORT.md")
     try:
         write_report(ask)
-    except (Stop, FileNotFoundError) as error:  # the run's own status stands
+    except (Stop, FileNotFoundError, KeyboardInterrupt) as error:  # the run's status stands
         say(f"REPORT.md was not written. {error}")
     return os.path.exists("REPORT.md")
 
@@ -436,7 +436,7 @@ def main() -> int:
         if "report" in options and "task" not in options:
             return 0 if report(options) else 3
         state = run_loop(options.pop("task", DEFAULT_TASK), **options)
-    except (BadInput, PermissionError) as error:
+    except (BadInput, PermissionError, BrokenPipeError) as error:
         parser.error(str(error))
     return EXIT_CODES.get(state["status"], 1)
 

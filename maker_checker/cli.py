@@ -65,6 +65,10 @@ def main() -> int:
                     return code
                 state = run_command(task, given)
             while may_ask and state and (hint := hint_for(state)):
+                if last_state()["folder"] != state["folder"]:
+                    raise InputError(
+                        "Another run has started here since, so the hint was not used."
+                    )
                 state = run_command(hint, {**given, "resume": True})
     except (Exception, KeyboardInterrupt) as cause:
         status, reason = ending_for(cause)

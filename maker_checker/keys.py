@@ -33,8 +33,12 @@ def read_key(variable: str) -> str:
     return os.environ.get(variable, "").strip(PASTED_WITH) or from_dotenv.get(variable, "")
 
 
+def real_keys() -> set[str]:
+    keys = {*map(read_key, VARIABLES), *from_dotenv.values()}
+    return {key for key in keys if key and not STAND_IN.fullmatch(key)}
+
+
 def hide_keys(text: str) -> str:
-    for key in (*map(read_key, VARIABLES), *from_dotenv.values()):
-        if key and key in text and not STAND_IN.fullmatch(key):
-            text = text.replace(key, HIDDEN)
+    for key in real_keys():
+        text = text.replace(key, HIDDEN)
     return text

@@ -4,8 +4,9 @@ from typing import Any
 
 from .errors import InputError
 from .files.encoding import MAX_INPUT
-from .files.inputs import Own, blank, read_own
+from .files.inputs import MAX_FILE, Own, blank, read_own
 from .files.workspace import fingerprint
+from .keys import HIDDEN, real_keys
 from .options import FIELDS, Options, settle
 from .shown.ending import command, copy_command
 from .stored.state import Candidate, State, candidate_of, files_of, last_state, names_in, new_state
@@ -31,6 +32,8 @@ def chosen_run(task: str, given: dict[str, Any]) -> tuple[State, Options, str]:
     if not set(state["options"]) <= set(FIELDS):
         raise InputError(f"{state['folder']}/state.json is damaged. Start a new run.")
     stored = settle(state["options"])
+    if len(keys := real_keys()) == 1:  # a key in a --test command is not stored
+        state["options"]["test"] = [each.replace(HIDDEN, min(keys)) for each in stored.test]
     options = settle({**state["options"], **given})
     if set(options.file) != set(stored.file) or options.review != stored.review:
         raise InputError("--resume cannot change --file or --review. Start a new run for that.")
@@ -56,8 +59,11 @@ def own_files(state: State, options: Options) -> dict[str, Own]:
     own = {}
     for name in names_in(state):
         own[name] = blank(name)
+        if not (options.file or ours or own[name].data):
+            state["left"].pop(name, None)  # to clear it away is no edit
         if options.file or ours or was_edited(state, name, own[name]):
-            own[name] = read_own(name, options.encoding)
+            # A stored run goes on even if its file is over today's limit.
+            own[name] = read_own(name, options.encoding, MAX_INPUT if state["folder"] else MAX_FILE)
         if options.review and not own[name].text.strip():
             raise InputError(f"--review has nothing to judge: {name} is missing or blank.")
     return own

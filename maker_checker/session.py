@@ -10,6 +10,8 @@ from typing import Any
 import loop
 
 from . import opening, wiring
+from .checks.panel import set_aside
+from .checks.specialists import role_of
 from .checks.stop_rules import stop_rules
 from .endings import ending_for, interruptible
 from .errors import InputError
@@ -44,7 +46,7 @@ def open_run(task: str, **given: Any) -> Iterator[Any]:
         settled = is_approved(state) and not hint and edit is None
         texts = wiring.Texts() if settled else wiring.read_texts(options, names_in(state))
         turn = None if settled else take_turn(state, hint, edit, new_judge(state, options, texts))
-        state["options"] = options.stored()
+        state["options"] = options_to_store(state, options, settled)
         state["chose_model"] |= bool(given.get("model") or os.environ.get("LOOP_MODEL"))
         rules = stop_rules(not options.no_guardrails)
         over = loop.why_stop(state, rules)
@@ -74,6 +76,7 @@ def open_run(task: str, **given: Any) -> Iterator[Any]:
                     *wiring.parts(state, options, texts, turn, workspace, meter, answer),
                     rules,
                 )
+                loop.save_state(state)
         except (Exception, KeyboardInterrupt) as problem:
             parts = (None, None, [], raising(problem))
         try:
@@ -137,7 +140,23 @@ def new_judge(state: State, options: Options, texts: wiring.Texts) -> bool:
     changed = {name for name in was if was[name] != now.get(name)}
     if changed & {"test", "tests"}:
         state["tests"] = {}
-    return bool(changed)
+    for role in map(role_of, texts.checkers):
+        if state["pending"] and changed & {role, "context"}:  # it answered another question
+            set_aside(state["pending"], role, "outdated")
+    # What a review's tests rest on may have been mended, and it is free to find out.
+    was_red = any(this["stopped_by"] == "tests" for this in state["rounds"][-1:])
+    return bool(changed) or (options.review and was_red and not state["pending"])
+
+
+def options_to_store(state: State, options: Options, settled: bool) -> dict[str, Any]:
+    """An approval that stands keeps the Checkers and tests that gave it."""
+    earlier, stored = settle(state["options"]), options.stored()
+    if settled and wiring.judge(earlier) != wiring.judge(options):
+        say(
+            "The approval stands as it was given. For another judge's view, use --review.", "yellow"
+        )
+        stored.update({name: earlier.stored()[name] for name in wiring.JUDGING})
+    return stored
 
 
 def begin(state: State, workspace: Workspace) -> None:
@@ -145,7 +164,6 @@ def begin(state: State, workspace: Workspace) -> None:
     for name in workspace.own:
         workspace.keep_original(name)
     workspace.save()
-    loop.save_state(state)
 
 
 def end(state: State, workspace: Workspace) -> None:

@@ -12,7 +12,7 @@ import loop
 from .checks import draft, examples, ladder, tests
 from .checks.maker import Maker
 from .checks.panel import Panel
-from .checks.specialists import prompt_for
+from .checks.specialists import prompt_for, role_of
 from .errors import InputError
 from .files.context import Context, gather
 from .files.encoding import MAX_INPUT, read_prompt
@@ -32,6 +32,8 @@ from .testing.guarded import guarded_files
 from .testing.suite import Suite
 from .text import digest, paragraphs
 
+JUDGING = ["checker", "checker_model", "min_score", "no_examples"]
+JUDGING += ["test", "test_timeout", "write_tests", "image"]
 FREE_RUNG_SECONDS = 10  # for a syntax checker, or for all the examples together
 
 
@@ -68,16 +70,19 @@ def guarded(options: Options, texts: Texts, names: list[str]) -> set[Path]:
 
 def judge(options: Options) -> dict[str, Any]:
     """The settings that decide on a file. With others, it deserves a new hearing."""
-    named = ("checker", "test", "test_timeout", "min_score", "no_examples", "image", "write_tests")
-    settings = {name: getattr(options, name) or None for name in named}
+    settings = {name: getattr(options, name) or None for name in JUDGING}
     settings = {k: sorted(v) if isinstance(v, (list, tuple)) else v for k, v in settings.items()}
-    return {**settings, "model": options.checker_model or options.model}
+    return {**settings, "checker_model": options.checker_model or options.model}
 
 
 def judges_texts(options: Options, texts: Texts, names: list[str]) -> dict[str, str]:
-    prompts = [loop.CHECKER_SYSTEM_PROMPT, *sorted(texts.checkers.values())]
+    """A fingerprint of the context, of the test files, and of each Checker's prompt by role."""
     tests = [digest(path.read_bytes()) for path in sorted(guarded(options, texts, names))]
-    return {"review": digest(str([prompts, texts.context.files])), "tests": digest(str(tests))}
+    prompts = {
+        role_of(name): digest(prompt or loop.CHECKER_SYSTEM_PROMPT)
+        for name, prompt in texts.checkers.items()
+    }
+    return {"context": digest(str(texts.context.files)), "tests": digest(str(tests)), **prompts}
 
 
 def client_for(options: Options) -> Any:
@@ -155,7 +160,9 @@ def parts(
     maker = Maker(first, texts.maker_prompt, guardrails, options.max_tokens, options.review)
     written = tests.written_tests(workspace, tick)
     panel = Panel(texts.checkers, checker_model, workspace, meter, maker, picture, written)
-    found = [] if options.no_examples else examples.examples_of([state["task"], *hints(state)])
+    existing = "\n".join(start.values()) if options.file else ""
+    told = [] if options.no_examples else [state["task"], *hints(state)]
+    found = examples.examples_of(told, existing)
     checks = ladder.ladder(
         {
             loop.has_a_file: ("file", draft.has_a_file(workspace, first, options.review)),

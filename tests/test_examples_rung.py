@@ -1,11 +1,15 @@
 """The task's own examples, as a rung of the ladder."""
 
+import ast
+import gc
 import importlib.util
 import sys
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, TEST, block, read
+from harness import BAD, GOOD, TEST, block, read, write
+
+from maker_checker.parsing import parse_python
 
 pytestmark = pytest.mark.usefixtures("check")
 sandbox = pytest.mark.skipif(
@@ -58,6 +62,12 @@ def test_what_the_sandbox_cannot_run_is_neither_a_pass_nor_a_rejection_nor_run_o
     assert not Path("ran").exists()
 
 
+@sandbox
+def test_what_a_bug_report_says_the_code_does_is_no_requirement(server, cli):
+    write("solution.py", BAD)
+    assert cli("add(1, 2) returns -1. Make it a sum.", "--file", "solution.py").code == 0
+
+
 def test_without_the_sandbox_everything_else_works(server, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_monty", None)
     server.says(maker=[block(BAD)])
@@ -74,3 +84,17 @@ def test_no_examples_switches_it_off(server, cli):
 def test_a_task_with_none_is_told_once(cli):
     assert cli("Write add").said.count("worth more") == 1
     assert "worth more" not in cli("--resume", "Again").said + cli("t", "--file", "a.md").said
+
+
+def test_no_finaliser_runs_in_the_middle_of_a_parse():
+    """On Python 3.11.7, one that parses too made the outer parse raise SystemError."""
+
+    class Garbage:
+        def __del__(self):
+            ast.parse("x")
+
+    gc.collect()
+    garbage = Garbage()
+    garbage.itself = garbage
+    del garbage
+    assert len(parse_python("x = [[1]]\n" * 5000).body) == 5000 and gc.isenabled()

@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import os
 import re
 import shutil
 import subprocess
@@ -77,6 +78,9 @@ def test_it_runs_from_a_wheel(monkeypatch):
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
     subprocess.run([sys.executable, "-m", "pip", "install", *offline, "./source"], check=True)
     monkeypatch.setenv("PYTHONPATH", "site")
+    monkeypatch.setenv(
+        "PATH", os.pathsep.join([*map(str, Path("site").glob("*/")), os.environ["PATH"]])
+    )
     command = [next(Path("site").glob("*/maker-checker*")), "t", "--max-requests", "1"]
     done = subprocess.run(command, capture_output=True)
     assert b"To carry on: maker-checker --resume" in done.stdout

@@ -93,6 +93,12 @@ def test_several_files_are_tested_reviewed_restored_resumed_and_saved_together(s
     assert all(s in server.to("checker")[0] for s in (GOOD, "lib/b.py", "ONE = 1"))
 
 
+def test_a_file_that_was_never_written_is_not_approved(server, cli):
+    server.says(maker=["a.py\n" + block(GOOD)])
+    run = cli("t", *TWO, "--max-rounds", 1)
+    assert (run.code, server.roles) == (1, ["maker"]) and "lib/b.py is still to be" in run.said
+
+
 def test_no_other_path_is_changed(server, cli):
     write("a.py", BAD)
     write("c.py", BAD)

@@ -13,6 +13,8 @@ from harness import (
     BAD,
     CHECK,
     GOOD,
+    KEY,
+    PYTHON,
     TEST,
     after,
     block,
@@ -269,6 +271,40 @@ def test_an_edit_saved_during_a_test_stays_in_place(server, cli, name):
     server.says(checker=["REJECTED"])
     run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 1)
     assert read(name).endswith("# mine") and run.state["rounds"][0]["verdicts"]
+
+
+@posix
+@pytest.mark.parametrize("words", [[], ["--review"]])
+def test_an_edit_saved_during_a_test_that_is_interrupted_stays_in_place(server, spawn, words):
+    write("solution.py", GOOD)
+    write("check.py", HANG)
+    process = spawn("t", "--file", "solution.py", *TEST, *words)
+    wait_for(lambda: Path("pid").exists() and read("pid"))
+    write("solution.py", "# my edit\n")
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(), read("solution.py")) == (130, "# my edit\n") and GOOD.encode() in kept()
+
+
+@posix
+def test_a_file_that_is_deleted_after_kill_9_stays_deleted(server, cli, spawn):
+    write("spec.md", "The spec.")
+    server.says(maker=[block(GOOD + HANG), "BLOCKED: no."])
+    killed_during_a_test(spawn, *TEST, "--context", "spec.md")
+    os.remove("spec.md")
+    cli("another task")
+    assert not Path("spec.md").exists() and b"The spec." in kept()
+
+
+def test_a_refused_test_command_leaves_state_md_alone(cli):
+    write("STATE.md", "mine")
+    assert (cli("t", "--test", f"{PYTHON} -m no_such_module").code, read("STATE.md")) == (2, "mine")
+
+
+def test_a_key_in_a_test_command_is_not_stored_and_still_resumes(server, cli, monkeypatch):
+    monkeypatch.setenv("LOOP_API_KEY", KEY)
+    write("check.py", f"{CHECK}assert __import__('sys').argv[1] == {KEY!r}")
+    cli("t", "--test", f"{TEST[1]} {KEY}", "--max-requests", 1)
+    assert cli("--resume", "--max-requests", 2).code == 0 and KEY not in read(STATE)
 
 
 def test_an_approval_is_never_reported_for_a_file_that_has_changed_since(server, cli):

@@ -44,6 +44,14 @@ def test_the_free_rungs_come_first_and_a_mended_file_is_judged_again(server, cli
     assert (cli("--resume").code, server.roles) == (0, ["checker"])
 
 
+def test_red_tests_are_run_again_as_what_they_rest_on_may_be_mended(cli):
+    write("solution.py", "from helper import add\n")
+    write("helper.py", BAD)
+    assert cli(*REVIEW, *TEST).code == 1
+    write("helper.py", GOOD + "# mended\n")
+    assert cli("--resume").code == 0
+
+
 def test_tests_that_cannot_fail_approve_nothing_alone(cli):
     write("solution.py", BAD)
     assert cli(*REVIEW, "--test", "exit 0", "--checker", "none").code == 3

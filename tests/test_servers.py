@@ -192,6 +192,13 @@ def test_a_review_of_a_prompt_that_ollama_cut_is_no_approval(server, cli, lines,
     assert cli("--resume").code == 0 and [role_of(r) for r in server.requests].count("maker") == 1
 
 
+def test_a_prompt_that_happens_to_be_as_long_as_a_smaller_context_is_not_cut(server, cli):
+    server.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 32768}]}
+    write("spec.txt", "Some words.\n" * 1200)
+    server.says(checker=[from_ollama("APPROVED", 4096)])
+    assert cli("t", "--context", "spec.txt", "--model", "m").code == 0
+
+
 @pytest.mark.parametrize(("can", "code"), [(["completion"], 3), (["completion", "vision"], 0)])
 def test_a_review_of_a_picture_that_the_model_cannot_see_is_no_approval(
     server, cli, check, can, code

@@ -124,6 +124,38 @@ def test_mended_tests_are_another_judge_and_a_hearing_is_resumed(server, cli):
     assert server.roles == ["maker"] * 3 + ["checker"]
 
 
+def test_an_approval_keeps_the_judges_that_gave_it(server, cli):
+    cli("t")
+    run = cli("--resume", *TEST, "--checker", "logic", "--report")
+    assert "use --review" in run.said and "review alone" in run.said
+    assert (run.state["options"]["test"], server.roles[2:]) == ([], ["summarizer"])
+
+
+def test_a_reply_to_a_prompt_that_has_changed_since_does_not_count(server, cli):
+    write("mine.txt", "Be kind.")
+    server.script = lambda r: (
+        failing(402, "Pay") if "logic Checker" in text_of(r) else server.next_reply(r)
+    )
+    assert cli("t", "--checker", "mine.txt", "--checker", "logic").code == 3
+    write("mine.txt", "Be strict.")
+    server.script = lambda r: "REJECTED" if "Be strict" in text_of(r) else server.next_reply(r)
+    assert cli("--resume", "--max-rounds", 1).status == "max_rounds_reached"
+
+
+def test_a_dispute_of_no_objection_is_no_appeal(server, cli):
+    server.says(maker=[block(GOOD), DISPUTE])
+    cli("t")
+    run = cli("--resume", "Take floats")
+    assert run.code == 0 and "appeal" not in run.said
+
+
+def test_clearing_away_an_old_solution_is_no_edit(server, cli):
+    write("solution.py", "# old\n")
+    cli("t", "--max-requests", 1)
+    Path("solution.py").unlink()
+    assert (cli("--resume", "--max-requests", 2).code, server.roles) == (0, ["maker", "checker"])
+
+
 def test_a_dispute_goes_to_those_that_objected_with_both_sides(server, cli):
     def model(request):
         text = text_of(request)

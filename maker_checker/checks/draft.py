@@ -1,6 +1,7 @@
 """The first two rungs: the reply gives files that can be saved, and they parse."""
 
 import contextlib
+import re
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,6 @@ import loop
 
 from ..errors import NoFile
 from ..files.disk import write_file
-from ..files.inputs import MAX_FILE
 from ..files.workspace import Workspace
 from ..replies.dropped import what_went
 from ..replies.languages import language_of, suffix_for
@@ -69,13 +69,12 @@ def files_in(state: State, this: Round, standing: Candidate) -> tuple[Files, lis
     if reply.endswith(loop.CUT_OFF):
         raise NoFile(CUT_OFF)
     if not (state["options"]["file"] or standing):
-        tested = bool(state["options"]["test"] or state["options"]["write_tests"])
+        commands = " ".join(state["options"]["test"])
+        tested = bool(state["options"]["write_tests"] or re.search(r"\bpy|\.py\b", commands))
         state["name"] = Path(state["name"]).stem + suffix_for(state["task"], reply, tested)
     files, whole = read_reply(reply, files_of(state, standing))
     if not any(files.values()):
         raise NoFile("the file would be empty")
-    if any(len(text) > 2 * MAX_FILE for text in files.values()):
-        raise NoFile("the file is far over the size limit of 1 MB")
     return files, whole
 
 
@@ -111,6 +110,9 @@ def refuse_loss(
 def parses(workspace: Workspace, seconds_left: Callable[[], float]) -> Check:
     def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
         files = files_of(state, this["candidate"])
+        for name, text in files.items():
+            if not text and workspace.original(name).data is None:
+                return loop.Verdict(False, f"{name} is still to be written.")
         for name, data in workspace.encode(files).items():
             if len(files) > 1 and not this["hearing"] and data == workspace.original(name).data:
                 continue  # the Maker has not touched it

@@ -15,9 +15,9 @@ from .ladder import Check, appealed_against
 MOST_SHOWN = 8  # examples of each kind that a model is told of
 
 
-def examples_of(texts: Sequence[str]) -> list[Example]:
+def examples_of(texts: Sequence[str], code: str) -> list[Example]:
     """Those in the task and in each hint. A later one overrules an earlier one."""
-    return list({each.call: each for text in texts for each in examples_in(text)}.values())
+    return list({each.call: each for text in texts for each in examples_in(text, code)}.values())
 
 
 def examples_hold(examples: list[Example], gate: bool, seconds_left: Callable[[], float]) -> Check:
@@ -41,6 +41,7 @@ def examples_hold(examples: list[Example], gate: bool, seconds_left: Callable[[]
             this["failure"] = digest("\n".join(failed))
             return loop.Verdict(False, listed("These examples from the task fail", failed))
         this["evidence"] = paragraphs(
+            listed("These examples from the task could not be run. Trace them yourself", not_run),
             listed("These examples from the task were run, and pass", passed),
             listed(
                 "These examples from the task fail. Judge if the file or the example is wrong",

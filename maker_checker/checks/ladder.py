@@ -64,6 +64,7 @@ def is_new(resumed_after: int) -> Check:
                 )
                 words = paragraphs(this["dispute"] and refusal, again, earlier["checker_feedback"])
                 return loop.Verdict(False, words)
+        this["dispute"] = ""  # no objection stood, so this is a hearing like any other
         return loop.Verdict(True)
 
     return check

@@ -7,7 +7,7 @@ from typing import Any
 import loop
 
 from ..stored.formats import BLANK_ROUND
-from ..stored.state import Candidate, Round, State, blank_round, files_of, names_in
+from ..stored.state import Candidate, Round, State, blank_round, files_of
 from ..stored.turns import hearing_is_due, last_turn, latest, origin, since_turn
 from ..text import paragraphs
 from .stop_rules import times_seen
@@ -17,14 +17,16 @@ FITS_A_REPLY = 30_000  # characters, unless --max-tokens says otherwise
 REMINDERS, REMINDER_LENGTH = 3, 160
 
 EDIT_RULES = """\
-Reply with edits alone, each like this:
+Find the lines that must change. Reply with a SEARCH/REPLACE edit for each place and \
+nothing else, no explanation. What you search for must be unique in the file:
 
-{name}
+{path}```
 <<<<<<< SEARCH
-a few whole lines that stand in the file just once, copied exactly
+the old line, copied exactly, with its indentation
 =======
-the lines to put in their place
->>>>>>> REPLACE"""
+the new line
+>>>>>>> REPLACE
+```"""
 SEVERAL_FILES = """\
 You may change {names}, and no other path. Send only those that you change.
 Put a whole file in a fenced block, with its path on the line above."""
@@ -108,25 +110,28 @@ class Maker:
 
     def rules(self, state: State, rounds: list[Round]) -> list[str]:
         """The ways out come first, and the form of a reply last, where a model heeds it most."""
-        words = [FAIR_PLAY] if state["options"]["test"] else []
-        words += [WAY_OUT] if self.guardrails else []
-        last = rounds[-1] if rounds else BLANK_ROUND
-        if last["stopped_by"] in ("examples", "review") and not last["dispute"]:
-            words.append(APPEAL)
-        files, names = files_of(state, latest(state, self.first)), names_in(state)
-        if len(names) > 1:
-            which = SEVERAL_FILES.format(names=", ".join(names))
-        elif state["options"]["file"] or any(files.values()):
-            which = f"The file is {state['name']}."
-        else:
-            which = NEW_FILE
+        files = files_of(state, latest(state, self.first))
         long = [name for name, text in files.items() if is_long(text)]
         room = 3 * self.max_tokens if self.max_tokens else FITS_A_REPLY
         missed_twice = sum(this["missed"] for this in rounds[-2:]) == 2
-        if long and not (missed_twice and sum(len(files[name]) for name in long) <= room):
-            edits = EDIT_RULES.format(name=long[0])
-            return ["\n".join(words), f"{which} {edits}" if len(names) > 1 else edits]
-        return ["\n".join(words), f"{which} {loop.FILE_RULES}"]
+        edits = long and not (missed_twice and sum(len(files[name]) for name in long) <= room)
+
+        words = [FAIR_PLAY] if state["options"]["test"] else []
+        # A small model that has a fault to find in a long file takes the way out at once.
+        if self.guardrails and (rounds or not edits):
+            words.append(WAY_OUT)
+        last = rounds[-1] if rounds else BLANK_ROUND
+        if last["stopped_by"] in ("examples", "review") and not last["dispute"]:
+            words.append(APPEAL)
+
+        several = len(files) > 1
+        form = EDIT_RULES.format(path=f"{long[0]}\n" * several) if edits else loop.FILE_RULES
+        if several:
+            form = f"{SEVERAL_FILES.format(names=', '.join(files))} {form}"
+        elif not edits:
+            named = state["options"]["file"] or any(files.values())
+            form = f"The file is {state['name']}. {form}" if named else f"{NEW_FILE} {form}"
+        return ["\n".join(words), form]
 
 
 def is_long(text: str) -> bool:

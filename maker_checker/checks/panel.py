@@ -109,7 +109,7 @@ class Panel:
                 text = paragraphs(evidence, f"Now review your own work. {loop.QUESTION}")
             text = paragraphs(text, ASK_FOR_A_SCORE if wants_a_score else "")
             talk = [*before, with_picture(text, self.picture.url), *map(shortened, rest)]
-            replies.append(ask(role, prompt, talk, **{"model": model, **settings}, quiet=quiet))
+            replies.append(ask(role, prompt, talk, **{"model": model, "quiet": quiet, **settings}))
             if quiet:  # several streams at once would garble the terminal
                 with self.meter.lock:
                     say(f"\n[{role.upper()}]:")
@@ -130,7 +130,7 @@ class Panel:
         passed = all(each["passed"] for each in clear.values())
         if passed and (unclear := [name for name in findings if name not in clear]):
             for name in unclear:
-                set_aside(this, role_of(name))
+                set_aside(this, role_of(name), "unclear")
             who = f" ({', '.join(unclear)})" if len(findings) > 1 else ""
             advice = "The file is kept: resume to have it reviewed again, or add a --checker-model."
             raise Unclear(f"{findings[unclear[0]]['feedback']}{who}\n{advice}")
@@ -170,11 +170,11 @@ def appeal(state: State, this: Round, name: str) -> str:
     )
 
 
-def set_aside(this: Round, role: str) -> None:
-    """Unclear replies stay on record, but under names that a resumed round does not ask for."""
+def set_aside(this: Round, role: str, why: str) -> None:
+    """A Checker's replies stay on record, but under names that a resumed round does not ask for."""
     for key in (role, f"{role} again"):
         if key in this["replies"]:
-            aside = f"{key} (unclear)"
+            aside = f"{key} ({why})"
             while aside in this["replies"]:
                 aside += "*"
             this["replies"][aside] = this["replies"].pop(key)

@@ -38,10 +38,10 @@ def check_place(name: str, taken: Sequence[str], home: Path, to_write: bool) -> 
         raise InputError(f"{name} is read-only. Make it writable, or work on a copy.")
 
 
-def read_own(name: str, encoding: str) -> Own:
+def read_own(name: str, encoding: str, limit: int) -> Own:
     if not os.path.exists(name):
         return blank(name)
-    text, form = read_text(name, "--file", encoding, MAX_FILE)
+    text, form = read_text(name, "--file", encoding, limit)
     data = Path(name).read_bytes()
     as_saved = data.replace(b"\0", b"").decode("latin-1")
     if HIDDEN in text and hide_keys(as_saved) != as_saved:  # it would be saved hidden

@@ -23,10 +23,10 @@ def recover() -> State | None:
     if not undo and state["status"] != "running":
         return None
     if undo:
+        undo_tampering(state)
         for name in list(undo["lent"]):
             with contextlib.suppress(InputError), file_lock(name):  # unless another run has it
                 take_back(state, name, Path(name))
-        undo_tampering(state)
     state.update(undo={}, status="interrupted", reason="The process was killed.")
     store(state)
     return state
@@ -51,11 +51,12 @@ def undo_tampering(state: State) -> None:
     pulse = folder / HEARTBEAT
     alive_until = pulse.stat().st_mtime_ns if pulse.exists() else 0
     names = set(undo["files"]) - set(undo["lent"])
-    for name in sorted(names | set(planted(state, alive_until))):
+    times = {name: changed_at(Path(name)) for name in [*names, *planted(state, alive_until)]}
+    for name in sorted(times):
         path, was = Path(name), undo["files"].get(name, ABSENT)
         if fingerprint(read_bytes(path)) == was["was"]:
             continue
-        if path.is_file() and changed_at(path) >= alive_until:
+        if times[name] >= alive_until:
             copy = was["copy"] and f" It was {keep(folder / was['copy'], folder, path.name)}"
             say(f"The last run was killed, and {name} has changed since.{copy}", "yellow")
             continue
@@ -77,7 +78,9 @@ def planted(state: State, alive_until: int) -> Iterator[str]:
 
 
 def changed_at(path: Path) -> int:
-    return max(path.stat().st_mtime_ns, path.stat().st_ctime_ns)
+    """For a file that is gone, the latest that it can have gone."""
+    info = next(each for each in [path, *path.absolute().parents] if each.exists()).stat()
+    return max(info.st_mtime_ns, info.st_ctime_ns)
 
 
 @contextlib.contextmanager

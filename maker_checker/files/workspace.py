@@ -87,7 +87,9 @@ class Workspace:
             if first:
                 result = self.lend_once(files, job, second)
         except BaseException:
-            second = {**first, **second}  # it was cut short, so nothing tells whose doing it was
+            # Nothing tells whose doing it was. The user is likelier to have saved their own file.
+            first.update(second)
+            second = {name: copy for name, copy in first.items() if name not in self.own}
             raise
         finally:
             for name, copy in {**first, **second}.items():
@@ -103,7 +105,8 @@ class Workspace:
 
     def lend_once(self, files: Files, job: Callable[[], T], changes: Changes) -> T:
         lent = self.encode(files)
-        before = {name: self.back_up(name) for name in {*self.own, *self.guarded_names()}}
+        ours = [] if self.state["options"]["review"] else self.own  # a review never writes them
+        before = {name: self.back_up(name) for name in {*ours, *self.guarded_names()}}
         due = {name: was["was"] for name, was in before.items()}
         self.state["undo"] = {"files": before, "lent": {n: digest(d) for n, d in lent.items()}}
         self.save()

@@ -30,7 +30,7 @@ class Wire:
         self.usage: dict[str, Any] = {}
         self.model = self.fingerprint = self.finish = ""
         self.thought = self.spoke = False
-        self.last_dot = 0.0
+        self.dots, self.began = 0, time.monotonic()
 
     def send(self, **request: Any) -> Iterator[Fields]:
         patience = PATIENCE * request.get("timeout_ms", 120_000) / 1000
@@ -84,10 +84,10 @@ class Wire:
             return
         if text:
             self.spoke = True
-            say("", end="\n" if self.last_dot else "")
-        elif time.monotonic() - self.last_dot > 1:
-            say("." if self.last_dot else "thinking.", "dim", end="")
-            self.last_dot = time.monotonic()
+            say("", end="\n" if self.dots else "")
+        elif (waited := int(time.monotonic() - self.began)) > self.dots:
+            say("." if self.dots else "thinking.", "dim", end="")
+            self.dots = waited
 
 
 def well_formed(chunk: dict[str, Any], delta: dict[str, Any], finish: str | None = None) -> Fields:

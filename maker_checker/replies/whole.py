@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from pathlib import PurePath
 
 from ..errors import NoFile
+from ..parsing import parse_python
 from ..text import Files
 from .fences import Block
 from .labels import Label, Names
@@ -247,12 +247,10 @@ def does_nothing(code: str) -> bool:
     """True for Python that is comments alone, or words like "Sorry" that happen to parse."""
     if len(code) > 2000 or python_fault(code):
         return False
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            statements = ast.parse(code).body
-        except RecursionError:
-            return False
+    try:
+        statements = parse_python(code).body
+    except RecursionError:
+        return False
     for node in statements:
         if isinstance(node, ast.Expr):
             is_docstring = isinstance(node.value, ast.Constant) and '"""' in code

@@ -5,6 +5,8 @@ import re
 import warnings
 from typing import Any
 
+from ..parsing import parse_python
+
 LONGEST = 4000  # characters in one call or one value
 TOKEN = re.compile(
     r"""(?P<string>[rRbBu]{0,2}(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'))
@@ -24,11 +26,11 @@ UNREADABLE = (SyntaxError, ValueError, TypeError, OverflowError, RecursionError,
 
 
 def parse(source: str, strictly: bool = False) -> ast.Module:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # an odd escape in a string is not for the terminal
-        if strictly:  # only the compiler objects to, say, a `return` outside a function
+    if strictly:  # only the compiler objects to, say, a `return` outside a function
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             compile(source, "<candidate>", "exec", dont_inherit=True)
-        return ast.parse(source)
+    return parse_python(source)
 
 
 def scan(text: str, start: int) -> tuple[str, int]:

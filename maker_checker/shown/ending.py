@@ -28,6 +28,7 @@ STEERING = {  # by status: the label of the next command, and what stands for th
     "blocked": ("To answer the Maker", "your answer"),
     "stuck": ("To steer it", "a hint"),
 }
+CUT_SHORT = ("max_rounds_reached", "out_of_budget", "error", "interrupted")
 ADD_EXAMPLES = (
     "The task has no examples that can be run. One or two, such as f(2) == 4, "
     "would make an approval worth more."
@@ -123,7 +124,9 @@ def is_missing(folder: Path) -> bool:
 def next_step(state: State, words: list[str]) -> str:
     if state["options"].get("review") and state["status"] == "max_rounds_reached":
         return f"Mend the file, then: {command('--resume', *words)}"
-    label, text = STEERING.get(state["status"], ("To carry on", ""))
+    label, text = STEERING.get(state["status"], STEERING["stuck"])  # or a stop rule of the user's
+    if state["status"] in CUT_SHORT:
+        label, text = "To carry on", ""
     return f"{label}: {command('--resume', *filter(None, [text]), *words)}"
 
 
@@ -131,7 +134,7 @@ def what_helps(state: State, cause: BaseException | None, cost_is_unknown: bool)
     """Options for the next command: each spent limit doubled, and a way round a dead model."""
     options, words = state["options"], []
     spent = dict(state["usage"])
-    if state["status"] not in STEERING and not options.get("review"):
+    if state["status"] in CUT_SHORT and not options.get("review"):
         spent["rounds"] = len(since_turn(state, "hint"))
     for what in ("rounds", "requests", "seconds", "cost"):
         if 0 < (options.get(f"max_{what}") or 0) <= spent.get(what, 0):
@@ -155,7 +158,9 @@ def unclear_before(pending: Round) -> bool:
 def command(*words: str) -> str:
     """A command line that starts this program as the user did."""
     if Path(sys.argv[0]).stem == "maker-checker":
-        return shell_words("maker-checker", *words)
+        return shell_words(
+            "maker-checker" if shutil.which("maker-checker") else sys.argv[0], *words
+        )
     python, script = Path(sys.executable), Path(loop.__file__).resolve()
     name = script.name if script.parent == Path.cwd().resolve() else str(script)
     if in_private_python():

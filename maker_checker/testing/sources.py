@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..parsing import parse_python
 from ..text import Files
 from .commands import names_in
 from .guarded import SOURCE, guarded_files, is_test
@@ -89,9 +89,7 @@ def new_lines(text: str, original: str) -> Iterator[str]:
 
 def python_tree(text: str) -> ast.Module | None:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text)
+        return parse_python(text)
     except (SyntaxError, ValueError, RecursionError):  # the user's Python may be newer
         return None
 
