@@ -65,6 +65,12 @@ def test_a_reply_that_loses_definitions_goes_back_and_is_mended(server, cli):
     assert "helper_49()" in server.to("maker")[1] and "loses" in server.to("maker")[1]
 
 
+def test_another_loss_is_not_the_same_one_meant(server, cli):
+    write("a.py", BAD + HELPERS)
+    server.says(maker=[block(GOOD), block("def helper_0():\n    return 0\n")])
+    assert (cli("t", "--file", "a.py", "--max-rounds", 2).code, server.to("checker")) == (1, [])
+
+
 def test_a_loss_that_is_meant_is_named_to_the_checker_and_the_user(server, cli):
     write("a.py", GOOD + "def precious(): ...\n")
     run = cli("t", "--file", "a.py")

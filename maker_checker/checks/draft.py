@@ -16,7 +16,7 @@ from ..replies.languages import language_of, suffix_for
 from ..replies.reading import Miss, blocked_reason, dispute_reason, read_reply
 from ..replies.syntax import syntax_problem
 from ..stored.state import Candidate, Round, State, candidate_of, copies_of, files_of, names_in
-from ..stored.turns import latest, since_turn
+from ..stored.turns import latest
 from ..text import Files, digest
 from .ladder import Check
 
@@ -100,9 +100,7 @@ def refuse_loss(
         if original and original != text and (what := what_went(name, original, text)):
             lost[name] = f"{what} in {name}" if len(files) > 1 else what
     this["dropped"] = "; ".join(lost.values())
-    earlier = since_turn(state)
-    just_asked = any(r["dropped"] and not r["candidate"] for r in earlier[-1:])
-    meant = just_asked or any(r["dropped"] == this["dropped"] for r in state["rounds"])
+    meant = any(r["dropped"] == this["dropped"] for r in state["rounds"])
     if set(lost) & set(whole) and not meant:
         raise NoFile(LOST.format(this["dropped"]))
 
