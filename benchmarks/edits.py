@@ -13,6 +13,7 @@ after a failure (exit code 3).
 
 import ast
 import functools
+import gc
 import json
 import statistics
 import sys
@@ -115,6 +116,7 @@ def source(fault: Fault) -> str:
 
 
 def same_code(one: str, other: str) -> bool:
+    gc.collect()  # on some Pythons, a parse fails if the SDK's client is collected during it
     try:
         return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
     except (SyntaxError, ValueError):

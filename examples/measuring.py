@@ -179,7 +179,7 @@ def side_by_side(
                         running[pool.submit(work, item)] = item
         except BaseException:
             for worker in multiprocessing.active_children():
-                worker.terminate()
+                worker.kill()  # a run takes a gentler signal for Ctrl-C, and its worker lives on
             raise
 
 

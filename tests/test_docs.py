@@ -10,6 +10,7 @@ from harness import GOOD, ROOT, block, edited_lesson, read, version
 import loop
 from maker_checker.model.failures import HOPELESS
 from maker_checker.options import Options
+from maker_checker.parsing import parse_python
 
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))
@@ -22,7 +23,7 @@ CARELESS, HELLO, CHECK, AGENT, QUOTE, RULE = re.findall(
 def with_experiment(code):
     """A copy of loop.py with the code in place of the assignment that its last line makes."""
     name = code.splitlines()[-1].split()[0]
-    [old] = [n for n in ast.parse(LESSON).body if ast.unparse(n).startswith(f"{name} = ")]
+    [old] = [n for n in parse_python(LESSON).body if ast.unparse(n).startswith(f"{name} = ")]
     return edited_lesson((ast.get_source_segment(LESSON, old), code))
 
 

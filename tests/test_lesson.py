@@ -24,6 +24,7 @@ from harness import (
 )
 
 import loop
+from maker_checker.parsing import parse_python
 
 ALONE_ONLY = {"open_run", "report", "set_aside", "main"}
 PROFILED = """\
@@ -53,7 +54,7 @@ def test_a_run_calls_everything_but_the_lone_copys_wiring(server, name):
     path = edited_lesson(name=name)
     server.says(maker=[block(BAD), block(GOOD)], checker=["REJECTED\nNo.", "APPROVED"])
     subprocess.run([sys.executable, "-c", PROFILED, path, "t", "--report"], check=True)
-    defined = {n.name for n in ast.walk(ast.parse(read(path))) if isinstance(n, ast.FunctionDef)}
+    defined = {n.name for n in ast.walk(parse_python(read(path))) if isinstance(n, ast.FunctionDef)}
     assert defined - set(json.loads(read("called.json"))) == ALONE_ONLY
 
 

@@ -13,9 +13,10 @@ import pytest
 from harness import GOOD, ROOT, TEST, read, write
 
 import loop
+from maker_checker.parsing import parse_python
 
 MODULES = {
-    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(read(path))
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): parse_python(read(path))
     for path in ROOT.glob("maker_checker/**/*.py")
 }
 
@@ -46,7 +47,7 @@ def test_scripts_use_only_the_public_names():
         *ROOT.glob("examples/*.py"),
         *ROOT.glob("benchmarks/*.py"),
     ]:
-        nodes = list(ast.walk(ast.parse(read(path))))
+        nodes = list(ast.walk(parse_python(read(path))))
         used = {
             n.attr for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n.value) == "loop"
         }
