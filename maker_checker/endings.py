@@ -1,5 +1,6 @@
 """How a run can be cut short: by a signal, a full disk, or a mistake in an edit."""
 
+import _thread
 import contextlib
 import errno
 import signal
@@ -7,6 +8,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import loop
 
@@ -56,10 +58,23 @@ def interruptible() -> Iterator[Callable[[bool], None]]:
             hold(True)
             raise KeyboardInterrupt
 
+    def raise_again(lost: Any, otherwise: Callable[[Any], object] = sys.unraisablehook) -> None:
+        """Python drops what is raised in a finaliser, and a signal can land in one."""
+        if isinstance(lost.exc_value, KeyboardInterrupt):
+            hold(False)
+            _thread.start_new_thread(_thread.interrupt_main, ())
+        else:
+            otherwise(lost)
+
+    if threading.current_thread() is not threading.main_thread():  # signals go to no other
+        yield hold
+        return
     with contextlib.ExitStack() as cleanup:
+        cleanup.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
+        sys.unraisablehook = raise_again
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
             nohup = name == "SIGHUP" and number and signal.getsignal(number) == signal.SIG_IGN
-            if number and not nohup and threading.current_thread() is threading.main_thread():
+            if number and not nohup:
                 cleanup.callback(signal.signal, number, signal.signal(number, interrupt))
         yield hold

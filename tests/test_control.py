@@ -586,6 +586,17 @@ def test_the_clock_can_end_a_command():
         execute([sys.executable, "-c", "import time; time.sleep(600)"], 600, ticks.__next__)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Popen has that lock on POSIX alone")
+def test_a_signal_that_lands_inside_poll_does_not_hang(monkeypatch):
+    def interrupted(process):
+        if process._waitpid_lock.acquire(False):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess.Popen, "poll", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        execute([sys.executable, "-c", "import time; time.sleep(600)"], 600, lambda: None)
+
+
 @pytest.mark.parametrize("venv", ["activated", ".venv"])
 def test_under_uv_run_python_is_the_users_own(venv, monkeypatch):
     uv = shutil.which("uv") or pytest.skip("needs uv")

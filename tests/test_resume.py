@@ -30,6 +30,8 @@ from harness import (
     write,
 )
 
+import loop
+
 pytestmark = pytest.mark.usefixtures("check")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 STATE = Path(".loop/run-001/state.json")
@@ -170,6 +172,21 @@ def test_a_signal_ends_the_run_and_leaves_the_file(server, spawn, name, during):
     assert "--resume" in said and "KeyboardInterrupt" not in said
     assert "Status: interrupted" in read("STATE.md")
     wait_for(lambda: during != "test" or not is_alive(read("pid")))
+
+
+@posix
+def test_a_signal_that_lands_in_a_finaliser_still_ends_the_run(server, cli, monkeypatch):
+    class Garbage:
+        def __del__(self):
+            signal.raise_signal(signal.SIGINT)
+
+    def slow_check(state, this, ask):
+        Garbage()
+        wait_for(lambda: False)
+
+    monkeypatch.setattr(loop, "CHECKS", [loop.has_a_file, slow_check, *loop.CHECKS[1:]])
+    server.says(maker=[block(GOOD)])
+    assert cli("t").status == "interrupted"
 
 
 def killed_during_a_test(spawn, *words):

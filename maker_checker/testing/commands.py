@@ -112,7 +112,9 @@ def ending_with_its_children(process: subprocess.Popen[bytes]) -> Iterator[None]
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
         process.kill()
-        process.wait()
+        # A signal that lands inside poll() leaves a lock held that a bare wait() needs.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(5)
 
 
 def names_in(command: str) -> set[str]:
