@@ -164,7 +164,7 @@ def command(*words: str) -> str:
     python, script = Path(sys.executable), Path(loop.__file__).resolve()
     name = script.name if script.parent == Path.cwd().resolve() else str(script)
     if in_private_python():
-        return shell_words("uv", "run", name, *words)
+        return shell_words("uv" if shutil.which("uv") else os.environ["UV"], "run", name, *words)
     if shutil.which(python.stem) == str(python):
         return shell_words(python.stem, name, *words)
     near = Path.cwd() in python.parents and python.parent != Path.cwd()
