@@ -65,6 +65,7 @@ def test_the_summary_says_what_was_taken_and_what_was_left():
     make("a.py", "docs/REPORT.md", ".env", ".git/config", "build/out.js", "STATE.md", "REPORT.md")
     make(".gitignore", data="build/\r\n".encode("utf-8-sig"))
     make("logo.png", data=PICTURE + bytes(MAX_INPUT))
+    make(".a.py.loop-lock")  # the run's own, and not worth a word
     make("wide.txt", data="café\r\n".encode("utf-16"))
     files, summary = gather(["."], [])
     assert files == {"a.py": "text\n", "docs/REPORT.md": "text\n", "wide.txt": "café\n"}

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ..errors import InputError
 from ..text import Files
 from .encoding import MAX_INPUT, check_size, decode, is_binary, read_text
+from .locks import LOCK
 
 LOGS = ("STATE.md", "REPORT.md")
 RUNS_FOLDER = ".loop"
@@ -201,7 +202,7 @@ def walk(pattern: str, left_out: LeftOut) -> Iterator[str]:
         seen.add(visit)
         rules = rules + rules_in(folder / ".gitignore", folder)
         try:
-            entries = sorted(os.listdir(folder))
+            entries = sorted(each for each in os.listdir(folder) if not each.endswith(LOCK))
         except OSError:
             left_out[f"{base.joinpath(*parts).as_posix()}/"] = "unreadable"
             continue
