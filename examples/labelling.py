@@ -96,7 +96,7 @@ def read(path: Path) -> bytes:
         data = data.decode("utf-16", "replace").encode()
     try:
         importlib.util.decode_source(data)
-    except (SyntaxError, UnicodeError):
+    except (SyntaxError, UnicodeError, LookupError):
         data = data.decode("cp1252", "replace").encode()
     if not data.strip():
         raise ValueError(f"{path} is blank. Write the text into it and save it.")

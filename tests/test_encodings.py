@@ -2,7 +2,10 @@
 
 import ast
 import codecs
+import contextlib
+import encodings
 import locale
+import pkgutil
 import random
 
 import pytest
@@ -188,6 +191,19 @@ def test_any_edit_of_any_mix_of_line_ends_reads_back():
         edited = text[:cut] + chance.choice(["", "\n", "x\n"]) + text[cut + chance.randrange(3) :]
         assert form.encode(text) == data
         assert decode(form.encode(edited), "it")[0] == edited
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_any_codec_in_a_coding_line_is_read_by_python_or_refused():
+    saved = set()
+    for codec in pkgutil.iter_modules(encodings.__path__):
+        text = f"# coding: {codec.name}\nx = 1\n"
+        with contextlib.suppress(InputError):
+            assert decode(text.encode(), "--file", "", "a.py")[0] == text
+        with contextlib.suppress(NoFile):
+            compile(Form(name="a.py").encode(text), "a.py", "exec")
+            saved.add(codec.name)
+    assert {"latin_1", "gbk"} <= saved and not {"rot_13", "undefined", "utf_16"} & saved
 
 
 @pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "unicode_escape", "a\0"])

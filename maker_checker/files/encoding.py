@@ -57,10 +57,9 @@ def declaration(name: str, text: str) -> str:
         pattern = DECLARATIONS.get(os.path.splitext(name)[1].lower(), XML_DECLARATION)
     found = re.search(pattern, text[:HEAD], re.ASCII)
     if found and is_python(name, text):
-        with contextlib.suppress(SyntaxError):  # Python has spellings of its own: utf-8-unix
-            return tokenize.detect_encoding(io.BytesIO(f"# coding: {found[1]}".encode()).readline)[
-                0
-            ]
+        line = io.BytesIO(f"# coding: {found[1]}".encode())
+        with contextlib.suppress(SyntaxError, LookupError, ValueError):
+            return tokenize.detect_encoding(line.readline)[0]  # it knows utf-8-unix and the like
     return found[1] if found else ""
 
 
@@ -77,7 +76,7 @@ def codec_named(name: str) -> str:
 def declared_codec(declared: str) -> str:
     """A declaration is read as ASCII, so it cannot be true of UTF-16 or EBCDIC."""
     codec = codec_named(declared)
-    return codec if codec and b"#coding".decode(codec, "replace") == "#coding" else ""
+    return codec if codec and "#coding".encode(codec, "replace") == b"#coding" else ""
 
 
 def check_encoding(name: str) -> str:
