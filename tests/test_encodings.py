@@ -206,6 +206,12 @@ def test_any_codec_in_a_coding_line_is_read_by_python_or_refused():
     assert {"latin_1", "gbk"} <= saved and not {"rot_13", "undefined", "utf_16"} & saved
 
 
+def test_a_declared_codec_with_two_spellings_of_ascii_is_read_and_edited():
+    text, form = decode(b"# coding: mac_arabic\nx = '\xc7'\n", "--file", "", "a.py")
+    assert text.endswith("'\u0627'\n")
+    assert form.encode(text + "y\n") == b"# coding: mac_arabic\nx = '\xc7'\ny\n"
+
+
 @pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "unicode_escape", "a\0"])
 def test_only_a_text_codec_is_an_encoding(name):
     assert check_encoding("GBK") == "GBK"

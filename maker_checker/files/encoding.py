@@ -76,7 +76,7 @@ def codec_named(name: str) -> str:
 def declared_codec(declared: str) -> str:
     """A declaration is read as ASCII, so it cannot be true of UTF-16 or EBCDIC."""
     codec = codec_named(declared)
-    return codec if codec and "#coding".encode(codec, "replace") == b"#coding" else ""
+    return codec if codec and b"#coding".decode(codec, "replace") == "#coding" else ""
 
 
 def check_encoding(name: str) -> str:
@@ -119,7 +119,9 @@ class Form(NamedTuple):
         declared, python = declaration(self.name, text), is_python(self.name, text)
         if not python and (self.bom or declared == declaration(self.name, before)):
             return self.bom, self.encoding
-        if not (codec := declared_codec(declared or "utf-8")):
+        codec = declared_codec(declared or "utf-8")
+        # Mac Arabic reads ASCII, but would write a new declaration in other bytes.
+        if not codec or (codec != self.encoding and "#".encode(codec) != b"#"):
             raise NoFile(
                 f"The file declares the encoding {declared}, which is unknown or cannot hold "
                 "this kind of file. Declare utf-8."
