@@ -147,7 +147,8 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
             os.killpg(process.pid, signal.SIGKILL)
         elif process.poll() is None:
             subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    process.wait()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(5)  # a Ctrl-C inside an earlier wait can leave a bare one stuck
 
 
 def read_review(data: bytes, encoding: str, pattern: re.Pattern[str]) -> str:
