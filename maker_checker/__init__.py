@@ -23,6 +23,6 @@ def wrap(lesson: dict[str, Any]) -> None:
             del sys.modules[name]
     earlier, sys.modules["loop"] = sys.modules.get("loop"), module
     try:
-        importlib.import_module(f"{__name__}.wrapping").wrap_the_lesson()
+        importlib.import_module(f"{__name__}.seam").wrap_the_lesson()
     finally:
         sys.modules["loop"] = earlier or module

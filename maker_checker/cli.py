@@ -10,19 +10,20 @@ from typing import Any
 
 import loop
 
-from . import terminal, wiring
-from .endings import ending_for, interruptible
+from .console import say
 from .errors import InputError
 from .files.disk import read_bytes
 from .files.encoding import MAX_INPUT, check_encoding, decode, read_prompt, read_text
 from .keys import load_dotenv
 from .model.connection import NoKey
 from .options import MAKE, SHOW, add_flags, settle
-from .session import only_run_here
-from .shown import pages, report
-from .shown.screen import say
-from .stored.state import State, as_json, last_state, new_folder, new_state
-from .stored.turns import GAVE_UP
+from .report import pages
+from .report import summary as report
+from .run import terminal, wiring
+from .run.endings import ending_for, interruptible
+from .run.session import only_run_here
+from .state import State, as_json, last_state, new_folder, new_state
+from .turns import GAVE_UP
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -8,7 +8,7 @@ from typing import Any
 
 import loop
 
-from .checks.specialists import CHECKERS
+from .checker.specialists import CHECKERS
 from .errors import InputError
 from .files.encoding import check_encoding
 from .model.connection import check_url

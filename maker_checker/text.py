@@ -1,6 +1,7 @@
 """Small things done to text all over the package."""
 
 import hashlib
+import importlib.util
 import json
 import os
 import shlex
@@ -43,3 +44,9 @@ def load_json(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return None
+
+
+def source_of(module: str) -> str:
+    """The text of one of our modules, for another interpreter to run. A bundle has no files."""
+    spec: Any = importlib.util.find_spec(module)
+    return str(spec.loader.get_source(module))

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from maker_checker.checks.testing import spare
+from maker_checker.checks.testing.commands import execute
+from maker_checker.checks.testing.guarded import guarded_files
+from maker_checker.checks.testing.suite import Suite
 from maker_checker.files.disk import read_bytes, replace
-from maker_checker.testing import spare
-from maker_checker.testing.commands import execute
-from maker_checker.testing.guarded import guarded_files
-from maker_checker.testing.suite import Suite
 from maker_checker.text import shell_words
 
 PY = shell_words(sys.executable)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from maker_checker.errors import NoFile
-from maker_checker.replies.reading import Miss, read_reply
+from maker_checker.maker.reading import Miss, read_reply
 
 ROOT = Path(__file__).parent.parent
 OLD = "def add(a, b):\n    return a - b\n\n\ndef half(n):\n    return n / 2\n"

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from maker_checker.checks.syntax import find_checker, syntax_problem
 from maker_checker.errors import NoFile
-from maker_checker.replies.dropped import what_went
-from maker_checker.replies.languages import language_of, suffix_for
-from maker_checker.replies.placeholders import placeholder_in
-from maker_checker.replies.reading import blocked_reason, dispute_reason, read_reply
-from maker_checker.replies.syntax import find_checker, syntax_problem
+from maker_checker.files.languages import language_of, suffix_for
+from maker_checker.maker.dropped import what_went
+from maker_checker.maker.placeholders import placeholder_in
+from maker_checker.maker.reading import blocked_reason, dispute_reason, read_reply
 
 ROOT = Path(__file__).parent.parent
 CASES = json.loads((ROOT / "tests/cases/maker_replies.json").read_text(encoding="utf-8"))
@@ -252,7 +252,7 @@ def test_the_users_own_comment_is_no_placeholder():
 
 def real_files():
     library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/replies/*.py")]
+    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/maker/*.py")]
     return [*random.Random(1).sample(library, 25), *sorted(own), Path(__file__)]
 
 

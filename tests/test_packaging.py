@@ -38,7 +38,7 @@ def test_imports_go_in_one_direction():
     order = list(
         graphlib.TopologicalSorter({name: set(imports(name)) for name in MODULES}).static_order()
     )
-    assert order.index("maker_checker.text") < order.index("maker_checker.wiring")
+    assert order.index("maker_checker.text") < order.index("maker_checker.run.wiring")
 
 
 def test_scripts_use_only_the_public_names():

@@ -3,8 +3,8 @@
 import pytest
 from harness import BAD, CHECK, GOOD, PYTHON, TEST, block, read, version, write
 
-from maker_checker.checks.maker import TRY_ANOTHER_WAY
-from maker_checker.testing.outputs import without_noise
+from maker_checker.checks.testing.outputs import without_noise
+from maker_checker.maker.briefing import TRY_ANOTHER_WAY
 
 pytestmark = pytest.mark.usefixtures("check")
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from maker_checker.replies.scores import score_in
-from maker_checker.replies.thinking import without_reasoning
-from maker_checker.replies.verdicts import as_feedback, gives_no_reason, plain_verdict
+from maker_checker.checker.scores import score_in
+from maker_checker.checker.verdicts import as_feedback, gives_no_reason, plain_verdict
+from maker_checker.model.thinking import without_reasoning
 
 CASES = json.loads((Path(__file__).parent / "cases/checker_replies.json").read_text("utf-8"))
 

@@ -1,1 +1,1 @@
-"""The Maker, the rungs of the ladder and the stop rules, each round loop.py's own."""
+"""The checks that cost no request, and the stop rules."""

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 
 import loop
 
-from ..replies.languages import language_of
+from ..console import say
+from ..files.languages import language_of
 from ..sandbox.examples import Example, examples_in
 from ..sandbox.running import run_examples
-from ..shown.screen import say
-from ..stored.state import Round, State, files_of
+from ..state import Round, State, files_of
 from ..text import digest, paragraphs
 from .ladder import Check, appealed_against
 

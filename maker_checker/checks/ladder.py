@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import loop
 
-from ..stored.state import Round, State
-from ..stored.turns import since_turn
+from ..state import Round, State
 from ..text import paragraphs
+from ..turns import since_turn
 
 Check = Callable[[State, Round, loop.Ask], loop.Verdict]
 BEFORE_REVIEW = ("file", "syntax", "examples", "tests")

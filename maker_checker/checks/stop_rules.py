@@ -5,8 +5,8 @@ from collections.abc import Callable
 import loop
 
 from ..files.diffs import percent_changed
-from ..stored.state import Round, State, files_of
-from ..stored.turns import since_turn
+from ..state import Round, State, files_of
+from ..turns import since_turn
 
 Ending = tuple[str, str] | None
 Rule = Callable[[State], Ending]

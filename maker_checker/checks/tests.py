@@ -8,18 +8,18 @@ from typing import Any
 
 import loop
 
+from ..console import say
 from ..errors import InputError, NoFile
 from ..files.disk import write_file
 from ..files.encoding import MAX_INPUT
 from ..files.workspace import Workspace
-from ..replies.reading import read_reply
-from ..shown.screen import say
-from ..stored.state import Round, State, files_of, names_in, note
-from ..testing.commands import execute
-from ..testing.suite import Suite
-from ..testing.written import WRITTEN_TESTS, written_command
+from ..maker.reading import read_reply
+from ..state import Round, State, files_of, names_in, note
 from ..text import Files, paragraphs, two_ends
 from .ladder import Check
+from .testing.commands import execute
+from .testing.suite import Suite
+from .testing.written import WRITTEN_TESTS, written_command
 
 MAX_SHOWN = 6_000  # characters of the Tester's file, and of its output
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..stored.state import State, note
-from ..stored.turns import last_turn
+from ..state import State, note
 from ..text import Files, digest
+from ..turns import last_turn
 from .disk import forget_bytecode, keep, mode_of, read_bytes, replace, write_file
 from .inputs import Own, blank
 

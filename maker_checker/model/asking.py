@@ -5,7 +5,7 @@ from typing import Any
 
 import loop
 
-from ..shown.screen import say
+from ..console import say
 from ..text import paragraphs
 from .budget import Meter
 from .failures import Failure

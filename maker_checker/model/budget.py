@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import loop
 
-from ..shown.screen import say
+from ..console import say
 
 T = TypeVar("T")
 BLANK_USAGE = {"requests": 0, "tokens": 0, "cost": 0.0, "priced": False, "seconds": 0.0}

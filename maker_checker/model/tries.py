@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import loop
 
-from ..replies.thinking import without_reasoning
-from ..shown.screen import say
+from ..console import say
 from . import ollama
 from .budget import BLANK_USAGE, Meter
 from .dialects import Request, cure_for, cured
 from .failures import FILTERED, Failure, explain
+from .thinking import without_reasoning
 from .wire import Wire
 
 AskOnce = Callable[[Any, str, Request, bool], str]

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..shown.screen import say
+from ..console import say
 from ..text import load_json, tidy
 from .failures import SLOW_ADVICE, Failure, diagnose, not_chat
 

@@ -1,0 +1,1 @@
+"""The Checkers: asking them, reading their verdicts and running their checks."""

@@ -1,0 +1,1 @@
+"""What the Maker is told, and how its files and edits are read."""

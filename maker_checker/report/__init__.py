@@ -1,0 +1,1 @@
+"""What people read: STATE.md, REPORT.md and the last message."""

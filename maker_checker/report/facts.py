@@ -1,0 +1,75 @@
+"""What the loop itself knows of a run, for STATE.md, the report and the last message."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from ..checker.specialists import role_of
+from ..state import Round, State
+
+
+def facts(state: State) -> dict[str, str]:
+    usage, approved = state["usage"], state["status"] == "approved"
+    records = [*state["rounds"], state["pending"], state]
+    cast = [pair for r in records for pair in r.get("models", {}).items()]
+    models = ", ".join(
+        f"{role}: {model}" for role, model in dict.fromkeys(cast) if not role.endswith(" again")
+    )
+    server = urlsplit(state["options"].get("base_url", "")).netloc or "OpenRouter"
+    cost = f"cost ${usage['cost']:.4f}" if usage["priced"] else "cost not reported"
+    return {
+        "Approval rests on": basis(state["rounds"]) if approved else "",
+        "Removed from the original": state["rounds"][-1]["dropped"] if approved else "",
+        "Replies from": models and f"{models} (at {server})",
+        "Used": f"{usage['requests']} request(s), {usage['tokens']} tokens, {cost}",
+    }
+
+
+def basis(rounds: list[Round]) -> str:
+    """How much an approval is worth."""
+    last = rounds[-1]
+    results = [example["passed"] for example in last["examples"]]
+    examples = f"{results.count(True)} example(s) from the task" if True in results else ""
+    if not last["verdicts"]:
+        grounds = "your tests" if last["tested"] else "the checks in loop.py"
+        grounds += f" and {examples}" if examples else " alone"
+        words = [f"{grounds}; no Checker reviewed it."]
+    elif last["tested"]:
+        words = ["both your tests and review" + (f", and on {examples}." if examples else ".")]
+    else:
+        why = "your tests gave no evidence" if last["hollow"] else "no test of yours ran"
+        words = [f"review {f'and {examples}' if examples else 'alone'}; {why}."]
+    words += [f"{results.count(False)} example(s) failed."] if False in results else []
+    words += [f"{results.count(None)} example(s) were not run."] if None in results else []
+    words += ["It was won on appeal: the Maker disputed an objection."] if last["dispute"] else []
+    return " ".join([*words, *who_judged(rounds)])
+
+
+def who_judged(rounds: list[Round]) -> Iterator[str]:
+    """By the models that really answered. A free endpoint serves the same model as a paid one."""
+    last = rounds[-1]
+    of_this_file = [r["models"] for r in rounds if r["candidate"] == last["candidate"]]
+    author = next((models["Maker"] for models in of_this_file if "Maker" in models), "")
+    judges = {role: model for models in of_this_file for role, model in models.items()}
+    if last["verdicts"] and author:
+        same = any(
+            judges.get(role_of(name), "").removesuffix(":free") == author.removesuffix(":free")
+            for name in last["verdicts"]
+        )
+        yield f"Maker and Checker were {'the same model' if same else 'different models'}."
+    if "self" in last["verdicts"]:
+        yield "The Maker graded itself."
+
+
+def findings(this: Round) -> Iterator[tuple[str, str]]:
+    """Each objection in a round and who made it. A list in a review is one per item."""
+    rung = this.get("stopped_by", "review")
+    if this["result"] != "APPROVED" and not (this.get("verdicts") and rung == "review"):
+        lines = [line for line in str(this["checker_feedback"]).split("\n") if line.strip("`= ")]
+        source = "loop" if rung in ("file", "syntax", "repeat") else rung
+        yield source, " ... ".join(dict.fromkeys(lines[:1] + lines[-2:]))
+    for name, verdict in this.get("verdicts", {}).items():
+        if not verdict["passed"]:
+            head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", verdict["feedback"])
+            head = re.sub(r"^\W*REJECTED\W*(Score: \S+\s*)?", "", head)
+            yield from ((name, item) for item in [head, *items] if item.strip())

@@ -1,0 +1,56 @@
+"""REPORT.md: loop.py's Summarizer, under facts that no model can forge."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import loop
+
+from ..model.asking import Answer
+from ..model.thinking import without_reasoning
+from ..state import State
+from ..text import paragraphs, two_ends
+from .pages import fact_lines, one_line
+
+MAX_LOG = 60_000  # characters of STATE.md that the Summarizer is shown
+
+
+def facts_of_run(state: State) -> str:
+    lines = [f"Task: {one_line(state['task'])}", f"Status: {one_line(state['status'])}"]
+    lines += [
+        f"Total Rounds: {state['total_rounds']}",
+        f"Reason: {one_line(state['reason'], 1000)}",
+    ]
+    results = [this["result"] for this in state["rounds"]]
+    return paragraphs(*lines, *fact_lines(state), round_list(results))
+
+
+def facts_in_log(log: str) -> str:
+    """For a STATE.md that no stored run stands behind."""
+    head = log.partition("\n## ")[0].partition("\n")[2]
+    return paragraphs(head, round_list(re.findall(r"^Result: (\w+)$", log, re.M)))
+
+
+def round_list(results: list[str]) -> str:
+    return "\n".join(f"- Round {number}: {result}" for number, result in enumerate(results, 1))
+
+
+def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop.Stop | None:
+    """Gives why there is no summary, if there is none. To `insist` is to raise that instead."""
+    failures: list[loop.Stop] = []
+    credit: list[str] = []
+
+    def ask(role: str, prompt: str, messages: Any, **settings: Any) -> str:
+        talk = [{**each, "content": two_ends(each["content"], MAX_LOG)} for each in messages]
+        try:
+            summary, model = answer(role, prompt, talk, **settings)
+        except loop.Stop as stop:
+            if insist:
+                raise
+            failures.append(stop)
+            return ""
+        credit.append(f"The summary is by {one_line(model)}. The facts above are the loop's own.")
+        return without_reasoning(summary)
+
+    loop.write_report(ask, lambda: paragraphs(facts(), *credit))
+    return failures[0] if failures else None

@@ -1,0 +1,1 @@
+"""The way into and out of a run: opening, resuming, storing and ending it."""

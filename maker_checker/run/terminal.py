@@ -1,0 +1,70 @@
+"""The only questions that the program asks, and only of a person: a key, and a hint."""
+
+import getpass
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import loop
+
+from ..console import say
+from ..files.disk import read_bytes, write_file
+from ..keys import DOTENV, PASTED_WITH
+
+KEY_INTRO = """\
+No API key is set. You can get a free one at https://openrouter.ai/keys
+Free endpoints may log what they are sent, and train on it."""
+
+
+def has_a_person() -> bool:
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+
+
+def ask_for_hint(status: str) -> str:
+    what = "Your answer to the Maker" if status == "blocked" else "A hint for the Maker"
+    try:
+        return input(f"\n{what}, or Enter to stop: ").strip()
+    except (EOFError, KeyboardInterrupt):
+        say("")
+        return ""
+
+
+def ask_for_key() -> bool:
+    """Whether one was given. It is then in the environment, and in .env if that is wanted."""
+    say(KEY_INTRO)
+    try:
+        key = getpass.getpass("Paste your key (it stays unseen), or press Enter for the demo: ")
+        if not (key := key.strip(PASTED_WITH)):
+            return False
+        os.environ["OPENROUTER_API_KEY"] = key
+        if key.isascii() and " " not in key:  # anything else is refused in a moment
+            answer = input(f"Keep it in {DOTENV}, in this folder and ignored by git? [Y/n] ")
+            if answer.strip().lower() in ("", "y", "yes"):
+                keep_key(key)
+    except EOFError:
+        say("")
+    return bool(os.environ.get("OPENROUTER_API_KEY", "").strip(PASTED_WITH))
+
+
+def keep_key(key: str) -> None:
+    ignore = Path(".gitignore")
+    if not {b".env", b"/.env"} & set((read_bytes(ignore) or b"").split()):
+        add_line(ignore, ".env", None)
+    add_line(DOTENV, f"OPENROUTER_API_KEY={key}", 0o600)
+
+
+def add_line(path: Path, line: str, mode: int | None) -> None:
+    data = read_bytes(path) or b""
+    encoding = "utf-16" if b"\0" in data else "utf-8"  # as Windows PowerShell saves it
+    text = data.decode(encoding, "surrogateescape")
+    text += "\n" if text and not text.endswith("\n") else ""
+    write_file(path, f"{text}{line}\n".encode(encoding, "surrogateescape"), mode)
+
+
+def play_demo() -> int | None:
+    """Its exit code, or None where there is no demo: it comes with a clone."""
+    demo = Path(loop.__file__).resolve().with_name("examples") / "demo.py"
+    if not demo.with_name("demo_replies.py").is_file():
+        return None
+    return subprocess.run([sys.executable, str(demo)]).returncode

@@ -1,1 +1,0 @@
-"""What people read: the terminal, STATE.md and REPORT.md."""

@@ -1,1 +1,0 @@
-"""The stored run: state.json, its formats, and where a resumed run takes up."""
