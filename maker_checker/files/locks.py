@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..errors import InputError
+from ..place import at
 
 LOCK = ".loop-lock"
 
@@ -30,9 +31,9 @@ def take(lock: BinaryIO, busy: str) -> None:
 
 @contextlib.contextmanager
 def folder_lock(home: Path) -> Iterator[None]:
-    home.mkdir(exist_ok=True)
+    at(home).mkdir(exist_ok=True)
     advice = "Wait for it, stop it, or use another folder."
-    with open(home / "lock", "ab") as lock:
+    with open(at(home, "lock"), "ab") as lock:
         take(lock, f"Another run is at work in this folder. {advice}")
         yield
 
@@ -43,7 +44,7 @@ def file_lock(name: str) -> Iterator[str]:
 
     Yields the folder that it named before: that of a run that was killed, or "".
     """
-    real = Path(name).resolve()
+    real = at(name).resolve()
     path = real.with_name(f".{real.name}{LOCK}")
     busy = f"Another run is at work on {name}. Wait for it, or stop it."
     new_folders = [folder for folder in path.parents if not folder.exists()]
@@ -63,7 +64,7 @@ def file_lock(name: str) -> Iterator[str]:
         lock.seek(0)
         earlier = os.fsdecode(lock.read(4096))
         lock.truncate(0)
-        lock.write(os.fsencode(Path.cwd()))
+        lock.write(os.fsencode(at().absolute()))
         yield earlier
 
 

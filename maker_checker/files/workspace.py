@@ -1,12 +1,12 @@
 """The user's files hold the user's own text, except during a test and after an approval."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..place import as_named, at
 from ..state import State, note
 from ..text import Files, digest
 from ..turns import last_turn
@@ -14,7 +14,7 @@ from .disk import forget_bytecode, keep, mode_of, read_bytes, replace, write_fil
 from .inputs import Own, blank
 
 T = TypeVar("T")
-Changes = dict[str, Path | None]  # by name: a copy of what was found there, if anything
+Changes = dict[str, str]  # by name: a copy of what was found there, if anything
 ABSENT: dict[str, Any] = {"was": "", "copy": "", "mode": None}
 HEARTBEAT = "heartbeat"  # its time says until when a killed run's test was being watched
 
@@ -30,7 +30,7 @@ class Workspace:
         guarded: Callable[[], set[Path]],
     ) -> None:
         self.state, self.own, self.save, self.guarded = state, own, save, guarded
-        self.folder = Path(state["folder"])
+        self.folder = at(state["folder"])
 
     def original(self, name: str) -> Own:
         if name not in self.own:  # solution.js, say: known only from the Maker's reply
@@ -48,7 +48,7 @@ class Workspace:
         if data is not None:
             copy = self.keep_copy(name)
             if name == next(iter(self.own)):
-                self.state["original"] = copy.name
+                self.state["original"] = Path(copy).name
             if self.state["options"]["review"]:
                 return  # the copy only records what was judged
             if known is None:
@@ -56,14 +56,14 @@ class Workspace:
             elif known != fingerprint(data) and last_turn(self.state)["edited"]:
                 note(self.state, f"Your edit to {name} is kept as {copy}")
 
-    def keep_copy(self, name: str) -> Path:
-        return keep(Path(name), self.folder)
+    def keep_copy(self, name: str) -> str:
+        return as_named(keep(at(name), self.folder))
 
     def deliver(self, files: Files) -> None:
         """Write the approved files and store the run as approved: all of that, or none."""
         with contextlib.ExitStack() as undo:
             for name, data in self.encode(files).items():
-                path, now = Path(name), read_bytes(Path(name))
+                path, now = at(name), read_bytes(at(name))
                 if now not in (self.own[name].data, data, None):
                     copy = self.keep_copy(name)
                     note(
@@ -95,12 +95,12 @@ class Workspace:
             for name, copy in {**first, **second}.items():
                 if name in second:
                     other = f" The changed one is kept as {copy}" if copy else ""
-                    fate = "put back" if os.path.exists(name) else "taken away"
+                    fate = "put back" if at(name).exists() else "taken away"
                     note(self.state, f"{name} changed while the tests ran, and was {fate}.{other}")
                 elif copy:
-                    if os.path.isfile(name):
+                    if at(name).is_file():
                         self.keep_copy(name)
-                    replace(Path(name), copy.read_bytes(), mode_of(copy))
+                    replace(at(name), at(copy).read_bytes(), mode_of(at(copy)))
         return result, sorted(second)
 
     def lend_once(self, files: Files, job: Callable[[], T], changes: Changes) -> T:
@@ -114,9 +114,9 @@ class Workspace:
         try:
             for name in self.own:
                 if name in lent and digest(lent[name]) != due[name]:
-                    replace(Path(name), lent[name])
+                    replace(at(name), lent[name])
                     due[name] = digest(lent[name])
-                forget_bytecode(Path(name))
+                forget_bytecode(at(name))
             return job()
         finally:
             with contextlib.ExitStack() as steps:  # each is tried, though another fails
@@ -127,25 +127,25 @@ class Workspace:
             self.save()
 
     def take_back(self, name: str, was: dict[str, Any], due: str, changes: Changes) -> None:
-        path = Path(name)
+        path = at(name)
         found = fingerprint(read_bytes(path))
         if found != due:
-            changes[name] = self.keep_copy(name) if found else None
+            changes[name] = self.keep_copy(name) if found else ""
         if name not in self.own and not was["was"] and path.is_symlink():
             path.unlink()  # a planted link, and not the file that it leads to
         elif found != was["was"]:
             restore(path, was, self.folder)
 
     def guarded_names(self) -> set[str]:
-        ours = {Path(name).resolve() for name in self.own}
-        return {path.as_posix() for path in self.guarded() if path.resolve() not in ours}
+        ours = {at(name).resolve() for name in self.own}
+        return {as_named(path) for path in self.guarded() if path.resolve() not in ours}
 
     def back_up(self, name: str) -> dict[str, Any]:
         """Copies are named after their content, so that each is written once."""
-        data = read_bytes(Path(name))
+        data = read_bytes(at(name))
         if data is None:
             return ABSENT
-        copy, mode = f"guarded/{digest(data)}", mode_of(Path(name))
+        copy, mode = f"guarded/{digest(data)}", mode_of(at(name))
         if not (self.folder / copy).exists():
             write_file(self.folder / copy, data, 0o600)
         return {"was": digest(data), "copy": copy, "mode": mode}
@@ -154,8 +154,8 @@ class Workspace:
         """Finish taking back what a signal or a full disk left lent, and clear the copies away."""
         undo = self.state["undo"]
         for name, lent in undo.get("lent", {}).items():
-            if fingerprint(read_bytes(Path(name))) == lent:
-                restore(Path(name), undo["files"][name], self.folder)
+            if fingerprint(read_bytes(at(name))) == lent:
+                restore(at(name), undo["files"][name], self.folder)
         if not undo:
             shutil.rmtree(self.folder / "guarded", ignore_errors=True)
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from ..checks.testing.guarded import guarded_files
 from ..console import say
@@ -10,6 +11,7 @@ from ..errors import InputError
 from ..files.disk import keep, read_bytes
 from ..files.locks import file_lock
 from ..files.workspace import ABSENT, HEARTBEAT, fingerprint, restore
+from ..place import as_named, at
 from ..state import HOME, State, last_state, store
 
 
@@ -26,7 +28,7 @@ def recover() -> State | None:
         undo_tampering(state)
         for name in list(undo["lent"]):
             with contextlib.suppress(InputError), file_lock(name):  # unless another run has it
-                take_back(state, name, Path(name))
+                take_back(state, name, at(name))
     state.update(undo={}, status="interrupted", reason="The process was killed.")
     store(state)
     return state
@@ -34,47 +36,54 @@ def recover() -> State | None:
 
 def take_back(state: State, name: str, path: Path) -> None:
     """A candidate goes. Anything else in its place is the user's, and stays."""
-    folder, lent, was = Path(state["folder"]), state["undo"]["lent"], state["undo"]["files"][name]
+    folder, lent, was = at(state["folder"]), state["undo"]["lent"], state["undo"]["files"][name]
     found = fingerprint(read_bytes(path))
     if found == lent[name]:
         restore(path, was, folder)
-        say(f"The last run was killed. {path} is now as it was before that run.", "yellow")
+        say(
+            f"The last run was killed. {as_named(path)} is now as it was before that run.", "yellow"
+        )
     elif was["copy"] and found != was["was"]:
-        copy = keep(folder / was["copy"], folder, path.name)
-        say(f"The last run was killed, and {path} has changed since. It was {copy}", "yellow")
+        tell_changed(path, was, folder)
     del lent[name], state["undo"]["files"][name]
+
+
+def tell_changed(path: Path, was: dict[str, Any], folder: Path) -> None:
+    copy = was["copy"] and f" It was {as_named(keep(folder / was['copy'], folder, path.name))}"
+    say(f"The last run was killed, and {as_named(path)} has changed since.{copy}", "yellow")
 
 
 def undo_tampering(state: State) -> None:
     """What changed while the run still lived is put back. What was saved later stays."""
-    folder, undo = Path(state["folder"]), state["undo"]
+    folder, undo = at(state["folder"]), state["undo"]
     pulse = folder / HEARTBEAT
     alive_until = pulse.stat().st_mtime_ns if pulse.exists() else 0
     names = set(undo["files"]) - set(undo["lent"])
-    times = {name: changed_at(Path(name)) for name in [*names, *planted(state, alive_until)]}
+    times = {name: changed_at(at(name)) for name in [*names, *planted(state, alive_until)]}
     for name in sorted(times):
-        path, was = Path(name), undo["files"].get(name, ABSENT)
+        path, was = at(name), undo["files"].get(name, ABSENT)
         if fingerprint(read_bytes(path)) == was["was"]:
             continue
         if times[name] >= alive_until:
-            copy = was["copy"] and f" It was {keep(folder / was['copy'], folder, path.name)}"
-            say(f"The last run was killed, and {name} has changed since.{copy}", "yellow")
+            tell_changed(path, was, folder)
             continue
-        other = f" The changed one is kept as {keep(path, folder)}" if path.is_file() else ""
+        other = (
+            f" The changed one is kept as {as_named(keep(path, folder))}" if path.is_file() else ""
+        )
         restore(path, was, folder)
         say(f"{name} changed during the last run's tests, and was put back.{other}", "yellow")
 
 
 def planted(state: State, alive_until: int) -> Iterator[str]:
-    began = (Path(state["folder"]) / "state.json").stat().st_mtime_ns
-    known = {Path(name).resolve() for name in [*state["undo"]["files"], *state["left"]]}
+    began = (at(state["folder"]) / "state.json").stat().st_mtime_ns
+    known = {at(name).resolve() for name in [*state["undo"]["files"], *state["left"]]}
     for path in guarded_files(state["options"].get("test", [])):
         if (
             path.resolve() not in known
             and path.is_file()
             and began <= changed_at(path) < alive_until
         ):
-            yield path.as_posix()
+            yield as_named(path)
 
 
 def changed_at(path: Path) -> int:
@@ -90,7 +99,7 @@ def only_run_on(name: str) -> Iterator[None]:
         with contextlib.suppress(InputError, ValueError):
             state = last_state(Path(elsewhere) / HOME) if elsewhere else {}
             for theirs in list(state.get("undo", {}).get("lent", ())):
-                if Path(elsewhere, theirs).resolve() == Path(name).resolve():
-                    take_back(state, theirs, Path(name))
+                if Path(elsewhere, theirs).resolve() == at(name).resolve():
+                    take_back(state, theirs, at(name))
                     store(state)
         yield
