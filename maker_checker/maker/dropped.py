@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ..fences import is_fence
 from ..files.languages import PROGRAMMING_LANGUAGES, PROSE, SHELLS, language_of
 from .literals import Literals
+from .pairing import is_fence
 
 NAMES_SHOWN = 6
 SHARE_LOST = 0.3

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from ..errors import NoFile
-from ..fences import is_fence
 from ..files.diffs import matching_lines
 from .labels import Label
+from .pairing import is_fence
 
 SHOWN_LINES = 30
 SHOWN_LETTERS = 300

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..fences import dedented, fence_on, is_fence
 from ..files.languages import PROSE, language_of
 from ..text import Files
 from .edits import Edit
 from .labels import Label, Names
+from .pairing import dedented, fence_on, is_fence
 
 SEARCH_MARK = re.compile(r"([ \t]*)[*`]{0,3}(<{4,9}) ?(?:SEARCH|ORIGINAL)\b(.{0,300})$", re.I)
 DIVIDER_MARK = re.compile(r"={5,9}(?: ?REPLACE)?")

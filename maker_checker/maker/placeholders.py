@@ -2,9 +2,9 @@
 
 import re
 
-from ..fences import is_fence
 from ..files.languages import PROSE
 from .literals import Literals
+from .pairing import is_fence
 
 LONGEST_PLACEHOLDER = 200
 # An aside is a comment, or a line that opens with a bracket or with dots. `...rest` is code.

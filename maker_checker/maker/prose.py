@@ -4,9 +4,9 @@ import re
 from pathlib import PurePath
 
 from ..errors import NoFile
-from ..fences import Block
 from ..files.languages import PROSE, SHELLS, language_of
 from .labels import Label, Names
+from .pairing import Block
 
 LONGEST_PREAMBLE = 600
 LONGEST_POSTSCRIPT = 1500

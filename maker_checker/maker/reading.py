@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..checks.syntax import python_fault
 from ..errors import NoFile
-from ..fences import Block, Fences, is_fence
 from ..files.languages import PROSE, language_of
 from ..model.thinking import without_reasoning
 from ..text import Files, two_ends
@@ -13,11 +12,12 @@ from .dropped import what_went
 from .edits import Draft, Edit, Miss
 from .labels import Names
 from .literals import Literals
+from .pairing import Block, Fences, is_fence
 from .patches import Patch, Patches
 from .placeholders import placeholder_in
 from .whole import distinct_lines, does_nothing, only_file, several_files
 
-__all__ = ["Miss", "Reading", "blocked_reason", "dispute_reason", "read_reply"]
+__all__ = ["Miss", "blocked_reason", "dispute_reason", "holds_edits", "read_reply", "refuse_unfit"]
 
 REFUSAL = re.compile(
     r"(I\b|sorry|unfortunately|as an AI|my apologies).{0,100}?\b(can.?t|cannot|unable to"
@@ -245,3 +245,15 @@ def reason_after(word: str, reply: str, names: list[str]) -> str:
     if found.start() > 0 and (holds_a_file or (len(names) == 1 and languages <= set(PROSE))):
         return ""  # a line in a file, or a remark beside one
     return two_ends(answer[found.end() :].strip(), 2000)
+
+
+def holds_edits(reply: str, files: Files) -> bool:
+    """Whether the reply is SEARCH/REPLACE edits or a diff, and so is not itself a file."""
+    return bool(parts_of(answer_in(reply).split("\n"), Names(files), files)[0])
+
+
+def refuse_unfit(name: str, text: str, standing_text: str, reply: str) -> None:
+    """Raise NoFile for a whole file that must not be saved, whoever read it from the reply."""
+    refuse_non_file(name, text, standing_text)
+    if line := placeholder_in(text, standing_text, language_of(name)):
+        raise NoFile(f"the line {line!r} is a placeholder for text that was left out")

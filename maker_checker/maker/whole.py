@@ -6,12 +6,12 @@ from pathlib import PurePath
 
 from ..checks.syntax import python_fault, syntax_problem
 from ..errors import NoFile
-from ..fences import Block
 from ..files.languages import PROGRAMMING_LANGUAGES, PROSE, SHELLS, SUFFIX_OF, language_of
 from ..parsing import parse_python
 from ..text import Files
 from .labels import Label, Names
 from .literals import Literals
+from .pairing import Block
 from .prose import UNCLOSED, document_in
 
 DEFINES = r"(?:export |default |async |pub )*(?:def|class|function|func|fn) (\w+)"
