@@ -1,233 +1,189 @@
 """A Checker's reply: a plain yes, a plain no, or a reason to ask again.
 
-Nothing here has to understand English. Only the opening of a reply can decide, and the
-words after it can do no more than raise a doubt, which costs one short request.
+Only the opening of a reply can decide. The words after it can do no more than raise a
+doubt, and a doubt costs one short request.
 """
 
+import contextlib
+import functools
 import json
 import re
+from collections.abc import Callable
 from typing import Any
+
+import loop
 
 from ..model.thinking import without_reasoning
 from ..text import tidy, two_ends
 
-MAX_FEEDBACK = 12_000
+Reader = Callable[[str], bool | None]
+VERDICT_KEYS = ("decision", "verdict", "approved")
+MAX_FEEDBACK = 11_950
 MAX_REVIEW = 100_000  # no review is that long: the model is going round and round
-MAX_OBJECTS = 20  # JSON objects that are tried as a verdict, as each try may read the whole reply
 
-# ---- The opening ---------------------------------------------------------------------
+# ---- Who reads a review ----------------------------------------------------------------
 
-MARKUP = re.compile(
-    r"^ ?(```\w*|[-=]{3,}) ?$|^ ?(#+|[-+\u2022]|\d{1,2}[.)]) |[*`]|\b_{1,3}|_{1,3}\b"
-    r"|</?(b|strong|p|h\d|verdict|answer|decision)>|[\u2705\u2714\u2713\U0001f44d\ufe0f\ufeff]",
-    re.M,
-)
-PAUSE = r"[.!:,;(\u2013\u2014-]"
-TITLE = (
-    r"(here is |here's )?((my|the|final|overall|code|review|checker(\'s)?|approval) ){0,3}"
-    r"(verdict|decision|result|status|answer|conclusion|review|assessment|overall|approval)"
-)
-HEADINGS = rf"({TITLE}( (of|for) [\w./-]+)?( is)?( ?[:=\u2013\u2014-]\s?|\n)){{0,3}}"
-YES = r"approved?|(?<=\[\[)finished(?=\]\])|((?<=verdict: )|(?<=decision: ))pass"
-NO = (
-    r"reject(ed)?|(not[\s_]|un|dis)approved|changes[ _]requested|request[ _]changes"
-    r"|needs[ _](work|changes|revision)|(revise|fail(ed)?)(?=\.?$| [\u2013\u2014-])"
-)
-OPENING = re.compile(
-    rf"{HEADINGS}([\u274c\u26d4\U0001f6ab] ?)?\[{{0,2}}((?P<yes>{YES})|(?P<no>{NO}))\b\]{{0,2}}",
-    re.I | re.M,
-)
-# The word is a verdict if a pause or a reason follows it: "Approved users may log in" is none.
-STANDS_ALONE = re.compile(
-    r"(?! ?[:=] ?(none|no|false|0|n/a)\.?$)"  # "Rejected: none" is a line of a form
-    rf"( ?($|(?!-\w){PAUSE}|[\[\u274c\U0001f300-\U0001faff])"
-    r"|(?-i:(?<=REJECTED)) (?!(or|is|means)\b|[/|?])"
-    r"| ((?-i:[A-Z][a-z])|\d|(because|due|since|for|with|as|until|pending|the|this|it)\b))",
-    re.I | re.M,
-)
-SCORE_ALONE = re.compile(r"score|out of|[\W\d_]", re.I)
 
-# ---- Cause for doubt, after a yes ----------------------------------------------------
+def lesson_first(read_verdict: Reader) -> Reader:
+    """loop.py's read_verdict, with help where it gives up and a guard on its yes."""
 
-# In the sentence of the verdict itself: "APPROVED, once...", "APPROVED with changes"
-RESERVATION = re.compile(
-    r"^\W{0,9}((if|when|after|only|except|not|for|providing)\b|(no|false|0)\W*$|[\u274c\u26d4\U0001f6ab]"
-    r"|with (?!no |([\w-]+ ){0,3}(nit|suggestion|note|comment|remark|score))"
-    r"|as (?!is\b|written|it |the ))"
-    r"|\?|\b(but|however|(al)?though|once|unless|until|after|only if|pending|assuming|contingent"
-    r"|condition(al|ally|s)?|subject to|as long as|(?<!the )provided \w+|(?<!the )fix)\b",
-    re.I,
-)
-# In any sentence: another verdict, or second thoughts
-SECOND_VERDICT = re.compile(
-    r"(?-i:\b(REJECT(ED)?|REVISE|FAIL(ED)?|BLOCKED|UNCLEAR)\b)"
-    rf'|(^|: ?"?)({NO}|fail(ed)?) ?($|"|{PAUSE}|because)|"(approved|pass(ed)?)": ?"?false'
-    r"|\b(I|we)('d|'ll)? (\w+ ){0,3}(reject|withdraw|retract|take (that|it) back)\b"
-    r"|(not|n't) (\w+ ){0,2}(approved?|merged?|ship|ready)\b"
-    r"|^(wait|actually|hold on|correction|on (a )?(second|closer|reflection))\b|^no\W*$"
-    r"|^(verdict|decision): no\b|\b(code|file|solution) (is|(should|must) be) rejected\W*$",
-    re.I,
-)
-# Something is wrong, or has to be mended
-FAULT = re.compile(
-    r"\b((must|needs? to|has to|have to|should) be (fixed|corrected|addressed|changed|resolved)"
-    r"|(must|please|need to)[ -]fix|^fix|required? (change|fix)\w*|needs (work|fixing|a fix)"
-    r"|(critical|major|serious|severe|(?<!non-)block(er|ing))s?(?=[:\].,)]|$| (bug|defect|issue|-))"
-    r"|severity\W+high|^(bug|defect)s?(?=:)"
-    r"|(is|are|'s|has|found|contains) (still )?(an?|one|two) (\w+ ){0,2}"
-    r"((bug|defect|flaw|off-by-one)s?|(syntax|logic\w*) error|vulnerability|infinite loop)"
-    r"|(is|are|(returns|gives|prints) the) (still )?"
-    r"(wrong|incorrect|not correct|broken|vulnerable|incomplete|flawed)"
-    r"|violates|(?<!\d )tests? failed|missing (the|a) required"
-    r"|incorrectly|off by one|crashes|leaks|hangs|(will|would) (crash|fail)"
-    r"|fails(?! (gracefully|fast|safe|clos|loud))"
-    r"|(does|do|did)( not|n't) "
-    r"(handle|work|meet|satisfy|implement|compile|(match|return) the (expected|right|correct)))\b",
-    re.I,
-)
-# The review turns, or something has to happen first, unless the sentence calls it optional
-PROVISO = re.compile(
-    r"^(but|however|unfortunately|once|provided|assuming|pending|unless|as long as|subject to"
-    r"|only if|conditional\w*)\b|\b(before|prior to) (\w+ ){0,3}(merg|ship|releas|approv|deploy)"
-    r"|\b(once|after|if|when|until) (\S+ ){1,8}(fixed|corrected|addressed|resolved)\b"
-    r"|\b(if|once|after) you (fix|add|change|handle|correct|remove|address)\b"
-    r"|\b(ready|good to go|merged?|ship|approved?|approval) (\w+ ){0,3}(once|after|when|if)\b",
-    re.I,
-)
-OPTIONAL = re.compile(
-    r"\b(minor|nit\w*|optional\w*|non-blocking|consider\w*|could|might|may want|suggest\w*"
-    r"|styl(e|istic)|acceptable|not (require|necessary|needed|a (defect|blocker|bug))\w*)\b",
-    re.I,
-)
-# What takes the sting out: "no crashes", "if the parse fails", "Critical: none"
-DENIAL = re.compile(
-    r"\b(no|not|nothing|none|never|nor|without|avoid\w*|prevent\w*|fixes)\b"
-    r"|\b(if|when|whether) (\w+ ){1,3}$",
-    re.I,
-)
-NONE_FOUND = re.compile(r"( \w+){0,2} ?[:\n-]\s?(none|no \w|n/a|0\b)", re.I)
-CLAUSE_END = re.compile(r"[;:\u2013\u2014]| - |, the |\b(?:but|however|except|yet|it|this)\b", re.I)
-FIRST_SENTENCE_END = re.compile(r"\n(?![a-z])|(?<=[.!?]) ")
-SENTENCE_END = re.compile(r"\n(?!none\b|no \w|n/a)|(?<=[.!?])\s", re.I)
+    def reading(review: str) -> bool | None:
+        text = review.removesuffix(loop.CUT_OFF)
+        cut_off = review[len(text) :]
+        answer = without_reasoning(text)
+        passed = read_verdict(answer + cut_off)
+        opening, remarks = verdict_and_remarks(answer)
+
+        # A verdict that stands where the lesson looks for it was declined on purpose.
+        first_line = answer.strip().partition("\n")[0].strip("*#. \r")
+        if passed is None and first_line != "APPROVED" and not first_line.startswith("REJECTED"):
+            if opening and any(doubt in remarks for doubt in loop.DOUBTS):
+                return None
+            passed = opening
+
+        # Whoever empties DOUBTS wants a yes taken at its word.
+        if passed and (cut_off or (loop.DOUBTS and gives_doubt(remarks))):
+            return None
+        return passed
+
+    return reading
 
 
 def plain_verdict(reply: str) -> bool | None:
-    """True or False if the reply opens with a plain verdict. None means: ask again."""
-    review = spelled_out(reply)
-    words = without_markup(review[:MAX_REVIEW])
-    opening = OPENING.match(words)
-    if not opening or not STANDS_ALONE.match(words, opening.end()):
-        return None
-    if opening["no"]:
-        return False
-    rest = words[opening.end() :]
-    reserved = RESERVATION.search(FIRST_SENTENCE_END.split(rest, maxsplit=1)[0])
-    if reserved or len(review) > MAX_REVIEW or any(map(gives_doubt, SENTENCE_END.split(rest))):
-        return None
-    return True
+    """The package's reading alone."""
+    passed, remarks = verdict_and_remarks(reply)
+    return None if passed and gives_doubt(remarks) else passed
 
 
-def gives_doubt(sentence: str) -> bool:
-    sentence = sentence.lstrip(" .,:;(\u2013\u2014-")
-    provisos = [] if OPTIONAL.search(sentence) else list(PROVISO.finditer(sentence))
-    for found in [*FAULT.finditer(sentence), *provisos]:
-        clause = CLAUSE_END.split(sentence[max(0, found.start() - 80) : found.start()])[-1]
-        if not DENIAL.search(clause) and not NONE_FOUND.match(sentence, found.end()):
-            return True
-    return bool(SECOND_VERDICT.search(sentence))
+# ---- The opening -----------------------------------------------------------------------
+
+BLOCK = re.compile(r"^ *(```|~~~).*?(^ *\1|\Z)", re.S | re.M)
+MARKUP = re.compile(
+    r"^ *(```\w*$|#+|[-+] |\d{1,2}[.)] )|\*|\b_{1,3}|_{1,3}\b"
+    r"|</?verdict>|[\u2705\u2714\u2713\ufe0f]",  # a tag, or a tick
+    re.M,
+)
+# "Verdict:", "Final decision:" or a heading such as "Code Review"
+LABEL = r"(\w+ ){0,2}(verdict|decision|status|review|assessment|approval)( *: *\n?|\n)"
+YES = r"approved?|approved: true|(?<=\[\[)finished|(?<=verdict: )pass|(?<=decision: )pass"
+NO = r"reject(ed)?|(not[\s_]|un)approved|approved: false|changes[ _]requested|revise|fail"
+# A yes has to end its sentence: "APPROVED once..." and "APPROVED with..." are not plain.
+OPENING = re.compile(
+    rf"({LABEL}){{0,3}}(\u274c ?)?[`\[]{{0,2}}"
+    rf"((?P<yes>{YES})[`\]]{{0,2}}( ?$|[.!]|(?=\W+(score|[\d.]+/)))"
+    rf"|({NO})[`\]]{{0,2}}( ?$|[.!,]|:(?! none)| [-\u2013\u2014]))",
+    re.I | re.M,
+)
+
+
+def verdict_and_remarks(reply: str) -> tuple[bool | None, str]:
+    """The verdict that a reply opens with, if it does, and the prose that follows."""
+    words = prose_of(reply)
+    if opening := OPENING.match(words):
+        return bool(opening["yes"]), words[opening.end() :]
+    return None, words.partition("\n")[2]
+
+
+def prose_of(reply: str) -> str:
+    """The Checker's own words, in plain lines, none of them empty."""
+    lines = MARKUP.sub("", BLOCK.sub(unless_code, spelled_out(reply))).splitlines()
+    return "\n".join(filter(None, map(str.strip, lines)))
+
+
+def unless_code(block: re.Match[str]) -> str:
+    """Checks are there to be run, so their words are neither a verdict nor a doubt."""
+    text = block[0]
+    is_code = "(" in text or "=" in text or "assert" in text
+    return "(code)" if is_code and "```json" not in text else text
+
+
+# ---- Cause for doubt, after a yes ------------------------------------------------------
+
+SENTENCE_END = re.compile(r"\n(?!none\b)|[.!?;](?:\s|$)|,? but ", re.I)
+SECOND_THOUGHTS = re.compile(
+    r"(?-i:\b(REJECT(ED)?|REVISE|FAIL(ED)?)\b|^if\b)"
+    r"|(^|: ?\"?)(reject(ed)?|revise|fail(ed)?|no)($|[\":,])|approved\"?: false"
+    r"|^(but|however|unfortunately|once|provided|wait|actually)\b|\b(to|be) reject"
+    r"|(not|n['\u2019]t) (approve|correct|handle|work|meet|match)\b"
+    r"|\b(must|needs? to|should) be (fixed|corrected|addressed)|\bneeds work|severity\W+high"
+    r"|\b(if|once|after) you\b|\bbefore (merg|ship|releas)",
+    re.I,
+)
+FAULT = re.compile(
+    r"\b(critical|major|blocking|bug|defect|flaw|off.by.one|vulnerability|infinite loop"
+    r"|wrong|incorrect(ly)?|broken|incomplete|violates|crashes|leaks|hangs|fails"
+    r"|tests? failed)(\b|_)",
+    re.I,
+)
+# What takes the sting out of a fault: "no crashes", "Critical: none"
+DENIAL = re.compile(r"(?<!is )\b(no|not|nothing|never|without)\b|\b(none|non|nor)\b", re.I)
+QUOTED_OR_WORD = re.compile(r"`[^`]*`|\"[^\"]*\"|\B'[^']*'|\b([^\W\d_]{2,})\b")
+
+
+def gives_doubt(remarks: str) -> bool:
+    return len(remarks) > MAX_REVIEW or any(
+        SECOND_THOUGHTS.search(sentence.strip())
+        or (FAULT.search(sentence) and not DENIAL.search(sentence))
+        or is_foreign(sentence)
+        for sentence in SENTENCE_END.split(remarks)
+    )
+
+
+def is_foreign(sentence: str) -> bool:
+    """Doubt is noticed in English alone, so a sentence in another language may hide a defect.
+
+    It is foreign if three of its words, and most of them, are strange. A word with letters
+    beyond ASCII counts as three, as some languages put no spaces between their words.
+    """
+    words = list(filter(None, QUOTED_OR_WORD.findall(sentence.lower())))
+    strange = sum(1 if word.isascii() else 3 for word in words if word not in english())
+    return strange >= 3 and strange > len(words) / 2
+
+
+@functools.cache
+def english() -> set[str]:
+    """The words of the manual that comes with Python, and those that the Checker is told."""
+    from pydoc_data.topics import topics
+
+    text = " ".join([loop.CHECKER_SYSTEM_PROMPT, *topics.values()])
+    return {word.strip(".,:;()") for word in text.lower().split()}
+
+
+# ---- The review, for the Maker ---------------------------------------------------------
+
+
+AT_MOST_A_SCORE = re.compile(r"(score|confidence|out of|[\W\d])*", re.I)
 
 
 def as_feedback(reply: str) -> str:
     """The review as the Maker gets it."""
-    review = spelled_out(reply)
-    return review if len(review) <= MAX_FEEDBACK else two_ends(review, MAX_FEEDBACK - 50)
+    return two_ends(spelled_out(reply), MAX_FEEDBACK)
 
 
 def gives_no_reason(reply: str) -> bool:
     """Whether the reply is a verdict and at most a score, which leaves nothing to act on."""
-    words = without_markup(spelled_out(reply)[:MAX_REVIEW])
+    words = prose_of(reply)
     opening = OPENING.match(words)
-    return not SCORE_ALONE.sub("", words[opening.end() if opening else 0 :])
-
-
-def without_markup(text: str) -> str:
-    """Plain lines with single spaces, and no empty ones."""
-    spaced = "\n".join(" ".join(line.split()) for line in text.split("\n"))
-    lines = MARKUP.sub("", spaced).replace("\u2019", "'").split("\n")
-    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
-
-
-# ---- A verdict in JSON ---------------------------------------------------------------
-
-JSON_START = re.compile(r'^ {0,3}(```(json)?\n\s{0,40})?(?=\{\s{0,40}")', re.M | re.I)
-FENCE_END = re.compile(r"\s*```")
-VERDICT_KEYS = ("decision", "verdict", "approved", "passed", "pass")
-VAGUE_KEYS = ("status", "result")  # a verdict only if the reply holds nothing else
-JSON_YES = re.compile(r"approved?|pass(ed)?|accept(ed)?|true|yes", re.I)
-JSON_NO = re.compile(rf"{NO}|false|no", re.I)
+    return bool(AT_MOST_A_SCORE.fullmatch(words, opening.end() if opening else 0))
 
 
 def spelled_out(reply: str) -> str:
-    """The review without thinking, and each JSON verdict in the words of any other review."""
-    answer = without_reasoning(tidy(reply)).lstrip("\ufeff")
-    decoder = json.JSONDecoder(object_pairs_hook=tuple)  # so that a repeated key is seen
-    done, position, search_from = "", 0, 0
-    for _ in range(MAX_OBJECTS):
-        if not (found := JSON_START.search(answer, search_from)):
-            break
-        search_from = found.end() + 1
-        try:
-            pairs, end = decoder.raw_decode(answer, found.end())
-            closing = FENCE_END.match(answer, end) if found[1] else None
-            search_from = closing.end() if closing else end
-            words = in_words(pairs, alone=found.start() == 0 and search_from == len(answer))
-        except (ValueError, RecursionError):
-            continue
-        before = done + answer[position : found.start()]
-        if words and not is_quoted(before):
-            done, position = before + words, search_from
-    return tidy(done + answer[position:])  # an escape in JSON can spell what tidy takes out
+    """The review without thinking. One that opens with a JSON object is put in plain lines."""
+    answer = without_reasoning(reply).lstrip("\ufeff")
+    body = answer.removeprefix("```json").lstrip()
+    if body.startswith("{"):
+        with contextlib.suppress(ValueError, RecursionError):
+            # Pairs are kept in place of dicts, so that a key that is given twice is seen twice.
+            pairs, end = json.JSONDecoder(object_pairs_hook=tuple).raw_decode(body)
+            verdict_first = sorted(pairs, key=lambda pair: pair[0] not in VERDICT_KEYS)
+            answer = in_words(tuple(verdict_first), "\n") + body[end:].removeprefix("\n```")
+    return tidy(answer)
 
 
-def is_quoted(before: str) -> bool:
-    """True after "The program prints:" or in a fence, and false after "My verdict:"."""
-    line = before.strip().rpartition("\n")[2]
-    introduces = line.endswith(":") and not re.search(TITLE, line[-200:], re.I)
-    return introduces or before.count("```") % 2 == 1
-
-
-def in_words(pairs: tuple[tuple[str, Any], ...], alone: bool) -> str:
-    """The verdict, the score and a list of the rest; or "" if this is some other JSON."""
-    vague = alone and not any(key.lower() in VERDICT_KEYS for key, _ in pairs)
-    votes, scores, findings = [], [], []
-    for key, value in pairs:
-        if key.lower() in (VAGUE_KEYS if vague else VERDICT_KEYS):
-            votes.append(str(value).strip())
-        elif key.lower() == "score":
-            scores.append(f"Score: {value}" if "/" in str(value) else f"Score: {value}/100")
-        elif key.lower() != "confidence" and value:
-            items = value if isinstance(value, list) else [value]
-            named = items if key.lower() == "issues" else [((key, item),) for item in items]
-            findings += [f"- {describe(item)}" for item in named]
-    if all(map(JSON_YES.fullmatch, votes)):
-        verdict = "APPROVED"
-    elif all(map(JSON_NO.fullmatch, votes)):
-        verdict = "REJECTED"
-    else:
-        verdict = f"UNCLEAR: {', '.join(votes)}"
-    return "\n".join([verdict, *scores, *findings]) if votes else ""
-
-
-def describe(item: Any) -> str:
-    """One entry of a JSON verdict as a line of text, with its severity first."""
+def in_words(item: Any, between: str = "; ") -> str:
+    """JSON as lines of `key: value`, less the empty lists."""
+    if isinstance(item, tuple):
+        return between.join(f"{key}: {in_words(value)}" for key, value in item if value != [])
     if isinstance(item, list):
-        return ", ".join(map(describe, item))
-    if not isinstance(item, tuple):
-        return " ".join(str(item).split())
-    severities = [str(value).lower() for key, value in item if key.lower() == "severity"]
-    return "".join(f"[{each.replace('high', 'major')}] " for each in severities) + "; ".join(
-        ("" if key in ("description", "message") else f"{key.replace('_', ' ')}: ")
-        + describe(value)
-        for key, value in item
-        if key.lower() != "severity"
-    )
+        return "".join(f"\n- {in_words(each)}" for each in item)
+    return str(item)
