@@ -7,11 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from maker_checker import place
 from maker_checker.errors import InputError
 from maker_checker.files.context import gather
 from maker_checker.files.encoding import MAX_INPUT
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 
@@ -70,7 +72,7 @@ def test_the_summary_says_what_was_taken_and_what_was_left():
     files, summary = gather(["."], [])
     assert files == {"a.py": "text\n", "docs/REPORT.md": "text\n", "wide.txt": "café\n"}
     taken, left = summary.split("\n")
-    assert "3 files, 16 bytes" in taken and "a.py" in taken
+    assert "3 files, 24 bytes" in taken and "a.py" in taken
     for words in ("logo.png (binary)", "build/ (git-ignored)", ".env", "(hidden)", "STATE.md"):
         assert words in left
 
@@ -108,13 +110,54 @@ def tree():
     make("sub/.gitignore", data=b"local.txt\n!mine.log\n")
 
 
-def test_ignore_rules_hold_without_git_or_a_repository(tree, monkeypatch):
-    monkeypatch.setenv("PATH", "")
+def git(*words):
+    subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *words], check=True)
+
+
+def test_ignore_rules_hold_outside_a_repository(tree):
     assert names(".") == names("**/*") == KEPT.split()
     assert names("sub") == ["sub/mine.log", "sub/top.txt"]
 
 
-@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_without_git_a_folder_is_refused_only_if_something_may_be_ignored(monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    make("src/a.py", "src/.env")
+    assert names("src") == ["src/a.py"]
+    for rules in (".gitignore", "src/.gitignore"):
+        make(rules)
+        with pytest.raises(InputError, match="Install git"):
+            names("src")
+        assert names("src/a.py") == ["src/a.py"]
+        os.remove(rules)
+
+
+def test_character_classes_case_and_worktrees_are_as_git_has_them(monkeypatch):
+    git("init", "-q")
+    git("config", "core.ignorecase", "true")
+    git("commit", "-q", "--allow-empty", "-m", "start")
+    git("worktree", "add", "-q", "../other")
+    make(".git/info/exclude", data=b"private\n")
+    monkeypatch.chdir("../other")
+    make(".gitignore", data=b"key[[:digit:]].txt\nsecret.txt\nbuild/\n")
+    make("a.py", "key1.txt", "SECRET.TXT", "private", "build/out.js")
+    assert names(".") == ["a.py"] and names("build") == ["build/out.js"]
+
+
+def test_a_repository_inside_the_folder_keeps_its_own_rules():
+    git("init", "-q")
+    git("init", "-q", "inner")
+    make("inner/a.py", "inner/secret")
+    make("inner/.gitignore", data=b"secret\n")
+    assert names(".") == ["inner/a.py"]
+
+
+def test_names_are_from_the_folder_of_the_run():
+    make("work/src/a.py", "work/src/b.log", "work/b.py", "work/c.py", "work/STATE.md", "src/no.py")
+    make("work/.gitignore", data=b"*.log\n")
+    with place.working_in(place.Place(Path("work"))):
+        assert names("src", "b.py", ".", writable=["c.py"]) == ["src/a.py", "b.py"]
+
+
 def test_git_agrees_from_a_folder_inside_the_repository(tree, monkeypatch):
     subprocess.run(["git", "init", "-q"], check=True)
     make("sub/private", "sub/global")
@@ -136,15 +179,16 @@ def test_circles_pipes_and_links_to_secrets_are_left_out():
     for name, target in links.items():
         Path("src", name).symlink_to(target)
     Path("lib/back").symlink_to("../src")
-    assert names("src") == names("src/**/*") == ["src/a.py", "src/lib/b.py"]
-    assert names("src", writable=["src/same.py"]) == ["src/lib/b.py"]
+    assert names("src") == names("src/**/*") == ["src/a.py"]
+    assert names("src", writable=["src/same.py"]) == []
+    assert names("src/lib") == ["src/lib/b.py"]
 
 
 @pytest.mark.parametrize(
     ("pattern", "cause"),
     [
         ("missing.py", "cannot be read"),
-        ("", "cannot be read"),
+        ("", "no file"),
         ("*.rs", "no file"),
         ("nowhere/*.py", "no file"),
         ("empty", "no file"),
@@ -160,15 +204,14 @@ def test_a_pattern_that_gives_nothing_is_refused(pattern, cause):
         names("a.py", pattern)
 
 
-def test_a_folder_over_the_limit_is_refused():
-    make("data/a", "data/b", data=b"x" * (MAX_INPUT // 2 + 1))
-    with pytest.raises(InputError, match="--context data is over the size limit"):
-        names("data")
+def test_the_limit_is_on_the_total_and_the_refusal_names_the_largest():
+    make("a", "data/b", data=b"x" * (MAX_INPUT // 3))
+    make("z", data=b"x" * (MAX_INPUT // 2))
+    with pytest.raises(InputError, match=r"limit of 10 MB in all.*largest: z \(5,000,000\), a"):
+        names("a", "data", "z")
 
 
-def test_text_in_an_unknown_encoding_is_not_passed_over_as_binary():
-    make("notes/a.txt", data=b"\x81 \xff\xfe\xfd\n")
-    with pytest.raises(InputError, match="notes/a.txt .*--encoding"):
-        names("notes")
+def test_text_in_a_legacy_encoding_is_not_passed_over_as_binary():
     make("notes/a.txt", data="计算总和\n".encode("gbk"))
-    assert gather(["notes"], [], "gbk").files == {"notes/a.txt": "计算总和\n"}
+    make("notes/b.pdf", data=b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
+    assert gather(["notes"], []).files == {"notes/a.txt": "计算总和\n"}

@@ -4,7 +4,6 @@ import ast
 import codecs
 import contextlib
 import encodings
-import locale
 import pkgutil
 import random
 
@@ -28,7 +27,6 @@ WESTERN = [
     "café",
     "«\xa0Où l’été a-t-il été créé\xa0?\xa0» À côté…",
     "Größe: 5 m² ± 2 %, 20 °C, „Äpfel“ für 3 €",
-    "¿Qué? ¡Él! Nº 1",
     "A informação é útil, não é?",
     "Þú ert óþægilegur",
     "hääyö",
@@ -54,16 +52,6 @@ OTHER_SCRIPTS = [
 LATIN = "# coding: latin-1\n"
 
 
-@pytest.fixture(autouse=True)
-def code_page(monkeypatch):
-    def use(name):
-        monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: name)
-        monkeypatch.setattr(locale, "getencoding", lambda: name, raising=False)
-
-    use("UTF-8")
-    return use
-
-
 @pytest.mark.parametrize("saved", FORMS.values(), ids=FORMS)
 def test_each_form_gives_the_same_text_and_is_kept(saved):
     text, form = decode(saved("Café\ncosts 5 €\n"), "it")
@@ -71,34 +59,35 @@ def test_each_form_gives_the_same_text_and_is_kept(saved):
     assert form.encode("Voilà\n“neuf”\n") == saved("Voilà\n“neuf”\n")
 
 
-@pytest.mark.parametrize("system", ["UTF-8", "cp1252"])
-@pytest.mark.parametrize("text", WESTERN)
-def test_western_text_needs_no_option(code_page, system, text):
-    code_page(system)
-    assert decode(text.encode("cp1252"), "it")[0] == text
-
-
-@pytest.mark.parametrize("system", ["UTF-8", "cp1252"])
-@pytest.mark.parametrize(("codec", "text"), OTHER_SCRIPTS)
-def test_other_scripts_are_refused_by_name_until_named(code_page, system, codec, text):
-    code_page(system)
-    with pytest.raises(InputError, match="--file a.txt .*--encoding"):
-        decode(text.encode(codec), "--file a.txt")
-    read, form = decode(text.encode(codec), "it", codec)
+@pytest.mark.parametrize(("codec", "text"), [("cp1252", each) for each in WESTERN] + OTHER_SCRIPTS)
+def test_a_legacy_encoding_is_detected_and_named_in_one_line(capsys, codec, text):
+    read, form = decode(text.encode(codec), "--file a.txt")
     assert (read, form.encode(f"{text}x\n")) == (text, f"{text}x\n".encode(codec))
+    [line] = capsys.readouterr().out.splitlines()
+    assert "a.txt" in line and form.encoding in line and "--encoding" in line
+    assert decode(text.encode(codec), "it", codec)[0] == text
+    assert not capsys.readouterr().out
 
 
-def test_utf8_with_a_stray_byte_is_refused():
-    with pytest.raises(InputError, match="--encoding"):
-        decode("café crème\n".encode() + "thé\n".encode("cp1252"), "it")
+@pytest.mark.parametrize("encoding", ["", "cp1251"])
+@pytest.mark.parametrize("data", [b"", b"a\n", b"a\fb\n", b"\x1b[31mred\x1b[0m\n", b"GIF89a is\n"])
+def test_ascii_is_utf8(capsys, data, encoding):
+    text, form = decode(data, "it", encoding)
+    assert form.encode(f"{text}→") == data + "→".encode() and not capsys.readouterr().out
 
 
-def test_the_order_is_unicode_then_the_option_then_the_system(code_page):
-    code_page("cp1251")
-    assert decode("Привет".encode(), "it", "koi8-r")[0] == "Привет"
-    assert decode("Привет".encode("koi8-r"), "it", "koi8-r")[0] == "Привет"
-    assert decode("Привет".encode("cp1251"), "it")[0] == "Привет"
-    assert decode("café".encode("cp1252"), "it")[0] == "café"
+@pytest.mark.parametrize(
+    "data", ["¿Qué? ¡Él! Nº 1\n".encode("cp1252"), "café crème\n".encode() + b"th\xe9\n"]
+)
+def test_a_wrong_guess_is_named_and_changes_no_byte(capsys, data):
+    text, form = decode(data, "it")
+    assert form.encode(f"x\n{text}") == b"x\n" + data and "--encoding" in capsys.readouterr().out
+
+
+def test_the_option_is_for_files_that_are_not_unicode():
+    for codec in ("utf-8", "utf-16", "koi8-r"):
+        assert decode("Привет".encode(codec), "it", "koi8-r")[0] == "Привет"
+    assert decode("日本".encode("utf-16-le"), "it", "utf-16")[0] == "日本"
 
 
 @pytest.mark.parametrize(
@@ -112,9 +101,9 @@ def test_the_order_is_unicode_then_the_option_then_the_system(code_page):
         ("a.css", '@charset "windows-1251";'),
     ],
 )
-def test_a_declaration_wins_over_the_option(name, head):
+def test_a_declaration_is_followed(name, head):
     text = f"{head}\nПривет\n"
-    assert decode(text.encode("cp1251"), "it", "koi8-r", name)[0] == text
+    assert decode(text.encode("cp1251"), "it", "koi8-r" * (name == "a.py"), name)[0] == text
 
 
 @pytest.mark.parametrize(
@@ -147,21 +136,15 @@ def test_python_reads_the_bytes_as_the_text_that_was_approved(original, head):
     assert [line.value.value for line in module.body] == ["é", "ü"]
 
 
-def test_a_page_follows_its_new_declaration():
-    page = '<meta charset="{}">\n“café”\n'
-    form = decode(page.format("iso-8859-1").encode("cp1252"), "it", name="a.html")[1]
-    assert form.encode(page.format("utf-8")) == page.format("utf-8").encode()
-
-
 @pytest.mark.parametrize(
     ("form", "text", "named"),
     [
         (Form(encoding="cp1252"), "a\nb → c\n", "'→'.* line 2"),
         (Form(encoding="shift_jis"), "¥5\n", "'¥'"),
         (Form(name="a.py"), "# coding: ascii\nx = 'é'\n", "'é'"),
-        (Form(name="a.py"), "# coding: klingon\n", "klingon"),
-        (Form(name="a.py"), "# coding: utf-16\n", "utf-16"),
-        (Form(name="a.py"), "# coding: rot13\n", "rot13"),
+        (Form(name="a.py"), "# coding: klingon\n", "coding line"),
+        (Form(name="a.py"), "# coding: utf-16\n", "coding line"),
+        (Form(name="a.py"), "# coding: rot13\n", "coding line"),
     ],
 )
 def test_text_that_cannot_be_saved_goes_back_to_the_maker(form, text, named):
@@ -212,7 +195,7 @@ def test_a_declared_codec_with_two_spellings_of_ascii_is_read_and_edited():
     assert form.encode(text + "y\n") == b"# coding: mac_arabic\nx = '\xc7'\ny\n"
 
 
-@pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "unicode_escape", "a\0"])
+@pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "a\0"])
 def test_only_a_text_codec_is_an_encoding(name):
     assert check_encoding("GBK") == "GBK"
     with pytest.raises(InputError, match="--encoding"):

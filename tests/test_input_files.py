@@ -3,6 +3,7 @@
 import codecs
 import os
 import runpy
+import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -55,15 +56,34 @@ def test_a_python_file_that_loses_its_coding_line_is_saved_as_python_will_read_i
 @pytest.mark.parametrize(
     ("encoding", "text"), [("gbk", "你好，世界。这是一个文件"), ("cp1251", "Привет, мир")]
 )
-def test_another_code_page_is_refused_by_name_until_encoding_names_it(server, cli, encoding, text):
+def test_another_code_page_is_named_and_kept(server, cli, encoding, text):
     Path("a.txt").write_bytes(f"{text}\n".encode(encoding))
-    run = cli("t", "--file", "a.txt")
-    assert run.code == 2 and "a.txt" in run.said and "--encoding" in run.said
     server.says(maker=[f"{text}!\n"])
-    assert cli("t", "--file", "a.txt", "--encoding", encoding).code == 0
-    assert text in server.to("maker")[0] and Path("a.txt").read_bytes() == f"{text}!\n".encode(
-        encoding
-    )
+    run = cli("t", "--file", "a.txt")
+    assert run.code == 0 and run.said.count("--encoding") == 1 and text in server.to("maker")[0]
+    assert Path("a.txt").read_bytes() == f"{text}!\n".encode(encoding)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs sparse files")
+@pytest.mark.parametrize("flag", FLAGS)
+def test_a_file_of_3_gb_is_refused_unread(server, cli, flag):
+    with open("it", "wb") as file:
+        file.truncate(3 * 10**9)
+    tracemalloc.start()
+    run = cli(flag, "it")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    os.remove("it")
+    assert (run.code, server.requests) == (2, []) and "size limit" in run.said and peak < 10**8
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+@pytest.mark.parametrize("name", ["it", "it/a.py"])
+@pytest.mark.parametrize("flag", ["--file", "--context", "--task-file"])
+def test_a_link_that_loops_is_refused(server, cli, flag, name):
+    os.symlink("it", "it")
+    run = cli(flag, name)
+    assert (run.code, server.requests) == (2, []) and name in run.said and "link" in run.said
 
 
 def test_a_letter_that_the_encoding_lacks_goes_back_to_the_maker(server, cli):

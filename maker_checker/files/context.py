@@ -1,29 +1,24 @@
 """--context: from files, folders and globs to the text that the agents may read."""
 
-import contextlib
-import fnmatch
-import glob
 import os
-import re
-from collections import deque
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import place
 from ..errors import InputError
 from ..text import Files
-from .encoding import MAX_INPUT, check_size, decode, is_binary, read_text
-from .locks import LOCK
+from .encoding import MAX_INPUT, detected_codec, read_text
+from .git import git
+from .inputs import real_path
 
+MAX_CONTEXT = MAX_INPUT  # bytes in all the context files together
 LOGS = ("STATE.md", "REPORT.md")
-RUNS_FOLDER = ".loop"
-WILDCARD = re.compile(r"[*?\[]")
-SNIFF = 8192  # bytes that show a binary file for what it is, however large
-NAMES_SHOWN = 5
 WRITABLE = "given as --file"
+CHECK_IGNORE = ("check-ignore", "--no-index")
 
-Parts = tuple[str, ...]  # a path or a pattern, cut at its slashes
-LeftOut = dict[str, str]  # the reason, by name
+Reasons = dict[str, str]  # by name: why it is left out, or "" if it is taken
 
 
 class Context(NamedTuple):
@@ -33,255 +28,138 @@ class Context(NamedTuple):
 
 def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "") -> Context:
     """The files in the order of their patterns, and sorted by name within each."""
-    files: Files = {}
-    left_out: LeftOut = {}
-    changeable = set(map(identity, writable))
-    taken: set[str] = set()
+    changeable = set(map(real_path, writable))
+    taken: dict[Path, str] = {}
+    left_out: Reasons = {}
     for pattern in patterns:
-        skipped: LeftOut = {}
-        one_file = is_one_file(pattern)
-        names = [pattern.replace(os.sep, "/")] if one_file else sorted(walk(pattern, skipped))
-        size, found = 0, False
-        for name in names:
-            real = identity(name)
-            if real in changeable:
-                skipped[name] = WRITABLE
-            elif real not in taken:
-                if one_file:
-                    files[name] = read_text(name, "--context", encoding)[0]
-                elif (data := read_unless_binary(name, encoding, skipped)) is not None:
-                    size += len(data)
-                    check_size(size, f"--context {pattern}", MAX_INPUT)
-                    files[name] = decode(data, f"--context {name}", encoding, name)[0]
-                else:
-                    continue
-                taken.add(real)
-            found = True
-        if not found and not (one_file or identity(pattern) in changeable):
-            raise nothing_in(pattern, skipped)
-        left_out |= skipped
-    left_out = {name: why for name, why in left_out.items() if identity(name) not in taken}
-    return Context(files, summarize(files, left_out) if patterns else "")
-
-
-def identity(name: str) -> str:
-    try:
-        return os.path.normcase(os.path.realpath(name))
-    except ValueError:  # no file has that name, as reading it will tell
-        return name
-
-
-def is_one_file(pattern: str) -> bool:
-    """A path that exists is never a glob, so `[id].tsx` is just a name."""
-    if os.path.lexists(pattern):
-        return not os.path.isdir(pattern)
-    return not WILDCARD.search(pattern)
-
-
-def read_unless_binary(name: str, encoding: str, left_out: LeftOut) -> bytes | None:
-    try:
-        name.encode()  # a name that is not Unicode could be neither sent nor stored
-        with open(name, "rb") as file:
-            data = file.read(SNIFF)
-            if not is_binary(data, encoding):
-                data += file.read(MAX_INPUT)
-    except (OSError, UnicodeError):
-        left_out[name] = "unreadable"
-        return None
-    if is_binary(data, encoding):
-        left_out[name] = "binary"
-        return None
-    return data
-
-
-# ---- Patterns, as globs and .gitignore both write them -------------------------------
-
-
-def places_after(pattern: Parts, path: Parts) -> set[int]:
-    """Each place in the pattern that this path can have reached. Its end means a match."""
-    places = {0}
-    for name in path:
-        for index, part in enumerate(pattern[:-1]):
-            if part == "**" and index in places:  # it may stand for no folder at all
-                places.add(index + 1)
-        open_places = places - {len(pattern)}
-        places = {at + 1 for at in open_places if fnmatch.fnmatch(name, pattern[at])}
-        places |= {at for at in open_places if pattern[at] == "**"}
-    return places
-
-
-class Rule(NamedTuple):
-    """One line of a .gitignore."""
-
-    depth: int  # of the folder that it is about
-    pattern: Parts
-    folders_only: bool
-    ignores: bool  # a line that starts with ! takes a file back
-
-
-ESCAPED = re.compile(r"\\(.)")
-TRAILING_SPACE = re.compile(r"(?<![\\ ]) +$")
-EXCLUDES_FILE = re.compile(r'^[ \t]*excludesfile[ \t]*=[ \t]*"?([^"\n#;]+)', re.I | re.M)
-
-
-def settings_in(path: Path) -> str:
-    with contextlib.suppress(InputError):
-        if os.path.isfile(path):
-            return read_text(str(path), "", "latin-1")[0]
-    return ""
-
-
-def rules_in(path: Path, folder: Path) -> list[Rule]:
-    rules = []
-    for line in settings_in(path).split("\n"):
-        text = TRAILING_SPACE.sub("", line).removeprefix("!").replace("[^", "[!")
-        text = ESCAPED.sub(lambda found: glob.escape(found[1]), text)
-        if text.strip("/") and not line.startswith("#"):
-            parts = tuple(text.strip("/").split("/"))
-            pattern = parts if "/" in text.rstrip("/") else ("**", *parts)
-            rules.append(Rule(len(folder.parts), pattern, text.endswith("/"), line[0] != "!"))
-    return rules
-
-
-def rules_above(folder: Path) -> list[Rule]:
-    """What git would bring to this folder. Git is not run, as it may not be installed."""
-    line = [folder, *folder.parents]
-    top = next((each for each in line if os.path.exists(each / ".git")), None)
-    rules = []
-    if top:
-        settings = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-        configs = [
-            settings / "config",
-            Path(os.path.expanduser("~/.gitconfig")),
-            top / ".git/config",
-        ]
-        named = EXCLUDES_FILE.findall("\n".join(map(settings_in, configs)))
-        own = top / os.path.expanduser(named[-1].strip()) if named else settings / "ignore"
-        rules = rules_in(own, top) + rules_in(top / ".git/info/exclude", top)
-    else:  # with no repository, the project starts where this folder and the current one meet
-        top = next((each for each in line if Path().resolve().is_relative_to(each)), folder)
-    for each in reversed(line[1 : line.index(top) + 1]):
-        rules += rules_in(each / ".gitignore", each)
-    return rules
-
-
-def is_ignored(path: Path, is_folder: bool, rules: list[Rule]) -> bool:
-    parts = path.parts
-    for rule in reversed(rules):  # the last word counts
-        may_match = (is_folder or not rule.folders_only) and fnmatch.fnmatch(
-            parts[-1], rule.pattern[-1]
-        )
-        if may_match and len(rule.pattern) in places_after(rule.pattern, parts[rule.depth :]):
-            return rule.ignores
-    return False
-
-
-# ---- Walking -------------------------------------------------------------------------
-
-
-def split(pattern: str) -> tuple[Path, Parts]:
-    """The folder that the user named, and the pattern for what is below it."""
-    path = Path(pattern if os.path.lexists(pattern) else os.path.expanduser(pattern))
-    base = next((each for each in [path, *path.parents] if os.path.isdir(each)), Path())
-    below = path.parts[len(base.parts) :]
-    return base, (*below, "**") if not below or pattern.endswith(("/", os.sep)) else below
-
-
-def walk(pattern: str, left_out: LeftOut) -> Iterator[str]:
-    """The names that a folder or a glob gives. A folder that the user named is never left out."""
-    base, wanted = split(pattern)
-    root = base.resolve()
-    seen = set()
-    folders: deque[tuple[Parts, list[Rule]]] = deque([((), rules_above(root))])
-    while folders:
-        parts, rules = folders.popleft()
-        folder = root.joinpath(*parts)
-        visit = (identity(str(folder)), frozenset(places_after(wanted, parts)))
-        if visit in seen:
-            continue
-        seen.add(visit)
-        rules = rules + rules_in(folder / ".gitignore", folder)
-        try:
-            entries = sorted(each for each in os.listdir(folder) if not each.endswith(LOCK))
-        except OSError:
-            left_out[f"{base.joinpath(*parts).as_posix()}/"] = "unreadable"
-            continue
-        for entry in entries:
-            path, places = folder / entry, places_after(wanted, (*parts, entry))
-            is_folder = os.path.isdir(path)
-            if not (places - {len(wanted)} if is_folder else len(wanted) in places):
-                continue
-            name = base.joinpath(*parts, entry).as_posix()
-            if reason := reason_to_leave(path, is_folder, rules, root):
-                left_out[name + "/" * is_folder] = reason
-            elif not is_folder:
-                yield name
-            elif os.path.islink(path):  # last, so that a file goes by its own name if it can
-                folders.append(((*parts, entry), rules))
+        found = dict(sorted(names_for(pattern)))
+        if all(found.values()):
+            raise InputError(
+                f"--context {pattern} gives no file. Check the path or the pattern. To send a "
+                f"hidden or ignored file, give its own path. {what_was_left(found)}"
+            )
+        for name, reason in found.items():
+            if reason or real_path(name) in changeable:
+                left_out[name] = reason or WRITABLE
             else:
-                folders.appendleft(((*parts, entry), rules))
+                taken.setdefault(real_path(name), name)
 
-
-def reason_to_leave(path: Path, is_folder: bool, rules: list[Rule], root: Path) -> str:
-    if path.name.startswith(".") or has_hidden_attribute(path):
-        return "hidden"
-    if is_ignored(path, is_folder, rules):
-        return "git-ignored"
-    if path.name in LOGS and (
-        path.parent == Path().resolve() or (path.parent / RUNS_FOLDER).is_dir()
-    ):
-        return "the loop's own"
-    if not is_folder and not os.path.isfile(path):
-        return "not a regular file"
-    if os.path.islink(path) and not is_safe_link(path, root):
-        return "a link that leads back, out or to a hidden file"
-    return ""
-
-
-def has_hidden_attribute(path: Path) -> bool:
-    """Windows hides a file by an attribute, not by its name."""
-    with contextlib.suppress(OSError):
-        return bool(getattr(path.lstat(), "st_file_attributes", 0) & 2)
-    return False
-
-
-def is_safe_link(link: Path, root: Path) -> bool:
-    """A link in a folder that someone else wrote must not send the user's secrets to a model."""
-    target = link.resolve()
-    homes = [home for home in (root, Path().resolve()) if target.is_relative_to(home)]
-    if not homes or link.parent.resolve().is_relative_to(target):
-        return False
-    return not any(part.startswith(".") for part in target.relative_to(homes[0]).parts)
-
-
-# ---- Saying what happened ------------------------------------------------------------
-
-
-def nothing_in(pattern: str, left_out: LeftOut) -> InputError:
-    if left_out:
-        return InputError(
-            f"--context {pattern} gives no file. {what_was_left(left_out)} "
-            "To send a hidden or ignored file, give its own path."
+    sizes = {name: path.stat().st_size for path, name in taken.items() if os.path.isfile(path)}
+    total = sum(sizes.values())
+    if total > MAX_CONTEXT:
+        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        raise InputError(
+            f"--context comes to {total:,} bytes, over the size limit of 10 MB in all. Give fewer "
+            f"files. The largest: {some_of([f'{name} ({sizes[name]:,})' for name in largest])}."
         )
-    return InputError(f"--context {pattern} gives no file. Check the path or the pattern.")
+    files = {name: read_text(name, "--context", encoding)[0] for name in taken.values()}
+    left_out = {name: reason for name, reason in left_out.items() if name not in files}
+    summary = (
+        f"Context: {len(files):,} file{'s' * (len(files) != 1)}, {total:,} bytes, about "
+        f"{total // 4:,} tokens: {some_of(list(files)) or 'none'}.\n{what_was_left(left_out)}"
+    )
+    return Context(files, summary.strip() if patterns else "")
 
 
-def summarize(files: Files, left_out: LeftOut) -> str:
-    size = sum(len(text.encode()) for text in files.values())
-    amount = f"{size:,} bytes" if size < 10_000 else f"{size / 1000:,.0f} kB"
-    count = f"{len(files):,} file{'s' * (len(files) != 1)}"
-    took = f"{count}, {amount}, about {size // 4:,} tokens: {some_of(list(files))}"
-    return f"Context: {took if files else 'no files'}.\n{what_was_left(left_out)}".strip()
+def names_for(pattern: str) -> Iterator[tuple[str, str]]:
+    """Each name that a pattern gives, with the reason to leave it out if there is one."""
+    path = Path(os.path.expanduser(pattern))
+    # A path that exists is never a glob, so `[id].tsx` is just a name.
+    is_glob = not os.path.lexists(place.at(path)) and set(pattern) & set("*?[")
+    if not pattern:
+        return
+    if not (is_glob or os.path.isdir(place.at(path))):
+        yield path.as_posix(), ""
+        return
+    base = next(each for each in [path, *path.parents] if os.path.isdir(place.at(each)))
+    root, wanted = real_path(base), set()
+    if is_glob:
+        below = path.relative_to(base).as_posix()
+        if pattern.endswith(("**", "/", os.sep)):
+            below += "/**/*"
+        try:
+            wanted = {each for match in root.glob(below) for each in [match, *match.parents]}
+        except ValueError as error:
+            raise InputError(f"--context {pattern}: {error}. Write it like src/**/*.py") from None
+
+    with tempfile.TemporaryDirectory() as scratch:
+        repository = repository_for(root, scratch)
+        folders = [root]
+        while folders:  # One level at a time, so that nothing inside an ignored folder is read.
+            readable = [folder for folder in folders if os.access(folder, os.R_OK | os.X_OK)]
+            level = [each for folder in readable for each in folder.iterdir()]
+            level = [each for each in level if each in wanted or not is_glob]
+            ignored, folders = ignored_among(level, root, repository), []
+            for each in level:
+                name = (base / each.relative_to(root)).as_posix()
+                reason = "git-ignored" if each in ignored else reason_to_leave(each)
+                if each.is_dir() and not reason:
+                    folders.append(each)
+                elif not name.endswith(".loop-lock"):  # The run's own lock is not worth a word.
+                    yield name + "/" * each.is_dir(), reason
 
 
-def what_was_left(left_out: LeftOut) -> str:
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in sorted(left_out.items()):
-        by_reason.setdefault(reason, []).append(name)
-    groups = [f"{some_of(names, 3)} ({reason})" for reason, names in sorted(by_reason.items())]
+def repository_for(root: Path, scratch: str) -> list[str] | None:
+    """The options under which git speaks for this folder, or None if there is no git.
+
+    Outside a repository an empty one stands in, so that .gitignore files still count.
+    A folder that the user named is taken even if it is ignored, and is then its own top.
+    """
+    home = real_path("")
+    stand_in = ["--git-dir", scratch, "--work-tree"]
+    try:
+        git(root, "init", "--bare", "--template=", scratch)
+    except OSError:
+        return None
+    for options in [[], [*stand_in, str(home if home in root.parents else root)]]:
+        if git(root, *options, *CHECK_IGNORE, ".").returncode == 1:  # 1 means "not ignored".
+            return options
+    return [*stand_in, str(root)]
+
+
+def ignored_among(paths: list[Path], root: Path, repository: list[str] | None) -> set[Path]:
+    if repository is not None:
+        names = b"\0".join(b"./" + bytes(path.relative_to(root)) for path in paths)
+        answer = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
+        if answer.returncode in (0, 1):
+            return {root / name for name in os.fsdecode(answer.stdout).split("\0")}
+    elif not any(path.with_name(".gitignore").exists() for path in [*paths, place.at(".git")]):
+        return set()
+    raise InputError(
+        "--context needs git to tell what .gitignore leaves out, and git is missing or failed. "
+        "Install git, or give each file its own --context."
+    )
+
+
+def reason_to_leave(path: Path) -> str:
+    try:
+        # Windows hides a file by an attribute, and not by its name.
+        if path.name.startswith(".") or getattr(path.lstat(), "st_file_attributes", 0) & 2:
+            return "hidden"
+        if path.name in LOGS and (path.parent == real_path("") or path.with_name(".loop").exists()):
+            return "the loop's own"
+        if real_path(path) != path:  # In a folder that someone else wrote, it may lead to a secret.
+            return "a link"
+        path.name.encode()  # A name that is not Unicode could be neither sent nor stored.
+        if not path.is_file():
+            return "" if path.is_dir() else "not a regular file"
+        with open(path, "rb") as file:
+            start = file.read(8192)
+    except (OSError, UnicodeError):
+        return "unreadable"
+    # The last character may be cut in two, so it says nothing.
+    text = start.decode(detected_codec(start, ""), "replace")
+    return "binary" if "\0" in text or "\ufffd" in text[:-1] else ""
+
+
+def what_was_left(left_out: Reasons) -> str:
+    groups = [
+        f"{some_of([name for name in left_out if left_out[name] == reason])} ({reason})"
+        for reason in sorted(set(left_out.values()))
+    ]
     return f"Left out: {'; '.join(groups)}." if groups else ""
 
 
-def some_of(names: list[str], shown: int = NAMES_SHOWN) -> str:
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]).encode(errors="replace").decode() + more
+def some_of(names: list[str]) -> str:
+    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+    return ", ".join(names[:5]).encode(errors="replace").decode() + more

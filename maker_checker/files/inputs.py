@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from .. import place
 from ..errors import InputError
-from ..keys import HIDDEN, hide_keys
+from ..keys import hide_keys
 from .disk import read_bytes
-from .encoding import Form, read_text
+from .encoding import MAX_INPUT, Form, read_text
 
 MAX_FILE = 1_000_000  # bytes in one --file: about 250,000 tokens, for each Checker to read
 
@@ -21,34 +22,42 @@ class Own(NamedTuple):
     data: bytes | None  # None if it does not exist
 
 
+def real_path(name: str | Path) -> Path:
+    """Unlike Path.resolve, this never raises for a link that loops. It stops at that link."""
+    return Path(os.path.realpath(place.at(name)))
+
+
 def check_place(name: str, taken: Sequence[str], home: Path, to_write: bool) -> None:
-    path = Path(os.path.realpath(name))
-    if path.is_dir() or name.endswith(("/", os.sep)):
+    path = real_path(name)
+    nearest = next(filter(os.path.lexists, [path, *path.parents]))
+    if os.path.isdir(path) or name.endswith(("/", os.sep)):
         raise InputError(f"{name} is a folder. Give --file the path of one file.")
-    if path in [Path(other).resolve() for other in taken] or home.resolve() in path.parents:
+    if path in map(real_path, taken) or real_path(home) in path.parents:
         raise InputError(f"{name} is also --image or a log. Choose another --file.")
-    nearest = next(each for each in [path, *path.parents] if os.path.exists(each))
+    if nearest.is_symlink():
+        raise InputError(f"{name} goes through a link that loops. Choose another --file.")
     if nearest != path and not nearest.is_dir():
         raise InputError(f"{nearest.name} is a file and not a folder. Choose another --file.")
     if nearest == path and not path.is_file():
         raise InputError(f"{name} is not an ordinary file. Choose another --file.")
-    if to_write and not all(
-        os.access(each, os.W_OK) for each in {nearest, path.parent} if each.exists()
-    ):
+    needed = filter(os.path.exists, [nearest, path.parent])
+    if to_write and not all(os.access(each, os.W_OK) for each in needed):
         raise InputError(f"{name} is read-only. Make it writable, or work on a copy.")
 
 
 def read_own(name: str, encoding: str, limit: int) -> Own:
-    if not os.path.exists(name):
+    if not os.path.exists(place.at(name)):
         return blank(name)
     text, form = read_text(name, "--file", encoding, limit)
-    data = Path(name).read_bytes()
-    as_saved = data.replace(b"\0", b"").decode("latin-1")
-    if HIDDEN in text and hide_keys(as_saved) != as_saved:  # it would be saved hidden
+    as_saved = form.body.decode(form.encoding)
+    if hide_keys(as_saved) != as_saved:  # The key would be saved hidden, and so be lost.
         raise InputError(f"{name} holds your API key. Move the key to the environment first.")
-    return Own(text, form, data)
+    return Own(text, form, form.bom + form.body)
 
 
 def blank(name: str) -> Own:
     """A file to write from nothing. What lies there now is no starting point."""
-    return Own("", Form(name=name), read_bytes(Path(name)))
+    path = place.at(name)
+    if os.path.isfile(path) and path.stat().st_size > MAX_INPUT:
+        raise InputError(f"{name} is far over the size limit of 1 MB. Choose another --file.")
+    return Own("", Form(name=name), read_bytes(path))
