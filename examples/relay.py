@@ -14,7 +14,6 @@ import codecs
 import contextlib
 import io
 import json
-import locale
 import os
 import re
 import shlex
@@ -42,31 +41,17 @@ STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
 CONTROL = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f]")
 UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\xad\u200b-\u200f\ufeff]")
 
-# This file stands alone, so it has its own copy of the rule in maker_checker/files/encoding.py.
-# Any bytes can be read as Windows-1252, so that reading has to look like Western text:
-# accents and signs come one or two at a time, in or beside words of plain letters.
-# Other scripts come out as clumps, like "Ïðèâåò" and "ÄãºÃ".
-ACCENT = "[À-ÖØ-öø-ÿŒœŠšŽžŸ]"
-SIGN = "[‘’“”„«»‹›–—…•·¡¿°ºª¹²³®©™€£¥¢§±×µ¼½¾´†\xad]"
-CLUMP = re.compile(r"[^\0-\x7f\xa0]+")
-WESTERN_CLUMP = re.compile(
-    r"(?!Ã[^\w\s]|Â[^\w\s]|â€"  # not UTF-8, in a file that mixes the two,
-    r"|(?<=[a-z])[À-ÖØ-Þ]|(?<=[A-Za-z])[„“”¡¿¹³£¥§±¼½¾][A-Za-z])"  # nor a stranger in a word
-    rf"(?:(?<=[A-Za-z]){ACCENT}{{0,3}}(?:{SIGN}{{0,3}}|[’–—]{ACCENT})"  # the end of a word
-    rf"|{SIGN}{{0,2}}{ACCENT}{{0,3}}(?=[A-Za-z])"  # or its start
-    rf"|{SIGN}{{2}}|[‘“„«].[’”“»]|[Þþ][áóúæ]"  # two signs, one in quotes, Icelandic
-    r"|(?<![A-Za-z])(.)(?:\1{2,}|(?![@-Z^-z])))"  # one by itself, or a line drawn with it
-    r"(?![^\0-\x7f\xa0])"
-)
-TWO_ALPHABETS = re.compile(r"[A-Za-z][\u0370-\u06ff]|[\u0370-\u06ff][A-Za-z]")
+# A byte order mark names a file's encoding. UTF-32's come first, as one begins like UTF-16's.
+MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
 # Control codes; a line end of one-byte text, read as UTF-16; ISO-2022, which passes for ASCII
 NOT_TEXT = re.compile(r"[\0-\b]|\u0a0d|\x1b\$[@B()]")
 TWO_ENCODINGS = re.compile(rb"[ -~]{7}(\r?\n[^\0]|\r?\n?\Z)")
-OTHER_READINGS = (
-    *(f"cp{page}" for page in (437, 850, 852, 866, 874, 932, 949, 950, *range(1250, 1259))),
-    *("utf-8", "gb18030", "euc_jp", "koi8_r", "iso8859_2", "iso8859_15", "mac_roman"),
-    *("utf-16-le", "utf-16-be"),
-)
 
 
 class UsageError(Exception):
@@ -152,60 +137,29 @@ def stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 def read_review(data: bytes, encoding: str, pattern: re.Pattern[str]) -> str:
-    """A misread review would hide its blockers, so what is not clearly text is refused."""
-    for codec, is_guess in codecs_to_try(data, encoding):
-        with contextlib.suppress(UnicodeError):
-            text = data.decode(codec).lstrip("\ufeff")
-            if NOT_TEXT.search(text):
-                continue
-            # A few bytes of GBK can pass for UTF-8, but then none of the pattern's script is left.
-            by_chance = codec == "utf-8" != encoding and max(pattern.pattern) > max(text or " ")
-            if not is_guess and (data.isascii() or not by_chance):
-                return text
-            # A guess may close the gate. It opens it only if no other reading finds a blocker.
-            others = (data.decode(other, "replace") for other in OTHER_READINGS)
-            if blockers_in(text, pattern) or not any(blockers_in(o, pattern) for o in others):
-                return text
-    raise UnicodeError(
-        "it is not text, or its encoding is not clear. Save it as UTF-8, or name the encoding "
-        "with --encoding (such as gbk, cp1251, euc-kr, shift_jis or cp1252)."
-    )
-
-
-def codecs_to_try(data: bytes, encoding: str) -> list[tuple[str, bool]]:
-    """Each codec in its turn, and whether it is a guess."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return [("utf-32", False)]
+    """A misread review would hide its blockers, so the encoding is never guessed."""
     # Two shells that append to one file mix UTF-16 and UTF-8, and either reading garbles half.
     if b"\0" in data and TWO_ENCODINGS.search(data):
         raise UnicodeError("it mixes two encodings. Save it as UTF-8.")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF8)):
-        return [("utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-16", False)]
-    told = [(encoding, False)] if encoding else []
-    if b"\0" in data:
-        little = data[1::2].count(0) > data[::2].count(0)
-        return [*told, ("utf-16-le" if little else "utf-16-be", True)]
-    western, guesses = looks_western(data), []
-    for name in (locale.getpreferredencoding(False), getattr(locale, "getencoding", str)()):
-        with contextlib.suppress(LookupError):
-            codec = codecs.lookup(name).name
-            if codec in ("cp1252", "iso8859-1", "iso8859-15"):
-                guesses += [codec] if western else []
-            elif not (western and TWO_ALPHABETS.search(data.decode(codec, "replace"))):
-                guesses.append(codec)
-    guesses += ["cp1252"] if western else []
-    return [("utf-8", False), *told, *((codec, True) for codec in guesses)]
+    marked = [codec for mark, codec in MARKS.items() if data.startswith(mark)]
 
+    # One agent may write UTF-8 and the next the named encoding, so both readings count.
+    readings = []
+    for codec in marked[:1] or ["utf-8", encoding or "utf-8"]:
+        with contextlib.suppress(UnicodeError):
+            text = data.decode(codec)
+            if not NOT_TEXT.search(text):
+                readings.append(text)
 
-def looks_western(data: bytes) -> bool:
-    text = data.decode("cp1252", "replace")
-    usual = odd = 0
-    for clump in CLUMP.finditer(text):
-        if WESTERN_CLUMP.match(text, clump.start()):
-            usual += min(len(clump[0]), 3)
-        else:
-            odd += len(clump[0])
-    return "\ufffd" not in text and odd * 4 <= usual
+    # A few Chinese or Korean letters in a legacy encoding can pass for UTF-8. They then come
+    # out as letters below U+0800, where no pattern in that script would find them.
+    by_chance = "\x7f" < max("".join(readings), default="") < "\u0800" <= max(pattern.pattern)
+    if not readings or (by_chance and not marked and not encoding):
+        raise UnicodeError(
+            "it is not text, or its encoding is not clear. Save it as UTF-8, or name the encoding "
+            "with --encoding (such as gbk, cp1251, euc-kr, shift_jis or cp1252)."
+        )
+    return max(readings, key=lambda text: len(blockers_in(text, pattern)))
 
 
 def printable(text: str) -> str:
@@ -344,7 +298,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     add("--test-timeout", type=float, default=600, metavar="S", help="default 600")
     add("--review-out", default="", metavar="FILE", help="where the Checker writes its review")
     add("--blocker-pattern", default="BLOCKER", metavar="REGEX", help="default BLOCKER, any case")
-    add("--encoding", default="", metavar="NAME", help="of a review that is not Unicode")
+    add("--encoding", default="", metavar="NAME", help="of a review that is not UTF-8")
     add("--goal", default="", metavar="TEXT", help="shown at each tick")
     add("--max", type=int, default=3, metavar="N", help="failed ticks to allow, default 3")
     add("--state", default=".relay.json", metavar="FILE", help="default .relay.json")

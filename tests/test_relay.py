@@ -1,6 +1,5 @@
 """examples/relay.py: the gate for outside agents."""
 
-import locale
 import os
 import subprocess
 import sys
@@ -10,7 +9,6 @@ import pytest
 import relay
 
 from maker_checker import keys
-from maker_checker.files import encoding as package
 
 SCRIPT = Path(relay.__file__)
 PYTHON = f'"{sys.executable}"'
@@ -22,24 +20,33 @@ def write(name, text):
     Path(name).write_bytes(text.encode())
 
 
-def use_code_page(monkeypatch, name):
-    monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: name)
-    monkeypatch.setattr(locale, "getencoding", lambda: name, raising=False)
-
-
 @pytest.fixture(autouse=True)
 def clean_review(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
-    use_code_page(monkeypatch, "UTF-8")
     write("review.md", "Looks right.\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize(("text", "code"), [("Très bien\r\n", 0), ("blocker: café\r\n", 1)])
 def test_reviews_are_read_in_any_case_and_encoding(encoding, text, code):
     Path("review.md").write_bytes(text.encode(encoding))
     assert relay.main(["--gate", *GREEN, *REVIEW, "--blocker-pattern", "^BLOCKER"]) == code
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-be", "utf-16-le"])
+def test_an_encoding_that_is_not_marked_keeps_the_gate_shut_until_it_is_named(capsys, encoding):
+    Path("review.md").write_bytes("Très bien\r\n".encode(encoding))
+    assert relay.main(["--gate", *GREEN, *REVIEW]) == 1
+    assert "--encoding" in capsys.readouterr().out
+    assert relay.main(["--gate", *GREEN, *REVIEW, "--encoding", encoding]) == 0
+
+
+@pytest.mark.parametrize("named", [[], ["--encoding", "gbk"], ["--encoding", "cp1251"]])
+@pytest.mark.parametrize(("text", "code"), [("很好\n", 0), ("Fine\n", 0), ("阻断\n", 1)])
+def test_utf_8_is_read_whatever_encoding_is_named(named, text, code):
+    write("review.md", text)
+    assert relay.main(["--gate", *GREEN, *REVIEW, "--blocker-pattern", "阻断", *named]) == code
 
 
 @pytest.mark.parametrize(
@@ -53,7 +60,6 @@ def test_without_a_readable_review_it_is_the_checkers_move(capsys, data):
     assert "Checker's move" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("system", ["UTF-8", "cp1252", "cp1251", "gbk"])
 @pytest.mark.parametrize(
     ("codec", "word"),
     [
@@ -67,20 +73,32 @@ def test_without_a_readable_review_it_is_the_checkers_move(capsys, data):
         ("mac_roman", "bloqué"),
     ],
 )
-def test_a_misread_review_never_opens_the_gate(monkeypatch, capsys, system, codec, word):
-    use_code_page(monkeypatch, system)
+def test_a_misread_review_never_opens_the_gate(capsys, codec, word):
     gate = ["--gate", *GREEN, *REVIEW, "--blocker-pattern", word]
     Path("review.md").write_bytes(f"{word}: line 3\r\n".encode(codec))
     assert relay.main(gate) == 1
-    assert ("Maker's move" if system == codec else "--encoding") in capsys.readouterr().out
+    assert "--encoding" in capsys.readouterr().out
     assert relay.main([*gate, "--encoding", codec]) == 1
     assert f"{word}: line 3" in capsys.readouterr().out
     Path("review.md").write_bytes(f"{word[::-1]}: line 3\r\n".encode(codec))
     assert relay.main([*gate, "--encoding", codec]) == 0
 
 
-def test_the_rules_are_those_of_the_package():
-    assert (relay.WESTERN_CLUMP, relay.STAND_IN) == (package.WESTERN_CLUMP, keys.STAND_IN)
+@pytest.mark.parametrize(
+    ("value", "hidden"),
+    [
+        ("made-up-7f3a9c1e5b2d", True),
+        ("Zx81Qw7LpT", True),
+        ("lm-studio", False),
+        ("sk-no-key-required", False),
+        ("EMPTY", False),
+        ("x1y2", False),
+    ],
+)
+def test_it_hides_the_keys_that_the_package_hides(monkeypatch, value, hidden):
+    monkeypatch.setenv("LOOP_API_KEY", value)
+    shown = f"Key: {relay.HIDDEN if hidden else value}"
+    assert relay.printable(f"Key: {value}") == keys.hide_keys(f"Key: {value}") == shown
 
 
 @pytest.mark.parametrize(
