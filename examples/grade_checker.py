@@ -3,6 +3,9 @@
     python examples/grade_checker.py
     python examples/grade_checker.py --checker review --checker my_prompt.txt --checker self
 
+`review` is the prompt in your loop.py, and `shipped` is that prompt as it was released.
+Once you have edited yours, the first command compares the two.
+
 A folder of cases has one folder for each task, which holds task.txt, tests.py and any
 number of solutions (the other .py files). A solution is right if it passes the tests in
 pytest; they import it as `solution`. The Checker sees neither the tests nor the file's name.
@@ -20,6 +23,10 @@ import measuring
 from labelling import Case, load_cases
 from measuring import Run, say, share
 
+import loop  # isort: skip (measuring has put its folder on the path)
+
+SHIPPED = Path(__file__).parent / "prompts" / "shipped.txt"
+GRADED = ("has_a_file", "parses", "checker_approves")
 Row = dict[str, Any]
 
 
@@ -34,10 +41,38 @@ class Question(NamedTuple):
 Answers = dict[Question, bool | None]  # None is unclear, though the Checker was asked twice
 
 
+def shipped_prompt() -> str:
+    return SHIPPED.read_text("utf-8").removesuffix("\n")
+
+
+def checkers_for(named: list[str] | None) -> list[str]:
+    """After an edit to the prompt in loop.py, the shipped one is there to compare it with."""
+    if loop.CHECKER_SYSTEM_PROMPT.strip() == shipped_prompt().strip():
+        return named or ["review"]
+    edited = "You have edited the Checker's prompt in loop.py."
+    if not named:
+        say(f"{edited} It is graded as `review`, and the original as `shipped`.")
+        say("To grade yours alone, for half the requests, give --checker review.")
+    elif "shipped" not in named:
+        say(f"{edited} To compare it with the original, add --checker shipped.")
+    return named or ["review", "shipped"]
+
+
+def set_other_checks_aside() -> list[str]:
+    """A check of your own, such as a Teacher, would spend requests and blur the grade."""
+    others = [check for check in loop.CHECKS if getattr(check, "__name__", "") not in GRADED]
+    loop.CHECKS[:] = [check for check in loop.CHECKS if check not in others]
+    return [getattr(check, "__name__", "a check") for check in others]
+
+
 def review(options: dict[str, Any], cache: Path, question: Question, offline: bool = False) -> Run:
     """Put the case to the Checker, as `loop.py --review` would."""
     checker, files = question.checker, {"solution.py": question.case.code}
-    if os.path.isfile(checker):
+    prompt = ""
+    set_other_checks_aside()
+    if checker == "shipped":
+        checker, prompt = "review", shipped_prompt()
+    elif os.path.isfile(checker):
         if checker.isalpha():  # it may be a built-in name too, and the loop knows which wins
             files[checker] = Path(checker).read_bytes()
         else:
@@ -45,7 +80,9 @@ def review(options: dict[str, Any], cache: Path, question: Question, offline: bo
     options = {**options, "model": question.model, "checker": [checker]}
     # With the task's examples on, they would get the credit for what they catch.
     options.update(review=True, file="solution.py", no_examples=True)
-    return measuring.run_cached(question.case.task, options, cache, files=files, offline=offline)
+    return measuring.run_cached(
+        question.case.task, options, cache, files=files, offline=offline, checker_prompt=prompt
+    )
 
 
 def from_cache(
@@ -153,14 +190,20 @@ def print_table(rows: list[Row]) -> None:
 def main() -> int:
     parser = measuring.new_parser(__doc__)
     add = parser.add_argument
-    add("--checker", action="append", help="a name or prompt file, as for loop.py; repeatable")
+    add(
+        "--checker",
+        action="append",
+        help="a name or prompt file, as for loop.py, or shipped; repeatable",
+    )
     add("--model", action="append", help="repeatable; each model is tried with each Checker")
     add("--max-requests", type=measuring.positive, help="stop after this many; a rerun carries on")
     add("--cases", type=Path, default=Path(__file__).parent / "checker_cases", help="a folder")
     add("--limit", type=measuring.positive, help="use only this many cases")
     args = parser.parse_args()
     options = measuring.loop_options(args, None)
-    models, checkers = args.model or [options["model"]], args.checker or ["review"]
+    models, checkers = args.model or [options["model"]], checkers_for(args.checker)
+    if others := set_other_checks_aside():
+        say(f"Only the Checker is graded, so these are left out of CHECKS: {', '.join(others)}.")
     pairs = list(dict.fromkeys((checker, model) for model in models for checker in checkers))
     cases, cache = load_cases(args.cases, args.limit), measuring.cache_folder("grades")
 

@@ -52,8 +52,18 @@ def load_cases(folder: Path, limit: int | None = None) -> list[Case]:
     if not importlib.util.find_spec("pytest"):
         raise ValueError("The cases are labelled by pytest. Run: python -m pip install pytest")
     tasks = [path.parent for path in sorted(folder.glob("*/task.txt"))]
+    cases: list[Case] = []
+    measuring.say("Labelling the cases with pytest. This costs no request.")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        cases = [case for labelled in pool.map(label_task, tasks) for case in labelled]
+        # Under a limit the tasks go one at a time, so that none is run in vain.
+        labelled = map(label_task, tasks) if limit else pool.map(label_task, tasks)
+        for task, more in zip(tasks, labelled, strict=True):
+            cases += more
+            right = sum(case.right for case in cases)
+            wrong = len(cases) - right
+            measuring.say(f"Labelled {task.name}: {right} right and {wrong} wrong so far.")
+            if limit and right >= (limit + 1) // 2 and wrong >= limit // 2:
+                break
     if not cases:
         layout = "Each task needs a folder with task.txt, tests.py and a solution."
         raise ValueError(f"There are no cases in {folder}. {layout}")

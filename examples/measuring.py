@@ -54,9 +54,11 @@ class Replies:
         self.missing = False
 
     def ask(self, client: Any, role: str, system_prompt: str, messages: Any, **how: Any) -> str:
-        request = [self.settings, how["model"], how["temperature"], system_prompt, list(messages)]
+        model, temperature = how.get("model"), how.get("temperature")
+        request = [self.settings, model, temperature, system_prompt, list(messages)]
         key = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
-        # A request that a run repeats would get a fresh reply, so each time has its own file.
+        # A run that repeats a request, as a fresh start does, wants a new reply and not the
+        # first one again. So each time has its own file.
         self.times_asked[key] += 1
         path = self.folder / f"{key}-{self.times_asked[key]}.json"
         self.missing = True  # stays so, whatever is raised below
@@ -112,18 +114,22 @@ def run_cached(
     log: Path | None = None,
     offline: bool = False,
     maker_only: bool = False,
+    checker_prompt: str = "",
 ) -> Run:
     """Run the loop in a scratch folder that holds `files`. What it prints goes to `log`.
 
     `offline` makes no request. `maker_only` approves in the Checker's place.
+    `checker_prompt` is sent in place of loop.py's own.
     A run owns the current folder, so a process can do only one at a time.
     """
     replies = Replies(cache, options, offline)
 
-    def ask(client: Any, role: str, *request: Any, **how: Any) -> str:
+    def ask(client: Any, role: str, prompt: str, messages: Any, **how: Any) -> str:
         if maker_only and role != "Maker":
             return "APPROVED"
-        return replies.ask(client, role, *request, **how)
+        if checker_prompt and role.startswith("Checker"):
+            prompt = prompt.replace(loop.CHECKER_SYSTEM_PROMPT, checker_prompt, 1)
+        return replies.ask(client, role, prompt, messages, **how)
 
     os.environ.update(scratch.saved_keys())  # the scratch folder has no .env
     with contextlib.ExitStack() as undo:

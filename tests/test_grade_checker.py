@@ -2,13 +2,16 @@
 
 import importlib.util
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
 import labelling
 import measuring
 import pytest
-from harness import BAD, GOOD, KEY, ROOT, failing, text_of, write
+from harness import BAD, GOOD, KEY, ROOT, block, edited_lesson, failing, text_of, write
+
+import loop
 
 COUNTS = ("right", "wrong", "wrong_approved", "right_rejected", "unclear")
 IMPORTS = "import asyncio, pytest, unittest\nfrom solution import add\n"
@@ -37,6 +40,13 @@ USELESS = {
     "no tests": ("x = 1", "no test ran"),
     "exits": ("import os\ndef test(): os._exit(0)", "exited"),
 }
+TEACHER = """
+def teacher_approves(state, this, ask):
+    review = ask("Teacher", "You are the Teacher.", [user(show("The file", this["candidate"]))])
+    return Verdict(read_verdict(review) is True, review, on_screen=True)
+
+CHECKS.insert({place}, teacher_approves)
+"""
 
 
 def cases(tests=IMPORTS + f"def test(): {CHECK}", **solutions):
@@ -59,10 +69,29 @@ def quick_pytest(monkeypatch):
 
 @pytest.fixture
 def grade(script):
+    """It names its Checker, so that an edit of your own to loop.py changes no count here."""
+
+    def run(*words, **options):
+        words += () if "--checker" in words else ("--checker", "review")
+        return script("examples/grade_checker.py", "--cases", "cases", *words, **options)
+
     cases()
-    return lambda *words, **options: script(
-        "examples/grade_checker.py", "--cases", "cases", *words, **options
-    )
+    return run
+
+
+@pytest.fixture
+def grade_after(script):
+    """The grader of a download without git, in which loop.py has been edited."""
+
+    def edit(*edits):
+        clone = edited_lesson(*edits, name="loop.py").parent
+        shutil.copytree(ROOT / "examples", clone / "examples", dirs_exist_ok=True)
+        write(clone / "examples/prompts/shipped.txt", f"{loop.CHECKER_SYSTEM_PROMPT}\n")
+        grader = clone / "examples/grade_checker.py"
+        return lambda *words, **options: script(grader, "--cases", "cases", *words, **options)
+
+    cases()
+    return edit
 
 
 def rows_of(grade, *words):
@@ -166,6 +195,67 @@ def test_bad_input_is_refused_before_any_request(server, grade):
     assert grade("--checker", "review", "--checker", "unheard-of").code == 2
     cases("x = 1")
     assert (grade().code, grade("--cases", "nowhere").code, server.requests) == (2, 2, [])
+
+
+@pytest.mark.parametrize(("limit", "tasks"), [(1, "a"), (2, "a"), (3, "ab"), (9, "abc")])
+def test_a_limit_labels_only_the_tasks_that_it_needs(monkeypatch, capsys, limit, tasks):
+    ran = []
+
+    def run_tests(tests, code):
+        ran.append(code)
+        return labelling.Report(code == GOOD.encode())
+
+    monkeypatch.setattr(labelling, "run_tests", run_tests)
+    for name in "abc":
+        shutil.copytree(cases() / "add", f"many/{name}")
+    found = labelling.load_cases(Path("many"), limit)
+    assert len(ran) == 2 * len(tasks) == 2 * capsys.readouterr().err.count("Labelled ")
+    assert found == labelling.load_cases(Path("many"))[:limit]
+
+
+@pytest.mark.parametrize("place", [2, 3])
+def test_a_teacher_in_the_checks_is_left_out_of_the_grade(server, grade_after, place):
+    server.script = lambda request: "REJECTED" if "Teacher" in text_of(request) else "APPROVED"
+    grade = grade_after(("\nSTOP_RULES =", TEACHER.format(place=place) + "\nSTOP_RULES ="))
+    done = grade()
+    assert (done.code, len(server.requests)) == (0, 2), done.said
+    assert "teacher_approves" in done.said and "wrong approved: add/b.py" in done.said
+
+
+def test_an_edited_prompt_is_compared_with_the_shipped_one(server, grade_after):
+    server.script = lambda request: "REJECTED" if "Say no" in text_of(request) else "APPROVED"
+    assert [row["checker"] for row in rows_of(grade_after())] == ["review"]
+
+    grade = grade_after(("\nSTOP_RULES =", '\nCHECKER_SYSTEM_PROMPT = "Say no"\nSTOP_RULES ='))
+    rows = [
+        (row["checker"], row["wrong_approved"], row["right_rejected"]) for row in rows_of(grade)
+    ]
+    assert rows == [("review", 0, 1), ("shipped", 1, 0)]
+    assert len(server.requests) == 4  # what was asked before the edit is not bought again
+    assert "add --checker shipped" in grade("--checker", "review").said
+
+
+def test_the_cache_never_answers_a_fresh_start_with_the_first_draft(server, monkeypatch):
+    drafts = []
+
+    def start_afresh(state, this, ask):
+        system, *messages = server.requests[0]["messages"]
+        again = ask("Maker", system["content"], messages, temperature=loop.MAKER_TEMPERATURE)
+        drafts.append([this["maker_output"], again])
+        return loop.Verdict(True)
+
+    server.says(maker=[block(BAD), block(GOOD), "Never asked."])
+    monkeypatch.setattr(loop, "CHECKS", [*loop.CHECKS, start_afresh])
+    for _ in range(2):
+        measuring.run_cached("Write add", {"model": "m"}, measuring.cache_folder("replies"))
+    first, second = server.to("maker")
+    assert first == second and drafts == [[block(BAD), block(GOOD)]] * 2
+
+
+def test_the_cache_takes_a_request_that_names_no_temperature(server):
+    replies = measuring.Replies(measuring.cache_folder("replies"), {}, offline=False)
+    server.script = lambda request: "Plain enough."
+    assert replies.ask(loop.connect(), "Teacher", "Teach", [loop.user("Hi")]) == "Plain enough."
 
 
 def test_intervals_are_wilsons():
