@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .. import place
 from ..errors import InputError
 from ..text import Files
-from .encoding import MAX_INPUT, detected_codec, read_text
+from .encoding import MAX_INPUT, SNIFF, is_binary, read_text
 from .git import git
 from .inputs import real_path
 
@@ -112,7 +112,7 @@ def repository_for(root: Path, scratch: str) -> list[str] | None:
     except OSError:
         return None
     for options in [[], [*stand_in, str(home if home in root.parents else root)]]:
-        if git(root, *options, *CHECK_IGNORE, ".").returncode == 1:  # 1 means "not ignored".
+        if git(root, *options, *CHECK_IGNORE, ".")[0] == 1:  # 1 means "not ignored".
             return options
     return [*stand_in, str(root)]
 
@@ -120,9 +120,9 @@ def repository_for(root: Path, scratch: str) -> list[str] | None:
 def ignored_among(paths: list[Path], root: Path, repository: list[str] | None) -> set[Path]:
     if repository is not None:
         names = b"\0".join(b"./" + bytes(path.relative_to(root)) for path in paths)
-        answer = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
-        if answer.returncode in (0, 1):
-            return {root / name for name in os.fsdecode(answer.stdout).split("\0")}
+        code, said = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
+        if code in (0, 1):
+            return {root / name for name in said.split("\0")}
     elif not any(path.with_name(".gitignore").exists() for path in [*paths, place.at(".git")]):
         return set()
     raise InputError(
@@ -144,12 +144,9 @@ def reason_to_leave(path: Path) -> str:
         if not path.is_file():
             return "" if path.is_dir() else "not a regular file"
         with open(path, "rb") as file:
-            start = file.read(8192)
+            return "binary" if is_binary(file.read(SNIFF)) else ""
     except (OSError, UnicodeError):
         return "unreadable"
-    # The last character may be cut in two, so it says nothing.
-    text = start.decode(detected_codec(start, ""), "replace")
-    return "binary" if "\0" in text or "\ufffd" in text[:-1] else ""
 
 
 def what_was_left(left_out: Reasons) -> str:

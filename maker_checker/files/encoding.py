@@ -14,6 +14,7 @@ from ..text import tidy
 from .diffs import matching_lines
 
 MAX_INPUT = 10_000_000  # bytes in one file: about 2.5 million tokens
+SNIFF = 8192  # bytes that show a binary file for what it is, however large
 BOMS = {  # UTF-32 comes first, because its mark begins like that of UTF-16.
     b"\xff\xfe\0\0": "utf-32-le",
     b"\0\0\xfe\xff": "utf-32-be",
@@ -65,6 +66,15 @@ def detected_codec(data: bytes, encoding: str) -> str:
     if not found.lower().startswith(("ascii", "utf")):
         found = encoding or found or "utf-8"
     return codec_named(found).replace("ascii", "utf-8")
+
+
+def is_binary(data: bytes) -> bool:
+    """Goes by the start alone. This decoder forgives a last character that is cut in two."""
+    decoder = codecs.getincrementaldecoder(detected_codec(data[:SNIFF], ""))
+    try:
+        return "\0" in decoder().decode(data[:SNIFF])
+    except UnicodeError:
+        return True
 
 
 def lines_of(text: str) -> list[str]:

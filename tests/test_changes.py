@@ -1,0 +1,220 @@
+"""--staged and --since: the change as git holds it."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import KEY, ROOT
+
+from maker_checker import place
+from maker_checker.errors import InputError
+from maker_checker.files import changes
+from maker_checker.files.changes import MAX_CHANGE, read_change
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+posix = pytest.mark.skipif(os.name == "nt", reason="needs links, modes and odd names")
+GUARD = "    if not b:\n        return None\n"
+SAFE = f"def divide(a, b):\n{GUARD}    return a / b\n"
+UNSAFE = SAFE.replace(GUARD, "")
+PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+
+
+def git(*words, check=True):
+    return subprocess.run(["git", *words], check=check, capture_output=True, text=True).stdout
+
+
+def stage(files):
+    for name, data in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
+    git("add", "-A")
+
+
+def commit(files):
+    stage(files)
+    git("commit", "-m", "A commit")
+
+
+def staged():
+    return read_change(True, "", "")
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    (tmp_path / "config").write_text("[user]\nname = a\nemail = a@example.org\n")
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    git("init", "-b", "main", "project")
+    monkeypatch.chdir("project")
+
+
+def test_the_index_counts_and_not_the_working_folder():
+    commit({"a.py": SAFE, "same.py": "x = 1\n"})
+    stage({"a.py": UNSAFE})
+    Path("a.py").write_text(SAFE)
+    diff, files, notes = staged()
+    assert (files, notes) == ({"a.py": UNSAFE}, []) and "\n-    if not b:\n" in diff
+
+
+def test_before_the_first_commit():
+    assert staged() == ("", {}, [])
+    stage({"a.py": SAFE})
+    assert staged() == ("a.py was added.", {"a.py": SAFE}, [])
+
+
+def test_the_runs_own_files_and_a_mere_intent_to_add_are_no_change():
+    commit({"a.py": SAFE})
+    stage({"STATE.md": "a", "REPORT.md": "b", ".loop/run-001/a.py": "c", "sub/.loop/d": "d"})
+    Path("later.py").write_text(SAFE)
+    git("add", "-N", "later.py")
+    assert staged() == ("", {}, [])
+    git("mv", "a.py", "sub/REPORT.md")
+    assert staged().files == {"sub/REPORT.md": SAFE}
+
+
+def test_renames_deletions_and_binary_files_are_named():
+    commit({"old.py": SAFE, "gone.py": "LIMIT = 5\n", "gone.png": PICTURE})
+    git("mv", "old.py", "new.py")
+    git("rm", "gone.py", "gone.png")
+    stage({"big.png": PICTURE + os.urandom(2 * MAX_CHANGE)})
+    diff, files, notes = staged()
+    assert files == {"new.py": SAFE} and "\n-LIMIT = 5" in diff and "divide" not in diff
+    assert notes == [
+        "big.png was added. It is binary, and is not sent.",
+        "gone.png was deleted. It is binary, and is not sent.",
+        "gone.py was deleted.",
+        "new.py was renamed from old.py.",
+    ]
+
+
+def test_since_goes_from_the_branch_point_to_the_last_commit(capsys):
+    commit({"a.py": SAFE})
+    git("switch", "-c", "work")
+    commit({"a.py": UNSAFE})
+    git("switch", "main")
+    commit({"theirs.py": "x = 1\n"})
+    git("switch", "work")
+    assert read_change(False, "HEAD", "").diff == "" == capsys.readouterr().out
+    stage({"b.py": "y = 2\n"})
+    diff, files, _ = read_change(False, "main", "")
+    assert files == {"a.py": UNSAFE} and "theirs" not in diff
+    assert "uncommitted" in capsys.readouterr().out
+    assert list(read_change(True, "main", "").files) == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize("ref", ["nowhere", "--output=made", "--all", "-h", "HEAD:a.py", "a.py"])
+def test_a_bad_ref_is_named(ref):
+    commit({"a.py": SAFE})
+    with pytest.raises(InputError, match=f"--since {ref} is not a branch"):
+        read_change(False, ref, "")
+    assert sorted(os.listdir()) == [".git", "a.py"]
+
+
+def test_without_a_repository_or_without_git(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    with place.working_in(place.Place(tmp_path)), pytest.raises(InputError, match="repository"):
+        staged()
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(InputError, match="git, which is not installed"):
+        staged()
+
+
+def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch):
+    commit({"a.py": SAFE, "sub/old.py": "x = 1\n", ".gitattributes": "*.py -diff\n"})
+    git("mv", "sub/old.py", "sub/new.py")
+    stage({"a.py": UNSAFE, "sub/STATE.md": "ours"})
+    with place.working_in(place.Place(Path("sub"))):
+        plain = staged()
+        settings = "color.ui=always diff.external=false diff.noprefix=true diff.relative=true"
+        for setting in [*settings.split(), "diff.renames=false", "core.abbrev=4"]:
+            git("config", *setting.split("="))
+        monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+        assert staged() == plain
+    assert list(plain.files) == ["../a.py", "new.py"] and "-    if not b:" in plain.diff
+
+
+@posix
+@pytest.mark.parametrize("worktree", [False, True])
+def test_inside_a_hook_it_sees_what_is_about_to_be_committed(tmp_path, monkeypatch, worktree):
+    commit({"a.py": SAFE, "sub/b.py": ""})
+    program = (
+        f"import sys, json; sys.path.insert(0, {str(ROOT)!r}); import loop\n"
+        "from maker_checker.files.changes import read_change\n"
+        "print(json.dumps(read_change(True, '', '').files))"
+    )
+    seen, hook = tmp_path / "seen", Path(".git/hooks/pre-commit")
+    command = shlex.join([sys.executable, "-c", program])
+    hook.write_text(f"#!/bin/sh\ncd sub && {command} > {shlex.quote(str(seen))}\n")
+    hook.chmod(0o755)
+    if worktree:
+        git("worktree", "add", "../other")
+        monkeypatch.chdir("../other")
+    Path("a.py").write_text(UNSAFE)
+    git("commit", "-am", "Not staged")
+    assert json.loads(seen.read_text()) == {"../a.py": UNSAFE}
+    commit({"sub/b.py": SAFE})
+    assert json.loads(seen.read_text()) == {"b.py": SAFE}
+
+
+@posix
+def test_odd_names_links_submodules_and_modes():
+    commit({"run.sh": "true\n"})
+    Path("run.sh").chmod(0o755)
+    Path("link").symlink_to("../config")
+    odd = ["-dash.py", "a b.py", 'q"uo\\te.py', "two\nlines.py", "日本.py", ":colon", "[id]*.js"]
+    stage({name: f"# {number}\n" for number, name in enumerate(odd)})
+    git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
+    _, files, notes = staged()
+    assert set(files) == {"./-dash.py", *odd[1:], "run.sh"}
+    assert notes == [
+        "inner was added. It is a submodule, and is not sent.",
+        "link was added. It is a link, and is not sent.",
+        "run.sh was changed. Its mode went from 100644 to 100755.",
+    ]
+
+
+@pytest.mark.parametrize("codec", ["utf-16", "utf-8-sig", "koi8-r"])
+def test_the_diff_is_of_the_text_however_it_is_saved(codec):
+    commit({"a.txt": "Привет\r\n".encode(codec)})
+    stage({"a.txt": "Привет\r\nмир\r\n".encode(codec)})
+    diff, files, _ = read_change(True, "", "koi8-r")
+    assert files == {"a.txt": "Привет\nмир\n"} and "\n Привет\n+мир" in diff
+
+
+def test_secrets_are_named_and_not_sent(monkeypatch):
+    monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
+    commit({".env": "OLD=hunter1\n", "prod.env": "MOVED=hunter2\n"})
+    git("rm", ".env")
+    git("mv", "prod.env", "settings.txt")
+    stage({"sub/.env.local": "NEW=hunter3\n", "id_rsa": "hunter4", "a.py": f"KEY = {KEY!r}\n"})
+    change = staged()
+    assert list(change.files) == ["a.py"] and len(change.notes) == 4
+    assert KEY not in str(change) and "hunter" not in str(change)
+
+
+def test_a_merge_conflict_is_refused():
+    commit({"a.py": SAFE})
+    git("switch", "-c", "work")
+    commit({"a.py": "x = 1\n"})
+    git("switch", "main")
+    commit({"a.py": "x = 2\n"})
+    git("merge", "work", check=False)
+    with pytest.raises(InputError, match="a.py has a merge conflict"):
+        staged()
+
+
+def test_a_change_past_the_limits_is_refused(monkeypatch):
+    stage({"a.txt": "x" * (MAX_CHANGE // 2), "b.txt": "y" * (MAX_CHANGE // 2)})
+    with pytest.raises(InputError, match="with b.txt, is over the size limit of 1 MB"):
+        staged()
+    stage({"a.txt": "x" * 5 * MAX_CHANGE})
+    with pytest.raises(InputError, match="a.txt.* size limit of 1 MB"):
+        staged()
+    monkeypatch.setattr(changes, "MAX_FILES", 1)
+    with pytest.raises(InputError, match="over 1 files"):
+        staged()
