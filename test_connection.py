@@ -22,7 +22,7 @@ def look_up(client: Any, path: str) -> Any:
     headers = {"Authorization": f"Bearer {settings.security.api_key}"}
     try:
         url = settings.get_server_details()[0] + path
-        return httpx.get(url, headers=headers, timeout=10).json()["data"]
+        return settings.client.get(url, headers=headers, timeout=10).json()["data"]
     except (httpx.HTTPError, ValueError, LookupError, TypeError):
         return None
 

@@ -1,12 +1,28 @@
 """Servers fail. What will pass is retried; what will not stops the run, and says why."""
 
 import json
+import shutil
 import socket
+import ssl
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from harness import CHECK, GOOD, KEY, TEST, block, failing, keep_alives, read, silence, whole, write
+from harness import (
+    CHECK,
+    GOOD,
+    KEY,
+    TEST,
+    Server,
+    block,
+    failing,
+    keep_alives,
+    read,
+    silence,
+    whole,
+    write,
+)
 
 import loop
 from maker_checker.model import wire
@@ -214,3 +230,30 @@ def test_dotenv_gives_the_keys_and_nothing_else_and_the_environment_wins(server,
         "Bearer from-the-environment",
     ]
     assert {request["model"] for request in server.requests} == {loop.MODEL}
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_server_on_loopback_is_not_reached_through_the_proxy(server, cli, monkeypatch, host):
+    with Server() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        assert cli("t", "--base-url", server.url.replace("127.0.0.1", host)).code == 0
+        assert (len(server.requests), proxy.requests) == (2, [])
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_an_unknown_certificate_is_not_retried_and_the_advice_cures_it(
+    server, cli, waits, monkeypatch
+):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem -subj /CN=test"
+    subprocess.run([*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("c.pem", "k.pem")
+    server.get_request = lambda: (tls.wrap_socket(server.socket.accept()[0], True), ("", 0))
+    run = cli("t", "--base-url", server.url.replace("http:", "https:"))
+    assert (run.code, waits) == (3, []) and "SSL_CERT_FILE" in run.said
+    monkeypatch.setenv("SSL_CERT_FILE", "missing.pem")
+    assert "SSL_CERT_FILE" in cli("--resume").said
+    monkeypatch.setenv("SSL_CERT_FILE", "c.pem")
+    assert cli("--resume").code == 0

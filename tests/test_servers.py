@@ -30,13 +30,13 @@ def answered_by(model, text):
     return reply
 
 
-def from_ollama(text, prompt_tokens=None):
+def from_ollama(text, prompt_tokens=None, completion_tokens=1):
     def reply(connection):
         connection.begin()
         choice = {"index": 0, "delta": {"content": text}, "finish_reason": "stop"}
         connection.event(choices=[choice], system_fingerprint="fp_ollama")
         tokens = prompt_tokens or int(connection.headers["Content-Length"]) // 4
-        connection.event(usage={"prompt_tokens": tokens, "completion_tokens": 1})
+        connection.event(usage={"prompt_tokens": tokens, "completion_tokens": completion_tokens})
 
     return reply
 
@@ -99,6 +99,7 @@ def test_each_server_gets_its_own_spelling_and_no_others_fields(server, cli, as_
     assert [{k: v for k, v in r.items() if k not in usual} for r in server.requests] == [fields] * 3
 
 
+MUST_THINK = failing(400, "Reasoning is mandatory for this endpoint and cannot be disabled.")
 CURES = {
     "temperature": (
         error(400, "Unsupported value", param="temperature"),
@@ -109,6 +110,7 @@ CURES = {
         lambda r: r["messages"][0]["role"] == "system",
     ),
     "effort": (error(400, '"m" does not support thinking'), lambda r: "reasoning_effort" in r),
+    "must think": (MUST_THINK, lambda r: "reasoning_effort" in r),
     "max_tokens": (
         error(400, "Use 'max_completion_tokens' instead.", param="max_tokens"),
         lambda r: r.get("max_completion_tokens") != 65536 or "max_tokens" in r,
@@ -161,6 +163,10 @@ def thinking(connection):
         (error(503, "Retired", code=503, availability={"retryable": False}), 1, "will not help"),
         (whole(200, {"error": "Unexpected endpoint or method."}), 1, "ends in /v1"),
         (finishing("Half", "content_filter"), 1, "content filter"),
+        (failing(400, "Provider error", {"error_type": "image_too_large"}), 1, "smaller picture"),
+        (failing(413, "Too much", {"error_type": "image_too_large"}), 1, "smaller picture"),
+        (error(400, "image exceeds 5 MB maximum: 6000000 bytes"), 1, "smaller picture"),
+        (failing(400, "No", {"error_type": "unsupported_image_format"}), 1, "PNG or a JPEG"),
         (thinking, 2, "--effort"),
         (finishing("<think>Hm, hm.", "length"), 2, "--max-tokens"),
         ("", 4, "was empty"),
@@ -208,3 +214,67 @@ def test_a_review_of_a_picture_that_the_model_cannot_see_is_no_approval(
     server.says(checker=[from_ollama("APPROVED")])
     run = cli("t", *TEST, "--image", "a.png")
     assert run.code == code and ("cannot see pictures" in run.said) == bool(code)
+
+
+@pytest.mark.parametrize(("written", "code"), [(1096, 0), (1097, 3)])
+def test_a_review_that_outgrew_ollamas_context_is_no_approval(server, cli, written, code):
+    server.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 4096}]}
+    server.says(checker=[from_ollama("APPROVED", 3000, written)])
+    run = cli("t", "--model", "M")
+    assert run.code == code and ("OLLAMA_CONTEXT_LENGTH set to 16384" in run.said) == bool(code)
+
+
+def in_a_stream(**fields):
+    def reply(connection):
+        connection.begin()
+        connection.event(**fields)
+
+    return reply
+
+
+def choice(finish="stop", native="", **delta):
+    fields = {"index": 0, "delta": delta, "finish_reason": finish, "native_finish_reason": native}
+    return in_a_stream(choices=[fields])
+
+
+@pytest.mark.parametrize(
+    ("failure", "advice"),
+    [
+        (error(403, "No", code=403, availability={"code": "region_restricted"}), "where you are"),
+        (failing(403, "This model is not available in your region."), "where you are"),
+        (error(404, "No", code=404, availability={"code": "privacy_restricted"}), "privacy"),
+        (failing(404, "No endpoints found matching your data policy"), "privacy"),
+        (failing(403, "No", {"error_type": "refusal"}), "model refused"),
+        (in_a_stream(error={"code": 400, "metadata": {"error_type": "refusal"}}), "model refused"),
+        (choice(refusal="I cannot help with that."), "model refused"),
+        (choice("content_filter", "refusal"), "model refused"),
+    ],
+)
+def test_a_restriction_or_a_refusal_goes_to_the_fallback(server, cli, failure, advice):
+    unless(server, failure, lambda request: request["model"] == "a")
+    run = cli("t", "--model", "a", "--fallback-model", "b")
+    assert (run.code, models(server)) == (0, ["a", "b", "b"])
+    assert advice in cli("t", "--model", "a").state["reason"]
+
+
+def test_a_model_that_must_think_is_asked_again_without_the_effort(server, cli, as_host):
+    unless(server, MUST_THINK, lambda request: "reasoning" in request)
+    assert cli("t", "--effort", "none").code == 0
+    assert [r.get("reasoning") for r in server.requests] == [{"effort": "none"}, None, None]
+
+
+def test_a_wait_given_inside_a_stream_is_honoured(server, cli, waits):
+    busy = {"code": 429, "message": "Busy", "availability": {"retryable": True, "retry_after": 23}}
+    server.says(maker=[in_a_stream(error=busy), block(GOOD)])
+    assert (cli("t").code, waits) == (0, [23])
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+def test_the_text_parts_of_a_list_are_the_reply(server, cli, streamed):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": block("DRAFT = 1\n")}]}
+    parts = [thought, *({"type": "text", "text": text} for text in block(GOOD).partition("+"))]
+    body = {"choices": [{"message": {"content": parts}, "finish_reason": "stop"}]}
+    server.says(maker=[choice(content=parts) if streamed else whole(200, body)])
+    run = cli("t")
+    assert (run.code, len(server.requests), read("solution.py")) == (0, 2, GOOD)
+    assert "DRAFT" not in run.said

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import threading
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +21,8 @@ NO_KEY = """No API key is set. There are three ways forward:
   2. Use a local model, such as one in Ollama:
        python loop.py "a task" --base-url http://localhost:11434/v1 --model qwen3:14b
   3. Watch the demo, which needs neither:  python examples/demo.py"""
+LOOPBACK = re.compile(r"https?://(localhost|127[\d.]+|0\.0\.0\.0|\[::1\])([:/]|$)", re.I)
+LOADING = threading.Lock()  # The SDK loads its parts on first use, and not safely in two threads.
 
 
 class NoKey(InputError):
@@ -54,13 +57,29 @@ def checked(connect: Callable[[str, str], Any]) -> Callable[[str, str], Any]:
         if not re.fullmatch(r"[!-~]*", key):
             raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
         try:
-            client = connect(url, key)
+            with LOADING:
+                client = connect(url, key)
+                _ = client.chat
+            if LOOPBACK.match(url):
+                leave_out_proxies(client)
         except loop.BadInput as error:
             raise InputError(str(error)) from None
+        except ModuleNotFoundError:
+            raise InputError("The SDK is missing. Run: python -m pip install openrouter") from None
         except (ImportError, OSError, ValueError) as error:
-            advice = "Check the proxy and certificate settings in your environment."
+            advice = "Check the proxy settings and SSL_CERT_FILE in your environment."
             raise InputError(f"The SDK could not start: {error}\n{advice}") from None
-        _ = client.chat  # loaded on first use, which must not happen in several threads at once
         return client
 
     return connecting
+
+
+def leave_out_proxies(client: Any) -> None:
+    """A proxy cannot reach a server on this computer, and should not see what is sent to it."""
+    from urllib.request import getproxies
+
+    import httpx
+
+    if getproxies():  # A client that is given its transport reads no proxy settings.
+        direct = httpx.Client(transport=httpx.HTTPTransport(), follow_redirects=True)
+        client.sdk_configuration.client = direct

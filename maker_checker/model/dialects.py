@@ -2,19 +2,16 @@
 
 import re
 from typing import Any
-from urllib.parse import urlsplit
 
 from .connection import is_openrouter
 
 Request = dict[str, Any]
-CAPS = ("max_tokens", "max_completion_tokens")
 FEWEST_USEFUL_TOKENS = 256
-CAN_AFFORD = re.compile(r"^402 .*can only afford (\d{1,9})")
-REFUSED = re.compile(r"^4(00|22) ")
 # A request can do without each of these. The pattern is how a server objects to it.
 DISPENSABLE = {
     "temperature": r"temperature",
-    "reasoning_effort": r"reasoning.effort|support (thinking|reasoning)",
+    "reasoning_effort": r"reasoning.effort|support (thinking|reasoning)|reasoning is mandatory",
+    "reasoning": r"reasoning is mandatory",
     "stream_options": r"stream_options",
 }
 NO_SYSTEM_ROLE = re.compile(
@@ -25,8 +22,9 @@ NO_SYSTEM_ROLE = re.compile(
 
 def spelled_for(base_url: str, max_tokens: int | None, effort: str, session: str) -> Request:
     """What to add to each request. OpenAI answers 400 to the fields that are OpenRouter's."""
-    openai = urlsplit(base_url).hostname == "api.openai.com"
-    fields: Request = {CAPS[openai]: max_tokens} if max_tokens else {}
+    openai = base_url.startswith("https://api.openai.com")
+    cap = "max_completion_tokens" if openai else "max_tokens"
+    fields: Request = {cap: max_tokens} if max_tokens else {}
     if not is_openrouter(base_url):
         return fields | ({"reasoning_effort": effort} if effort else {})
     # Without the plugin's switch, a small endpoint cuts the middle out of a prompt unseen.
@@ -36,15 +34,15 @@ def spelled_for(base_url: str, max_tokens: int | None, effort: str, session: str
 
 def cure_for(complaint: str, request: Request) -> tuple[Request, str] | None:
     """Changes that answer the complaint (None leaves a field out), and how to tell the user."""
-    cap = next((name for name in CAPS if name in request), CAPS[0])
-    if affordable := CAN_AFFORD.search(complaint):
+    cap = "max_completion_tokens" if "max_completion_tokens" in request else "max_tokens"
+    if affordable := re.search(r"^402 .*can only afford (\d{1,9})", complaint):
         tokens = int(affordable[1])
         if FEWEST_USEFUL_TOKENS <= tokens < request.get(cap, tokens + 1):
             return {cap: tokens}, f"with a cap of {tokens} tokens, which the credit covers"
-    if not REFUSED.match(complaint):
+    if not complaint.startswith(("400", "422")):
         return None
     if "max_tokens" in request and "max_completion_tokens" in complaint:
-        return dict(zip(CAPS, [None, request[cap]], strict=True)), "with max_completion_tokens"
+        return {cap: None, "max_completion_tokens": request[cap]}, "with max_completion_tokens"
     for field, objection in DISPENSABLE.items():
         if field in request and re.search(objection, complaint, re.I):
             return {field: None}, f"without {field}"

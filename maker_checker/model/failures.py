@@ -16,6 +16,8 @@ PER_MINUTE_WAITS = (5, 15, 45)  # they add up to more than a minute
 SLOW_ADVICE = "If the model is just slow, raise --timeout."
 BUSY_ADVICE = "Try again later, or name a --fallback-model."
 FILTERED = "The provider's content filter stopped it. Reword the task, or choose another --model."
+REFUSED = "The model refused to answer. Reword the task, or name a --fallback-model."
+NO_V1 = "Check --base-url: it usually ends in /v1."
 
 
 class Failure(loop.Hiccup):
@@ -51,9 +53,22 @@ HOPELESS = [
         "Today's requests are used up. They come back at midnight UTC.",
     ),
     Kind(
+        r"image_too_large",
+        r"^4.*image.{0,60}(too (large|big)|exceeds? .{0,20}(size|[km]b|bytes|pixels))",
+        "The --image is too large for the server. Have the test write a smaller picture.",
+    ),
+    Kind(
         r"context_length|exceed_context",
         r"context (length|window|size)|prompt is too long|^413",
-        "The prompt is too long. Send less --context, or choose a larger --model.",
+        "The prompt is too long. Send less --context or a smaller --image, "
+        "or choose a larger --model.",
+    ),
+    Kind(r"refusal", r"model refused", REFUSED, the_models=True),
+    Kind(
+        r"region_restricted",
+        r"in your (region|country)",
+        "This model is not offered where you are. Name another with --model or --fallback-model.",
+        the_models=True,
     ),
     Kind(
         r"max_tokens_exceeded",
@@ -64,19 +79,20 @@ HOPELESS = [
         r"content_policy|content_filter|moderation", r"moderation|content (policy|filter)", FILTERED
     ),
     Kind(
-        r"data_policy",
+        r"data_policy|privacy_restricted",
         r"data policy",
         "Allow this model at https://openrouter.ai/settings/privacy, or use another.",
+        the_models=True,
+    ),
+    Kind(
+        r"invalid_image|image_format",
+        r"^400.*(invalid|unknown|unsupported) image(?! input)|image: unknown format",
+        "The server cannot read the --image. Have the test write a PNG or a JPEG.",
     ),
     Kind(
         r"unsupported_image|image_input",
         r"image input|support (image|vision)",
         "Choose a --checker-model that can see pictures.",
-    ),
-    Kind(
-        r"invalid_image",
-        r"^400.*(invalid|unknown|unsupported) image|image: unknown format",
-        "The server cannot read the --image. Have the test write a PNG or a JPEG.",
     ),
     Kind(
         r"invalid_api_key",
@@ -101,7 +117,7 @@ HOPELESS = [
     Kind(
         r"unknown_url",
         r"unexpected endpoint|^404 404 page not found",
-        "Check --base-url: it usually ends in /v1.",
+        NO_V1,
     ),
     Kind(
         r"model_not_found",
@@ -116,14 +132,13 @@ HOPELESS = [
         "The server refused the request. Check --model and --base-url.",
     ),
 ]
+LABELS = ("code", "type", "error_type", "reason")  # the fields in which servers name a cause
 THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|per.min")
 THE_MODELS_WILL_PASS = re.compile(r"overloaded|provider_unavailable|timeout")
 
 
 def not_chat() -> Failure:
-    return Failure(
-        "The answer was not a chat reply.", "Check --base-url: it usually ends in /v1.", ()
-    )
+    return Failure("The answer was not a chat reply.", NO_V1, ())
 
 
 def explain(error: BaseException) -> Failure:
@@ -135,6 +150,12 @@ def explain(error: BaseException) -> Failure:
         return diagnose(error.status_code, load_json(error.body) or error.body, error.headers)
     if isinstance(error, (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)):
         words = f"Could not connect to {error.request.url.netloc.decode()}: {error}."
+        if "CERTIFICATE_VERIFY_FAILED" in words:
+            advice = (
+                "The server's certificate is not trusted. If your company or school has its own, "
+                "set SSL_CERT_FILE to the path of that .pem file."
+            )
+            return Failure(words, advice, ())
         advice = "Check your network, or that the server at --base-url is running."
         return Failure(words, advice, waits=[1])
     if isinstance(error, httpx.TimeoutException):
@@ -149,48 +170,42 @@ def diagnose(status: int, body: Any, headers: Any) -> Failure:
     body = body[0] if isinstance(body, list) and body else body
     error = body.get("error", body) if isinstance(body, dict) else body
     error = error if isinstance(error, dict) else {"message": error}
-    details = part_of(error, "metadata")
+    details, availability = part_of(error, "metadata"), part_of(error, "availability")
     if status == 200:  # the real status is inside
         status = int(error["code"]) if str(error.get("code")).isdecimal() else 502
     message = error.get("message") or error.get("detail") or "no reason given"
     reasons = details.get("reasons") or ""
-    said = f"{message} {details.get('raw') or ''} {reasons}"
-    said = two_ends(hide_keys(" ".join(said.split())), 600).replace("\n", " ")
-    labels = [
-        error.get("code"),
-        error.get("type"),
-        details.get("error_type"),
-        details.get("reason"),
-    ]
-    label = " ".join([*map(str, labels), "moderation" if reasons else ""]).lower()
+    said = hide_keys(f"{message} {details.get('raw') or ''} {reasons}")
+    said = " ".join(two_ends(said, 600).split())
+    facts = [part.get(name) for part in (error, details, availability) for name in LABELS]
+    label = f"{facts} {reasons and 'moderation'}".lower()
 
-    hints = {**part_of(details, "headers"), **headers}
-    wait = hinted_wait({key.lower(): str(value) for key, value in hints.items()})
-    retryable = part_of(error, "availability").get("retryable")
-    failure = judge(status, said, label, retryable, wait)
-    failure.complaint = f"{status} {error.get('param') or ''} {said}"
+    hints = {"retry-after": availability.get("retry_after"), **part_of(details, "headers")}
+    wait = hinted_wait({key.lower(): str(value) for key, value in {**hints, **headers}.items()})
+    failure = judge(status, said, label, availability.get("retryable"), wait)
+    failure.complaint = f"{status} {error.get('param')} {said}"
     return failure
 
 
 def judge(status: int, said: str, label: str, retryable: Any, wait: float | None) -> Failure:
     words, prose = f"The server said ({status}): {said}", f"{status} {said}".lower()
-    the_accounts = bool(THE_ACCOUNTS_WILL_PASS.search(f"{label} {prose}"))
-    kind = next((kind for kind in HOPELESS if re.search(kind.label, label)), None)
-    if not (kind or the_accounts or retryable or THE_MODELS_WILL_PASS.search(label)):
-        kind = next((kind for kind in HOPELESS if re.search(kind.prose, prose)), None)
-    if kind:
-        return Failure(words, kind.advice, (), kind.the_models)
-    advice = BUSY_ADVICE
+    the_accounts = THE_ACCOUNTS_WILL_PASS.search(label + prose)
+    kinds = [kind for kind in HOPELESS if re.search(kind.label, label)]
+    if not (the_accounts or retryable or THE_MODELS_WILL_PASS.search(label)):
+        kinds += [kind for kind in HOPELESS if re.search(kind.prose, prose)]
+    if kinds:
+        return Failure(words, kinds[0].advice, (), kinds[0].the_models)
     if retryable is False:
         return Failure(words, "It says that retrying will not help. Use another --model.", (), True)
     if wait is not None and wait > LONGEST_WAIT:
         return Failure(
             words, f"It asks for a wait of {wait / 60:.0f} minutes. Resume then.", (), True
         )
+    waits = [wait] * 3 if wait is not None else PER_MINUTE_WAITS if status in (402, 429) else None
     if the_accounts:
         advice = "That limit is your account's, and passes by itself. Resume in a minute."
-    waits = [wait] * 3 if wait is not None else PER_MINUTE_WAITS if status in (402, 429) else None
-    return Failure(words, advice, waits, the_models=not the_accounts)
+        return Failure(words, advice, waits)
+    return Failure(words, BUSY_ADVICE, waits, the_models=True)
 
 
 def part_of(fields: dict[str, Any], name: str) -> dict[str, Any]:
@@ -202,9 +217,10 @@ def hinted_wait(headers: dict[str, str]) -> float | None:
     """The seconds that the server asks for, as a count, a date or a time in milliseconds."""
     from email.utils import parsedate_to_datetime
 
-    hint, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
-    if re.fullmatch(r"\d+(\.\d+)?", hint):
+    hint, reset = headers["retry-after"], headers.get("x-ratelimit-reset", "")
+    if hint.replace(".", "", 1).isdecimal():
         return float(hint)
     with contextlib.suppress(ValueError):
         return max(1, parsedate_to_datetime(hint).timestamp() - time.time())
-    return max(1, int(reset) / 1000 - time.time()) if re.fullmatch(r"\d{13}", reset) else None
+    is_a_time = len(reset) == 13 and reset.isdecimal()
+    return max(1, int(reset) / 1000 - time.time()) if is_a_time else None

@@ -2,8 +2,6 @@
 
 import contextlib
 import re
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 FINGERPRINT = "fp_ollama"
@@ -12,43 +10,46 @@ PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\w\s]+\n*|\s+")
 CONTEXT_SIZES = [2**power for power in range(11, 19)]
 
 
-def unseen(client: Any, request: dict[str, Any], prompt_tokens: Any) -> tuple[str, str] | None:
+def unseen(client: Any, request: dict[str, Any], usage: dict[str, Any]) -> tuple[str, str] | None:
     """What the model did not see of this request, and the cure."""
-    parts = [
-        part
-        for message in request["messages"]
-        for part in (
-            [{"text": message["content"]}]
-            if isinstance(message["content"], str)
-            else message["content"]
-        )
-    ]
-    if any("image_url" in part for part in parts) and is_blind(client, request["model"]):
-        words = f"{request['model']} cannot see pictures, and Ollama dropped the --image."
+    model = request["model"]
+    parts: list[dict[str, Any]] = []
+    for message in request["messages"]:
+        content = message["content"]
+        parts += [{"text": content}] if isinstance(content, str) else content
+    if any("image_url" in part for part in parts) and is_blind(client, model):
+        words = f"{model} cannot see pictures, and Ollama dropped the --image."
         return words, "Choose a --checker-model that can see pictures."
-    text = "\n".join(part.get("text", "") for part in parts)
-    context = partial(context_of, client, request["model"])
-    if isinstance(prompt_tokens, int) and prompt_tokens and was_cut(text, prompt_tokens, context):
-        size = next((size for size in CONTEXT_SIZES[3:] if size > len(text) / 2), CONTEXT_SIZES[-1])
-        words = f"Ollama cut the prompt to {prompt_tokens:,} tokens, so part of it went unread."
-        return words, f"Restart Ollama with OLLAMA_CONTEXT_LENGTH set to {size}, or send less."
-    return None
+    text, context = "\n".join(part.get("text", "") for part in parts), context_of(client, model)
+    prompt = usage.get("prompt_tokens", 0)
+    used = prompt + usage.get("completion_tokens", 0)
+    if prompt and was_cut(text, prompt, context):
+        words = f"Ollama cut the prompt to {prompt:,} tokens, so part of it went unread."
+    elif used > context > 0:
+        words = (
+            f"The prompt and the reply came to {used:,} tokens, and Ollama's context holds "
+            f"{context:,}. So the start of the prompt was dropped while the model wrote."
+        )
+    else:
+        return None
+    size = 2 ** int(max(len(text) / 2, used, 8192)).bit_length()  # the next power of two
+    return words, f"Restart Ollama with OLLAMA_CONTEXT_LENGTH set to {size}, or send less."
 
 
-def was_cut(text: str, tokens: int, context: Callable[[], int]) -> bool:
+def was_cut(text: str, tokens: int, context: int) -> bool:
     """Far fewer tokens than the text must have, or just what the context, or half of it, holds."""
-    least, size = sum(1 for _ in PIECE.finditer(text)), len(text.encode(errors="replace"))
-    if size > 6000 and tokens < 0.9 * least and tokens < size / 4.5:
+    size = len(text.encode(errors="replace"))
+    if size > 6000 and tokens < size / 4.5 and tokens < 0.9 * len(PIECE.findall(text)):
         return True
-    return any(abs(tokens - full) <= 4 for full in CONTEXT_SIZES) and context() < 3 * tokens
+    return any(abs(tokens - full) <= 4 for full in CONTEXT_SIZES) and context < 3 * tokens
 
 
 def context_of(client: Any, model: str) -> int:
     """The size of the context that the model is loaded with, or 0 if Ollama does not say."""
     with contextlib.suppress(AttributeError, LookupError, TypeError, ValueError):
-        loaded = look_up(client, "GET", "/api/ps")["models"]
-        sizes = {each["name"].removesuffix(":latest"): each["context_length"] for each in loaded}
-        return int(sizes[model.removesuffix(":latest")])
+        for loaded in look_up(client, "GET", "/api/ps")["models"]:
+            if loaded["name"].lower() in (model.lower(), f"{model.lower()}:latest"):
+                return int(loaded["context_length"])
     return 0
 
 

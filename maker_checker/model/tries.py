@@ -8,9 +8,9 @@ import loop
 
 from ..console import say
 from . import ollama
-from .budget import BLANK_USAGE, Meter
+from .budget import BLANK_USAGE, Meter, amounts
 from .dialects import Request, cure_for, cured
-from .failures import FILTERED, Failure, explain
+from .failures import FILTERED, REFUSED, Failure, explain
 from .thinking import without_reasoning
 from .wire import Wire
 
@@ -92,6 +92,8 @@ def try_once(
 def refuse_useless(reply: str, wire: Wire) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
     text = reply.removesuffix(loop.CUT_OFF)
+    if wire.refused:
+        raise Failure("The reply was a refusal.", REFUSED, (), the_models=True)
     if wire.finish == "content_filter":
         raise Failure("The reply did not come through.", FILTERED, ())
     if without_reasoning(text).strip():
@@ -106,7 +108,7 @@ def refuse_useless(reply: str, wire: Wire) -> None:
 def refuse_half_read(role: str, request: Request, wire: Wire) -> None:
     if wire.fingerprint != ollama.FINGERPRINT:
         return
-    if problem := ollama.unseen(wire.client, request, wire.usage.get("prompt_tokens")):
+    if problem := ollama.unseen(wire.client, request, amounts(wire.usage)):
         if role not in ONLY_WARNED:
             raise Failure(f"The {role}'s reply does not count. {problem[0]}", problem[1], ())
         say(" ".join(problem), "yellow")

@@ -29,7 +29,7 @@ class Wire:
         self.chat = self
         self.usage: dict[str, Any] = {}
         self.model = self.fingerprint = self.finish = ""
-        self.thought = self.spoke = False
+        self.thought = self.spoke = self.refused = False
         self.dots, self.began = 0, time.monotonic()
 
     def send(self, **request: Any) -> Iterator[Fields]:
@@ -76,7 +76,13 @@ class Wire:
         if chunk.get("error") or choice.get("error") or self.finish == "error":
             self.finish = ""
             raise diagnose(200, chunk if chunk.get("error") else choice, {})
-        return dict(choice.get("delta") or choice.get("message") or {})
+        delta = dict(choice.get("delta") or choice.get("message") or {})
+        if delta.get("refusal") or "refusal" in (self.finish, choice.get("native_finish_reason")):
+            self.refused = True
+        if isinstance(delta.get("content"), list):  # The parts that are not text are thinking.
+            parts = delta["parts"] = delta["content"]
+            delta["content"] = "".join(part["text"] for part in parts if part["type"] == "text")
+        return delta
 
     def show_progress(self, text: str) -> None:
         """A dot a second while the model thinks."""
@@ -117,7 +123,7 @@ def receive(client: Any, request: dict[str, Any]) -> Iterator[dict[str, Any]]:
         rest = b""
         for block in answer.response.iter_bytes():
             *lines, rest = (rest + block).split(b"\n")
-            for line in lines:
+            for line in filter(None, lines):
                 if line.strip() in (b"data: [DONE]", b"data:[DONE]"):
                     return
                 yield parse_chunk(line)
