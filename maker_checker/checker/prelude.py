@@ -1,0 +1,26 @@
+"""Checks that a model wrote. Run this file with pytest, from the folder that you work in."""
+
+import contextlib  # noqa: F401
+import importlib
+import sys
+from pathlib import Path
+
+import pytest  # noqa: F401
+
+
+def _load(*files: str) -> None:
+    """Import the files under test afresh, and let the checks use their names directly."""
+    modules = {}
+    for path in map(Path, files):
+        sys.path[:0] = [str(folder.resolve()) for folder in path.parents]
+        parts = path.with_suffix("").parts
+        module = ".".join(parts) if all(map(str.isidentifier, parts)) else path.stem
+        sys.modules.pop(module, None)
+        modules[module] = path.stem
+    for module, stem in modules.items():
+        loaded = globals()[stem] = importlib.import_module(module)
+        if stem not in sys.stdlib_module_names:
+            sys.modules[stem] = loaded
+        for name, value in vars(loaded).items():
+            if not name.startswith(("__", "test", "Test")):
+                globals()[name] = value
