@@ -2,36 +2,71 @@
 
 import ast
 import gc
-import importlib.util
-import sys
+import json
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, TEST, block, read, write
+from harness import BAD, GOOD, ROOT, TEST, block, read, write
 
+from maker_checker.checks.names import undefined_names
 from maker_checker.parsing import parse_python
+from maker_checker.sandbox import python
 
 pytestmark = pytest.mark.usefixtures("check")
-sandbox = pytest.mark.skipif(
-    not importlib.util.find_spec("pydantic_monty"), reason="needs the sandbox"
-)
+CASES = json.loads((ROOT / "tests/cases/tasks.json").read_text("utf-8"))
 TASK = "Write add(a, b). For example, add(1, 2) == 3 and add(0, 0) == 0."
 WRONG = "Write add(a, b). For example, add(1, 2) == 4."
+FILE = ("--file", "solution.py")
 
 
-@sandbox
+def examples(run, number=-1):
+    return [(e["example"], e["passed"], e["gate"]) for e in run.state["rounds"][number]["examples"]]
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_the_wrong_draft_costs_no_checker_and_the_right_one_reaches_it(server, cli, case):
+    flags = []
+    if "original" in case:
+        write("solution.py", case["original"])
+        flags += FILE
+    for name, text in case.get("context", {}).items():
+        write(name, text)
+        flags += ["--context", name]
+    if "test" in case:
+        write("check.py", case["test"])
+        flags += TEST
+    drafts = [draft for draft in (case["wrong"], case["right"]) if draft]
+    if undefined_names("solution.py", drafts[0], ""):
+        drafts.pop(0)
+    server.says(maker=list(map(block, drafts)))
+    assert cli(case["task"], *flags).status == "approved"
+    assert server.roles == ["maker"] * len(drafts) + ["checker"]
+
+
 def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server, cli):
     server.says(maker=[block(BAD), block(GOOD)])
     run = cli(TASK)
     assert server.roles == ["maker", "maker", "checker"]
-    assert (
-        "add(1, 2) gave -1" in server.to("maker")[1]
-        and "add(0, 0) should give 0" in server.to("checker")[0]
-    )
-    assert "review and 2 example(s) from the task" in run.said and "worth more" not in run.said
+    assert "add(1, 2) gave -1" in server.to("maker")[1]
+    assert "add(0, 0) should give 0" in server.to("checker")[0]
+    assert "2 example(s) from the task" in run.said and "worth more" not in run.said
+    assert run.state["rounds"][0]["examples"][0] == {
+        "example": "add(1, 2) should give 3",
+        "call": "add(1, 2)",
+        "got": "gave -1",
+        "passed": False,
+        "gate": True,
+        "said": "add(1, 2) gave -1, and should give 3",
+    }
 
 
-@sandbox
+def test_a_failure_is_told_by_which_examples_failed_and_not_by_what_they_gave(server, cli):
+    drafts = [BAD, GOOD.replace("+", "*"), GOOD.replace("+", "+ 1 +"), GOOD]
+    server.says(maker=list(map(block, drafts)))
+    first, second, third = (this["failure"] for this in cli(TASK).state["rounds"][:3])
+    assert first == second != third
+
+
 @pytest.mark.parametrize(
     ("verdict", "code"), [("APPROVED", 0), ("REJECTED\nThe example stands.", 1)]
 )
@@ -43,33 +78,67 @@ def test_the_checker_decides_on_a_disputed_example(server, cli, verdict, code):
     assert ("1 example(s) failed" in run.said) == (code == 0)
 
 
-@sandbox
-def test_beside_tests_examples_are_evidence_only(server, cli):
+def test_beside_tests_and_with_no_original_examples_are_evidence_only(server, cli):
     assert cli(WRONG, *TEST).code == 0 and "gave 3, and should give 4" in server.to("checker")[0]
 
 
-@sandbox
-def test_a_hint_overrules_an_example(cli):
+def test_a_hint_that_corrects_an_example_replaces_it(cli):
     assert cli(WRONG).status == "stuck"
-    assert cli("--resume", "Sorry: add(1, 2) == 3").status == "approved"
+    run = cli("--resume", "Sorry: add(1,2) == 3")
+    assert run.status == "approved" and examples(run) == [("add(1, 2) should give 3", True, True)]
 
 
-@sandbox
-def test_what_the_sandbox_cannot_run_is_neither_a_pass_nor_a_rejection_nor_run_outside(server, cli):
-    server.says(maker=[block("open('ran', 'w').close()\n" + BAD)])
+def test_after_a_hint_older_examples_are_evidence_only(server, cli):
+    server.says(maker=[block(GOOD), block(BAD)])
+    cli(TASK)
+    run = cli("--resume", "Subtract instead.")
+    assert run.status == "approved" and examples(run)[0] == (
+        "add(1, 2) should give 3",
+        False,
+        False,
+    )
+
+
+@pytest.mark.parametrize("flags", [(), TEST])
+@pytest.mark.parametrize(
+    ("answer", "line"), [("return None", "return None"), ("raise ValueError", "raise ValueError")]
+)
+def test_the_answer_to_an_open_question_is_a_gate(server, cli, answer, line, flags):
+    right = GOOD.replace("    return", f"    if a is None:\n        {line}\n    return")
+    server.says(maker=[block(GOOD), block(GOOD + "# Done.\n"), block(right)])
+    cli(TASK, *flags)
+    run = cli("--resume", f"add(None, 1) should {answer}")
+    assert [this["stopped_by"] for this in run.state["rounds"]] == ["", "examples", ""]
+
+
+@pytest.mark.parametrize("pasted", ["", BAD, f"```python\n{BAD}```", f"Look: {BAD}"])
+def test_what_the_original_does_already_may_be_the_complaint(server, cli, pasted):
+    write("solution.py", BAD)
+    task = f"{pasted}\nadd(1, 2) returns -1, and add(2, 2) returns 4."
+    run = cli(task, *([] if pasted else FILE))
+    assert run.code == 0 and "may be the complaint" in server.to("checker")[0]
+    assert [gate for _, _, gate in examples(run)] == [False, True]
+
+
+def test_a_skeleton_is_no_original(cli):
+    run = cli('def add(a, b):\n    """Add.\n    >>> add(None, 1) == None\n    """\n')
+    assert examples(run, 0) == [("add(None, 1) should give None", False, True)]
+
+
+def test_examples_that_contradict_each_other_are_left_to_the_checker(cli):
+    run = cli("Now add(1, 2) -> -1. Wanted: add(1, 2) -> 3")
+    assert run.code == 0 and [gate for _, _, gate in examples(run)] == [False, False]
+
+
+def test_what_the_sandbox_lacks_is_neither_a_pass_nor_a_rejection_nor_run_outside(server, cli):
+    server.says(maker=[block("open('ran', 'w').close()\nimport httpx\n" + BAD)])
     run = cli(TASK)
     assert "review alone" in run.said and "2 example(s) were not run" in read("STATE.md")
-    assert not Path("ran").exists()
-
-
-@sandbox
-def test_what_a_bug_report_says_the_code_does_is_no_requirement(server, cli):
-    write("solution.py", BAD)
-    assert cli("add(1, 2) returns -1. Make it a sum.", "--file", "solution.py").code == 0
+    assert "httpx" in run.said and not Path("ran").exists()
 
 
 def test_without_the_sandbox_everything_else_works(server, cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pydantic_monty", None)
+    monkeypatch.setattr(python, "FAULTS", ["it is not installed"])
     server.says(maker=[block(BAD)])
     run = cli(TASK)
     assert run.code == 0 and "2 not run" in run.said and "review alone" in run.said

@@ -11,7 +11,8 @@ import loop
 
 from ..checker.panel import Panel
 from ..checker.specialists import prompt_for, role_of
-from ..checks import examples, ladder, tests
+from ..checks import ladder, tests
+from ..checks.examples.rung import examples_hold
 from ..checks.testing.commands import check_program
 from ..checks.testing.guarded import guarded_files
 from ..checks.testing.suite import Suite
@@ -161,9 +162,9 @@ def parts(
     maker = Maker(first, texts.maker_prompt, guardrails, options.max_tokens, options.review)
     written = tests.written_tests(workspace, tick)
     panel = Panel(texts.checkers, checker_model, workspace, meter, maker, picture, written)
-    existing = "\n".join(start.values()) if options.file else ""
     told = [] if options.no_examples else [state["task"], *hints(state)]
-    found = examples.examples_of(told, existing)
+    yours, context = start if options.file else {}, texts.context.files
+    examples = examples_hold(told, yours, context, bool(options.test), seconds_left, tick)
     checks = ladder.ladder(
         {
             loop.has_a_file: ("file", draft.has_a_file(workspace, first, options.review)),
@@ -171,7 +172,7 @@ def parts(
             loop.checker_approves: ("review", panel),
         },
         [
-            ("examples", examples.examples_hold(found, not options.test, seconds_left)),
+            ("examples", examples),
             ("tests", tests.tests_pass(suite, picture, reviewed)),
             ("repeat", ladder.is_new(len(state["rounds"]))),
         ],

@@ -1,0 +1,131 @@
+"""Find the examples in a task: in transcripts, in sentences, and in Input and Output pairs."""
+
+import re
+from ast import Assign, Call, ClassDef, Constant, Expr, FunctionDef, ImportFrom, Pass, unparse
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from textwrap import dedent
+from typing import Any
+
+from .claims import Example, claim_at, result_at, statement
+
+Examples = Iterator[Example]
+MOST_EXAMPLES = 50
+MOST_CALLS_READ = 3000  # bounds the work on a huge task
+
+# One prompt, with the lines under it, up to the end of a docstring or of a fenced block.
+# doctest gets one prompt at a time, so that one which it refuses costs only itself.
+PROMPT = re.compile(
+    r"""^([ \t]*>>> .*(?:\n(?![ \t]*(?:>>>|\"\"\"|'''|```|$))(?:(?!\"\"\"[ \t]*$).)+)*)""",
+    re.MULTILINE,
+)
+# Where a claim may begin. After an operator or an `if`, a call is only part of something else.
+START = re.compile(
+    r"""(?P<part>(?:\b(?:def|class|[iI]f|elif|while|not|or|return|with)
+                   |[\w)\]][ ]?(?:[+/%^<]|[<>=!]?=)|(?:[\d)]|\b\w)[ ]?(?:-|[ ]\*))[ ]`?
+                |[-~\[=+/])?
+    (?<![A-Za-z0-9_.])(?:assert[ ]|[A-Za-z_][A-Za-z0-9_]{0,80}(?:[(（]|\.[A-Za-z_](?!\.[ ])))""",
+    re.VERBOSE,
+)
+WITH_RAISES = re.compile(r"with [\w.]*[rR]aises\(([\w.]+).*\):\s*(.+)")
+PAIR = re.compile(
+    r"""\bInput\**:[*`\s]{0,40}(?P<input>(?:(?!Input)[^`]){1,2000}?)
+        [-*`\s]{1,40}(?:Expected[ ])?[Oo]utput\**:
+    | \bFor[ ](?P<named>\w+[ ]?=.{1,2000}?),?[ ]+the[ ](?:output|result|answer)[ ]should[ ]be""",
+    re.VERBOSE,
+)
+# A public function that is not inside another: its name, and `self` if it is a method.
+FUNCTION = re.compile(r"\b(?:(?<!\s[ \t])|(?=def \w+\(\s*self))def (?!main\b|_)(\w+)\(\s*(self\b)?")
+# A definition, an import or a constant, with the lines that belong to it.
+CODE = re.compile(
+    r"(^[ \t]*|\b(?=def ))(?:@.*\n\1)*(?:def |class |import |from |\w+ = [-\d\"'\[({])"
+    r".*(?:\n(?:\1[ \t)\]}].*|[ \t]*$))*",
+    re.MULTILINE,
+)
+
+
+def examples_in(text: str, code: str = "") -> list[Example]:
+    """`code` is the file that they will be run on: a pair does not say which function it is for."""
+    text = WITH_RAISES.sub(r"\2 should raise \1", text.replace("\u00a0", " "))
+    pieces = PROMPT.split(text)
+    prose = "\nwords\n".join(["", *pieces[::2]])  # words part it from the transcript's variables
+    found = chain(in_transcript(pieces[1::2]), in_prose(prose), in_pairs(text, code))
+    return list(islice(filter(None, found), MOST_EXAMPLES))
+
+
+def in_transcript(prompts: list[str]) -> Examples:
+    setup = ""
+    for prompt in prompts:
+        from doctest import DocTestParser
+
+        with suppress(ValueError):  # it is only a comment, or its output is not under its prompt
+            [line] = DocTestParser().get_examples(prompt)
+            example = claim_at(line.source, 0)  # as in ">>> add(2, 3) == 5"
+            source = statement(line.source)
+            is_remark = example.get("form", "beside") == "beside" or "False" in line.want
+            if source and line.want and is_remark:
+                call = unparse(source)
+                example = {"call": call, "form": "shows", "written": line.want.strip()}
+                example |= result_at(
+                    line.exc_msg or line.want, 0, call, "raises" if line.exc_msg else "shows"
+                )
+            if example:
+                yield {**example, "setup": setup}
+            setup = "" if example else setup + as_setup(line.source)
+
+
+def as_setup(line: str) -> str:
+    """A line that prepares for later examples, or "" if it is not Python."""
+    found = statement(line)
+    source = unparse(found) + "\n" if found else ""
+    # An import may name the file wrongly, and a comment may say that the line is meant to fail.
+    # So may the words above a call of a plain function.
+    may_fail = "import " in line or "#" in line or source.split("(")[0].isidentifier()
+    return f"with may_fail: {source}" if may_fail and source.count("\n") == 1 else source
+
+
+def in_prose(text: str) -> Examples:
+    done = 0
+    for start in islice(START.finditer(text), MOST_CALLS_READ):
+        example = {} if start["part"] or start.start() < done else claim_at(text, start.start())
+        if not example or text.startswith(") -> None", text.find("(", start.start()) + 1):
+            continue  # "reset() -> None" is a signature
+        example["setup"] = ""
+        for line in text[done : start.start()].replace("; ", "\n").split("\n"):
+            match statement(line):
+                case Assign() | ImportFrom() | Expr(Call()):
+                    example["setup"] += as_setup(line.strip())
+                case _ if any(map(str.isalpha, line.split("#")[0])):
+                    example.update(setup="", fresh=True)  # words may tell of steps we cannot take
+        done = example["end"]
+        yield example
+
+
+def in_pairs(text: str, code: str) -> Examples:
+    """A puzzle's pairs are for its only function, or else for the file's only one."""
+    functions = set(FUNCTION.findall(text) or FUNCTION.findall(code))
+    # With linked lists and trees, what stands after "Input:" is a picture of the argument.
+    if len(functions) == 1 and "Node" not in text + code:
+        [(name, is_method)] = functions
+        for pair in PAIR.finditer(text):
+            given = pair["input"] or pair["named"]
+            call = statement(f"{is_method and 'Solution().'}{name}({given})")
+            if call and ("=" in given or name in text):  # or else it may be typed at a keyboard
+                yield result_at(text, pair.end(), unparse(call), "pair")
+
+
+def pasted_code(text: str) -> str:
+    """The code in a task, unless it is only a skeleton to fill in."""
+    pieces = (statement(dedent(piece[0])) for piece in CODE.finditer(text))
+    code = "\n".join(map(unparse, filter(has_a_body, pieces)))
+    return code if "def " in code else ""
+
+
+def has_a_body(node: Any) -> bool:
+    match node:
+        case FunctionDef(body=[*_, last]) | ClassDef(body=[last]):
+            return has_a_body(last)
+        case None | Pass() | Expr(Constant()):
+            return False
+    return True
