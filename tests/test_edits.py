@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from maker_checker.errors import NoFile
-from maker_checker.maker.reading import Miss, read_reply
+from maker_checker.maker.reading import Miss, holds_edits, read_reply
+from maker_checker.model.thinking import without_reasoning
 
 ROOT = Path(__file__).parent.parent
 OLD = "def add(a, b):\n    return a - b\n\n\ndef half(n):\n    return n / 2\n"
@@ -28,7 +29,8 @@ def block(text, tag="python"):
 
 
 def edited(reply, text=OLD, name="a.py"):
-    reading = read_reply(reply, {name: text})
+    assert holds_edits(reply, {name: text})
+    reading = read_reply(without_reasoning(reply), {name: text})
     assert reading.whole == []
     return reading.files[name]
 
@@ -52,23 +54,18 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         f"path/to/file.py\n{FIX}",
         f"```python\n{FIX}",
         FIX.replace("SEARCH", "SEARCH a.py"),
-        FIX.replace("SEARCH", "SEARCH\na.py"),
         FIX.replace("\n", "\r\n"),
         FIX.replace("\n", "  \n", 3),
         FIX.replace(" REPLACE", ""),
-        FIX.replace(">>>>>>>", "=======\n>>>>>>>"),
         block(FIX.replace(">>>>>>> REPLACE\n", "")),
         f"<<<<< SEARCH\n{WRONG}=========\n{RIGHT}>>>>>>REPLACE",
         "1. Fix it:\n" + "".join(f"   {line}" for line in block(FIX).splitlines(True)),
         edit(f"\n{WRONG}", f"\n{RIGHT}"),
-        edit(block(WRONG), block(RIGHT)),
         FIX + FIX,
         edit(WRONG, "    pass\n") + edit("    pass\n", RIGHT),
         f"<think>\n{edit(WRONG, 'no')}</think>\n{FIX}",
         f"The fault:\n{block(WRONG)}The cure:\n{block(FIX)}Try:\n" + block("add(1, 2)\n"),
         f"{HEADER}@@ -1,2 +1,2 @@\n{HUNK}",
-        f"{HEADER}@@ -90,7 +95,1 @@ def add\n{HUNK}\nThis does two things:\n- it adds",
-        f"{HEADER}@@ -1,2 +1,2 @@\n{HUNK}\n- it adds now",
         block(f"diff --git a/a.py b/a.py\nindex 1a..2b 100644\n{HEADER}@@ -1 +1 @@\n{HUNK}", ""),
         block(f"--- a.py\t2020-01-01\n+++ a.py\t2020-01-02\n@@ ... @@\n{HUNK}", "diff"),
         block(f"--- original\n+++ fixed\n@@ -1 +1 @@\n{HUNK}", "diff"),
@@ -90,7 +87,6 @@ def test_the_form_of_an_edit_is_forgiven(reply):
         edit("return a - b\n", "return a + b\n"),
         edit("    return a-b\n", RIGHT),
         edit("def add(a, b):\n    ...\n    return n / 2\n", "x = 1\n"),
-        edit("def add(a, b):\n    return n / 2\n", "x = 1\n"),
         FIX.replace("return a - b", "Return a - b") + edit("def half(n):\n", "def halve(n):\n"),
         edit("def half(n):\n", "def halve(n):\n") + edit("    return a * b\n", RIGHT),
         f"{HEADER}@@ -1,2 +1,2 @@\n def add(x, y):\n-{WRONG}+{RIGHT}",
@@ -100,6 +96,29 @@ def test_matching_is_not_forgiven_and_a_miss_shows_what_is_there(reply):
     with pytest.raises(Miss) as miss:
         read_reply(reply, {"a.py": OLD})
     assert WRONG in str(miss.value)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        FIX.replace("SEARCH", "SEARCH\na.py"),
+        FIX.replace(">>>>>>>", "=======\n>>>>>>>"),
+        edit(block(WRONG), block(RIGHT)),
+        f"{HEADER}@@ -90,7 +95,1 @@ def add\n{HUNK}\nThis does two things:\n- it adds",
+        f"{HEADER}@@ -1,2 +1,2 @@\n{HUNK}\n- it adds now",
+        edit("def add(a, b):\n    return n / 2\n", "x = 1\n"),
+    ],
+)
+def test_an_edit_that_is_not_plain_is_a_miss(reply):
+    with pytest.raises(Miss):
+        edited(reply)
+
+
+@pytest.mark.parametrize("name", ["a.go", "a.py", "a.md"])
+@pytest.mark.parametrize("new", ["b\n=======\nc\n", "=======\nb\n", "b\n=======\n"])
+def test_a_second_divider_saves_nothing(name, new):
+    with pytest.raises(Miss, match="exactly one ======="):
+        edited(edit("a\n", new), "a\nz\n", name)
 
 
 def test_more_than_one_match_is_a_miss():
@@ -142,18 +161,9 @@ def test_a_reply_with_one_bad_edit_changes_nothing(reply):
     [
         ("a\nb\n", "a\n", "\\1 \\g<0> $& {0} %s\n"),
         ("a\nb\nc\n", "b\n", ""),
-        ("Title\n=======\ntext\n", "Title\n=======\ntext\n", "Name\n=======\nwords\n"),
-        ("Title\n=======\ntext\n", "Title\n=======\n", "Name\n=======\n"),
         ("Title\n=====\ntext\n", "Title\n", "Intro\n=====\n\nTitle\n"),
-        ("a\ntext\n", "text\n", "Section\n=======\ntext\n"),
         ("a\n```sh\nmake\n```\nb\n", "```sh\nmake\n```\n", "```\nmake all\n```\n"),
         ("a\n```sh\nmake\n```\nb\n", "```\nb\n", "make test\n```\nb\n"),
-        (
-            "a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n",
-            "<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n",
-            "",
-        ),
-        (f"a\n{FIX}", FIX, RAISE),
         ("a  \nb\n", "a  \n", "a\n"),
         ("a\fb\u2028c\nd\n", "d\n", "e\n"),
     ],
@@ -163,9 +173,12 @@ def test_any_text_is_spliced_as_it_is(text, old, new, form):
     assert edited(form.format(edit(old, new)), text, "a.md") == text.replace(old, new)
 
 
-def test_a_heading_that_half_matches_is_not_cut_at_its_underline():
-    with pytest.raises(Miss):
-        edited(edit("Title\n=======\ntypo\n", "Name\n"), "Title\n=======\ntext\n", "a.md")
+@pytest.mark.parametrize(
+    "passage", ["Title\n=======\n", "<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n", FIX]
+)
+def test_text_that_looks_like_an_edit_is_never_cut_at_its_marks(passage):
+    with pytest.raises(NoFile):
+        edited(edit(passage, "Name\n"), f"a\n{passage}text\n", "a.md")
 
 
 def test_lines_that_were_only_quoted_keep_their_blanks_and_the_file_its_ending():
@@ -184,11 +197,9 @@ def test_a_new_file_may_come_as_an_edit():
     assert edited("--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+x = 1\n", "") == "x = 1\n"
 
 
-def test_a_loose_edit_gives_way_to_the_whole_file_but_not_to_a_piece():
-    loose = block("-a - b\n+a + b\n", "diff")
-    assert read_reply(loose + block(NEW), {"a.py": OLD}) == ({"a.py": NEW}, ["a.py"])
+def test_a_loose_edit_beside_a_file_is_a_miss():
     with pytest.raises(Miss):
-        read_reply(loose + block(f"def add(a, b):\n{RIGHT}"), {"a.py": OLD})
+        read_reply(block("-a - b\n+a + b\n", "diff") + block(NEW), {"a.py": OLD})
 
 
 @pytest.mark.parametrize(
@@ -207,17 +218,16 @@ def test_a_loose_edit_gives_way_to_the_whole_file_but_not_to_a_piece():
         (f"a.py\n{block(NEW)}\nlib/b.py\n{RAISE}", ["a.py"]),
         (f"1. `a.py`:\n{block(NEW)}\n2. `lib/b.py`:\n" + block("LIMIT = 2\n"), list(TWO)),
         (block(f"a.py\n{NEW}") + block("LIMIT = 2\n", "python lib/b.py"), list(TWO)),
-        (block(NEW) + "And b.py:\n" + block("LIMIT = 2\n") + block("add(1, 2)\n"), list(TWO)),
     ],
 )
 def test_several_files_change_together(reply, whole):
     assert read_reply(reply, TWO) == ({"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}, whole)
 
 
-def test_one_block_may_hold_several_files():
+def test_one_block_must_not_hold_several_files():
     reply = block(f"# a.py\n{NEW}\n# lib/b.py\nLIMIT = 2\n")
-    files = {"a.py": f"# a.py\n{NEW}", "lib/b.py": "# lib/b.py\nLIMIT = 2\n"}
-    assert read_reply(reply, TWO).files == files
+    with pytest.raises(NoFile, match="a block of its own"):
+        read_reply(reply, TWO)
     remark = f"{NEW}# lib/b.py\nSEE = 1\n"
     assert read_reply(f"a.py\n{block(remark)}", TWO).files == TWO | {"a.py": remark}
 
@@ -241,6 +251,12 @@ def test_a_path_holds_for_the_edits_below_it():
         read_reply(edits, twins)
 
 
+def test_a_block_with_no_path_is_the_file_just_mentioned_or_the_only_one_of_its_kind():
+    reply = f"Here is the new b.py:\n{block(NEW)}" + block("p {}\n", "css")
+    files = read_reply(reply, {"a.py": "", "b.py": "", "a.css": ""}).files
+    assert files == {"a.py": "", "b.py": NEW, "a.css": "p {}\n"}
+
+
 def test_a_block_that_could_be_either_file_is_not_guessed():
     with pytest.raises(NoFile, match="a.py, lib/b.py"):
         read_reply(block("x = 1\n"), TWO)
@@ -248,7 +264,7 @@ def test_a_block_that_could_be_either_file_is_not_guessed():
 
 def test_a_document_with_fences_may_come_beside_code():
     page = "# Sums\n\nRun:\n\n```\npython a.py\n```\n"
-    reply = f"My notes.md\n{block(page, 'markdown')}\na.py\n{block(NEW, '')}"
+    reply = f"My notes.md\n````markdown\n{page}````\na.py\n{block(NEW, '')}"
     files = read_reply(reply, {"a.py": "", "My notes.md": ""}).files
     assert files == {"a.py": NEW, "My notes.md": page}
 

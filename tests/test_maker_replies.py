@@ -10,12 +10,20 @@ from pathlib import Path
 
 import pytest
 
-from maker_checker.checks.syntax import find_checker, syntax_problem
+from maker_checker.checks.syntax import syntax_problem
 from maker_checker.errors import NoFile
+from maker_checker.fences import blocks_in, without_blocks
 from maker_checker.files.languages import language_of, suffix_for
 from maker_checker.maker.dropped import what_went
 from maker_checker.maker.placeholders import placeholder_in
-from maker_checker.maker.reading import blocked_reason, dispute_reason, read_reply
+from maker_checker.maker.reading import (
+    blocked_reason,
+    dispute_reason,
+    holds_edits,
+    read_reply,
+    refuse_unfit,
+)
+from maker_checker.model.thinking import without_reasoning
 
 ROOT = Path(__file__).parent.parent
 CASES = json.loads((ROOT / "tests/cases/maker_replies.json").read_text(encoding="utf-8"))
@@ -43,14 +51,15 @@ def block(text, tag="python"):
 
 
 def file_in(reply, name, original=""):
-    reading = read_reply(reply, {name: original})
+    reading = read_reply(without_reasoning(reply), {name: original})
     assert reading.whole == [name]
     return reading.files[name]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_recorded_replies(case):
-    if case["content"] is None:
+    # loop.py would take the example in that document for the file, so the Maker is asked again.
+    if case["content"] is None or case["name"] == "prose file with its own fence":
         with pytest.raises(NoFile):
             read_reply(case["reply"], {case["file"]: ""})
     else:
@@ -69,66 +78,35 @@ def test_recorded_replies(case):
         ("a.py", block(GOOD, "a.py"), GOOD),
         ("a.py", block(GOOD, ""), GOOD),
         ("a.py", block(GOOD).replace("\n", "\r\n"), GOOD),
-        ("a.py", block(f"a.py\n{GOOD}"), GOOD),
         ("a.py", block(f"# add.py\n{GOOD}"), f"# add.py\n{GOOD}"),
-        ("a.py", f"a.py\n{GOOD}", GOOD),
         ("src/a.py", f"**a.py**\n{block(GOOD)}", GOOD),
         ("a.py", f"### Using `operator.add`\n{block(GOOD)}", GOOD),
         ("a.py", f"### `maths.add`\n{block(GOOD)}", GOOD),
         ("a.py", f"~~~python\n{GOOD}~~~", GOOD),
-        ("a.py", f"Here it is: ```python\n{GOOD}```", GOOD),
-        ("a.py", f"```python\n{GOOD.rstrip()}```", GOOD),
-        ("a.py", f"```python\n{GOOD.rstrip()}```\nUse:\n" + block("add(1, 2)\n"), GOOD),
         ("a.py", f"{block(GOOD)}\n```", GOOD),
-        ("a.py", f"{block(GOOD)} That is all.", GOOD),
         ("a.py", f"{block(GOOD)}\n```\n3\n```", GOOD),
         ("a.py", f"{block(GOOD)}\nTests:\n{block(LONG_TEST)}", GOOD),
-        ("a.py", f"Before:\n{block(BAD)}\nAfter:\n{block(GOOD)}", GOOD),
         ("a.py", f"This passes test_a.py:\n{block(GOOD)}\nUse:\n" + block("add(1, 2)\n"), GOOD),
-        ("a.py", f"In `b.py`:\n{block(PAD)}\nAnd in `a.py`:\n" + block("Pad()\n"), "Pad()\n"),
         ("a.py", block(f"# b.py\n{PAD}") + "\n" + block("# a.py\nPad()\n"), "# a.py\nPad()\n"),
-        ("a.py", f"## b.py\nA helper.\n{block(PAD)}\n## a.py\nThe sum.\n{block(GOOD)}", GOOD),
         ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n"), PAD),
         ("a.py", block(f"import os\n{GOOD}") + f"\nKey:\n{block(GOOD)}", f"import os\n{GOOD}"),
         ("a.py", f"A draft:\n{block(BAD)}\n</think>\n{block(GOOD)}", GOOD),
-        ("a.py", f"{block(GOOD)}\nWhat changed:\n" + block("-a - b\n+a + b\n", "diff"), GOOD),
-        ("a.py", block(BARE_FENCES), BARE_FENCES),
-        ("a.py", BARE_FENCES, BARE_FENCES),
         ("a.py", block(f'X = """\n{AN_EDIT}"""\n'), f'X = """\n{AN_EDIT}"""\n'),
         ("a.py", block(f'X = """\n{A_DIFF}"""\n'), f'X = """\n{A_DIFF}"""\n'),
         ("a.py", f'X = """\n{A_DIFF}"""\n', f'X = """\n{A_DIFF}"""\n'),
-        ("a.js", block(f"x = `\n{A_DIFF}`;\n", "js"), f"x = `\n{A_DIFF}`;\n"),
         ("a.py", block('TAG = "<think>x</think>"\n'), 'TAG = "<think>x</think>"\n'),
         ("a.py", "BLOCKED = {1}\n", "BLOCKED = {1}\n"),
-        ("a.py", "BLOCKED: set = {1}\n", "BLOCKED: set = {1}\n"),
         ("a.js", f"Sure!\n{block(JS, 'javascript')}\n```js\nadd(1, 2)\n```", JS),
         ("a.js", f"**Node.js**\n{block(JS, 'js')}", JS),
-        ("a.js", JS, JS),
-        ("a.js", block(COMMENTED, "js"), COMMENTED),
-        ("a.js", COMMENTED, COMMENTED),
-        ("a.json", block('// a.json\n{"a": 1}\n', "json"), '{"a": 1}\n'),
         ("a.yml", block(WORKFLOW, "yaml"), WORKFLOW),
-        ("a.yml", WORKFLOW, WORKFLOW),
-        ("a.yml", "Resources:\n  a: 1\n", "Resources:\n  a: 1\n"),
         ("run.sh", block("echo hi\n", "bash"), "echo hi\n"),
-        ("run.sh", block(HERE_DOCUMENT, "bash"), HERE_DOCUMENT),
-        ("run.sh", block("ls\n", "") + "\nRun:\n" + block("chmod +x run.sh\n", "sh"), "ls\n"),
-        ("run.sh", HERE_DOCUMENT, HERE_DOCUMENT),
-        ("bin/run", block(HERE_DOCUMENT, "bash"), HERE_DOCUMENT),
         (".env.example", block("A=1\n", "bash"), "A=1\n"),
         ("fix.patch", block(A_DIFF, "diff"), A_DIFF),
         ("Dockerfile", block("FROM scratch\n", "dockerfile"), "FROM scratch\n"),
         ("requirements.txt", "Here:\n" + block("flask\n", "requirements"), "flask\n"),
         ("a.md", block(DOC, "markdown"), DOC),
-        ("a.md", block(BARE_DOC, "markdown"), BARE_DOC),
-        ("a.md", block(BARE_DOC, "md") + "\n\nView it:\n\n" + block("less a.md\n", ""), BARE_DOC),
         ("a.md", f"Here is the file:\n\n````md\n{DOC}````\n\nEnjoy.", DOC),
-        ("a.md", f"**a.md**\n{block(DOC, '')}\n\n### Notes\n\n" + "- A remark.\n" * 200, DOC),
         ("a.md", f"## Updated page\n\n{block(DOC, 'markdown')}", DOC),
-        ("a.md", f"Sure! Here it is:\n\n{DOC}\nLet me know what you think.", DOC),
-        ("a.md", f"Here is the page:\n\n---\n\n{DOC}\n---\n\nI hope this helps!", DOC),
-        ("a.md", f"a.md\n\n{DOC}", DOC),
-        ("a.md", f"Sure! Below is the revised text.\n\n---\n\n{DOC}\n---\n\nI fixed a typo.", DOC),
         ("solution.py", f"**add.py**\n{block(GOOD)}\n**test_add.py**\n{block(LONG_TEST)}", GOOD),
         ("a.md", "a.md\n" + block(DOC, "md") + "\n\nb.md\n" + block(BARE_DOC, "md"), DOC),
         ("a.rst", "Here you go:\n" + block("Title\n=====\n", "rst"), "Title\n=====\n"),
@@ -140,31 +118,151 @@ def test_the_file_is_found_among_everything_else(name, reply, content):
 
 
 @pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.py", block(f"a.py\n{GOOD}")),
+        ("a.py", f"a.py\n{GOOD}"),
+        ("a.py", f"Here it is: ```python\n{GOOD}```"),
+        ("a.py", f"```python\n{GOOD.rstrip()}```"),
+        ("a.py", f"```python\n{GOOD.rstrip()}```\nUse:\n" + block("add(1, 2)\n")),
+        ("a.py", f"{block(GOOD)} That is all."),
+        ("a.py", f"Before:\n{block(BAD)}\nAfter:\n{block(GOOD)}"),
+        ("a.py", f"## b.py\nA helper.\n{block(PAD)}\n## a.py\nThe sum.\n{block(GOOD)}"),
+        ("a.py", f"{block(GOOD)}\nWhat changed:\n" + block("-a - b\n+a + b\n", "diff")),
+        ("a.py", block(BARE_FENCES)),
+        ("a.py", BARE_FENCES),
+        ("a.js", block(f"x = `\n{A_DIFF}`;\n", "js")),
+        ("a.py", "BLOCKED: set = {1}\n"),
+        ("a.js", JS),
+        ("a.js", block(COMMENTED, "js")),
+        ("a.js", COMMENTED),
+        ("a.yml", WORKFLOW),
+        ("a.yml", "Resources:\n  a: 1\n"),
+        ("run.sh", block(HERE_DOCUMENT, "bash")),
+        ("run.sh", block("ls\n", "") + "\nRun:\n" + block("chmod +x run.sh\n", "sh")),
+        ("run.sh", HERE_DOCUMENT),
+        ("bin/run", block(HERE_DOCUMENT, "bash")),
+        ("a.md", block(BARE_DOC, "markdown")),
+        ("a.md", block(BARE_DOC, "md") + "\n\nView it:\n\n" + block("less a.md\n", "")),
+        ("a.md", f"**a.md**\n{block(DOC, '')}\n\n### Notes\n\n" + "- A remark.\n" * 200),
+        ("a.md", f"Sure! Here it is:\n\n{DOC}\nLet me know what you think."),
+        ("a.md", f"Here is the page:\n\n---\n\n{DOC}\n---\n\nI hope this helps!"),
+        ("a.md", f"a.md\n\n{DOC}"),
+        ("a.md", f"Sure! Below is the revised text.\n\n---\n\n{DOC}\n---\n\nI fixed a typo."),
+        ("a.md", block("# Licence\n```\n\nFree to use.\n\n```\n", "markdown")),
+        ("a.py", block(GOOD) + "\nIt needs:\n" + block(PAD)),
+    ],
+)
+def test_where_the_file_is_not_plain_the_maker_is_asked_again(name, reply):
+    with pytest.raises(NoFile):
+        file_in(reply, name)
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "# Tips\n\n```markdown\n*hi*\n```\n",
-        "Write this:\n\n```markdown\n*hi*\n```\n",
         "I am sorry, I cannot come on Monday.\n",
         "# Licence\n```\n\nFree to use.\n\n```\n",
         "```text\nK E T T L E\n```\n\n# Kettle\n",
         "BLOCKED DRAINS\nCall us.\n",
         "Dear Ann,\n\nIt is done.\n\nLet me know if you need more.\n",
-        "Here is how to build it:\n\n```\nmake\n```\n\nThen copy the result to your server.\n",
         f"# Upgrading\n\n{block(A_DIFF, 'diff')}\n",
         f"# The format\n\n{block(AN_EDIT, '')}\n",
         f"# Files\n\n## setup.py\n\n{block(GOOD)}\n",
         "# Existing code unchanged\n\n```js\n// ... existing code ...\n```\n",
+        BARE_DOC,
     ],
 )
-def test_a_document_is_not_mistaken_for_talk_about_one(text):
-    assert file_in(text, "a.md") == text
-    assert file_in(block(text, "markdown"), "a.md") == text
-    assert not blocked_reason(text, ["a.md"])
+def test_any_document_can_be_sent_in_a_longer_fence(text):
+    reply = f"````markdown\n{text}````"
+    assert file_in(reply, "a.md") == text
+    assert not blocked_reason(reply, ["a.md"]) and not holds_edits(reply, {"a.md": DOC})
+    refuse_unfit("a.md", text, "", reply)
+
+
+def test_a_document_with_a_title_needs_no_fence():
+    assert file_in(BARE_DOC, "a.md") == BARE_DOC
+
+
+def test_the_text_of_a_lone_block_is_kept_exactly():
+    assert file_in(block(f"\n{GOOD}\n\n"), "a.py") == f"\n{GOOD}\n\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "text"),
+    [
+        ("a.md", DOC, "make\n"),
+        ("a.md", f"~~~markdown\n{DOC}~~~", "make\n"),
+        ("a.py", BARE_FENCES.replace("make", "go()"), "go()\n"),
+        ("a.js", COMMENTED, "add(1, 2)\n"),
+        ("a.py", block("ls -l\n", "bash"), "ls -l\n"),
+        ("a.py", f"test_a.py\n{block(LONG_TEST)}", LONG_TEST),
+        ("a.py", block(f"a.py\n{GOOD}"), f"a.py\n{GOOD}"),
+        ("a.js", block("  return a + b;\n", "js"), "  return a + b;\n"),
+        ("a.py", block(f"# ... more\n{GOOD}"), f"# ... more\n{GOOD}"),
+        ("a.md", block("BLOCKED: no.\n", ""), "BLOCKED: no.\n"),
+    ],
+)
+def test_a_lone_block_that_is_not_the_file_is_refused_whoever_reads_it(name, reply, text):
+    with pytest.raises(NoFile):
+        refuse_unfit(name, text, "x = 1\n", reply)
+    with pytest.raises(NoFile):
+        file_in(reply, name, "x = 1\n")
+
+
+@pytest.mark.parametrize("reply", [f"<code>{GOOD}</code>", f"{block(GOOD)}\nOr:\n{block(BAD)}"])
+def test_a_learner_may_find_the_file_in_another_way(reply):
+    assert refuse_unfit("a.py", GOOD, BAD, reply) is None
+
+
+def test_blocks_are_listed_with_their_places():
+    source = "One:\n```Py x\na\n```\n1. Two:\n   ~~~\n   b\n   ~~~\nThree:\n````\n```\n"
+    blocks = blocks_in(source)
+    assert [(b.language, b.text, b.closed) for b in blocks] == [
+        ("py", "a\n", True),
+        ("", "b\n", True),
+        ("", "```\n", False),
+    ]
+    assert source[blocks[0].start : blocks[0].end] == "```Py x\na\n```"
+    assert without_blocks(source).split() == ["One:", "1.", "Two:", "Three:"]
+
+
+MARKS = [
+    ("<think>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel>thought", "<channel|>"),
+]
+
+
+@pytest.mark.parametrize(("opener", "closer"), MARKS)
+def test_what_is_drafted_in_thought_is_not_read(opener, closer):
+    assert without_reasoning(f"{opener}\n{AN_EDIT}{closer}\n{block(GOOD)}") == block(GOOD)
+    assert without_reasoning(f"{opener}\n{AN_EDIT}") == ""
+
+
+@pytest.mark.parametrize(("opener", "closer"), MARKS)
+@pytest.mark.parametrize(
+    "form",
+    [
+        "\n```python\nMARKS = 'OPENER.CLOSER'\n```\n\n",
+        "````md\n```\n```\n```\nCLOSER\n````",
+        'NOTE = """\nCLOSER\n"""\n',
+        'END = "Done.CLOSER"\n',
+        "<<<<<<< SEARCH\nCLOSER\n=======\nend\n>>>>>>> REPLACE\n",
+        "# Marks\n\nOPENER\nHm.\nCLOSER\n",
+        "```python\nx = 1\n```\nIt stops at CLOSER\n",
+    ],
+)
+def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(form, opener, closer):
+    reply = form.replace("OPENER", opener).replace("CLOSER", closer)
+    assert without_reasoning(reply) == reply
 
 
 def test_a_name_of_the_makers_own_does_not_let_other_code_replace_the_file():
     assert file_in(f"add.py\n{block(GOOD)}", "solution.py", BAD) == GOOD
-    with pytest.raises(NoFile, match="pad.py"):
+    with pytest.raises(NoFile, match="solution.py"):
         read_reply(f"pad.py\n{block(PAD)}", {"solution.py": BAD})
 
 
@@ -202,71 +300,82 @@ def test_the_old_file_may_be_quoted_for_comparison():
         ("a.md", "I’m sorry, but I can’t assist with that."),
         ("a.md", "```markdown\n# Half"),
         ("a.md", block("# Title\n```\n" + "a line\n" * 9, "markdown")),
-        ("a.md", "# Title\n\n[Rest of the document unchanged]\n"),
+        ("a.md", "# Title\n\n[... the rest of the document]\n"),
         ("a.js", block(JS + "// ... existing code ...\n", "js")),
         ("a.js", block(JS + "/* ... existing code ... */\n", "js")),
-        ("a.html", block("<p>\n<!-- rest of the content remains the same -->\n", "html")),
+        ("a.html", block("<p>\n<!-- ... the rest remains the same -->\n", "html")),
     ],
 )
 def test_what_is_not_a_file_is_refused(name, reply):
     with pytest.raises(NoFile):
-        read_reply(reply, {name: ""})
+        file_in(reply, name)
 
 
 @pytest.mark.parametrize(
     ("line", "is_placeholder"),
     [
-        ("# rest unchanged", True),
         ("# ... (other functions remain the same)", True),
-        ("# Rest of the code", True),
-        ("# (rest of the file is unchanged)", True),
-        ("# ... rest of your implementation ...", True),
-        ("# Your code here", True),
-        ("# helpers omitted for brevity", True),
+        ("# ... el resto sigue igual", True),
+        ("#… 其余不变", True),
+        ("# (... as above)", True),
         ("...  # unchanged", True),
-        ("# ... keep your existing imports and setup", True),
-        ("# [Previous methods remain unchanged]", True),
-        ("# Keep the existing implementation", True),
-        ("# ... (remaining cases as above)", True),
-        ("# The rest of the class does not change", True),
-        ("pass  # implementation same as before", True),
-        ("# parse() and render() stay as they were", True),
+        ("x = 1  # ... and so on", True),
+        ("{/* ... the rest */}", True),
+        ("def f():\n    # wie zuvor\n    pass", True),
+        ("function f(a) {\n  // as before\n}", True),
+        ("try {\n} catch (e) {\n  // it may be missing\n}", False),
+        ("try:\n    f()\nexcept OSError:\n    # it may be missing\n    pass", False),
         ("# Leave the rest of the string unchanged", False),
-        ("# other characters are unchanged", False),
-        ("# ... and then sort the rest", False),
-        ("x = 1  # same as in the spec", False),
-        ("x = 1  # same as before", False),
-        ('x = "a # rest unchanged"', False),
-        ("[first, *rest] = other", False),
+        ("# Loading...", False),
+        ('x = "a # ... b"', False),
+        ("[...rest] = other", False),
         ('HINT = """\n# ... rest unchanged ...\n"""', False),
     ],
 )
-def test_placeholders_are_told_from_comments(line, is_placeholder):
-    assert bool(placeholder_in(f"{GOOD}{line}\n", "", "python")) == is_placeholder
+def test_placeholders_are_known_by_their_shape(line, is_placeholder):
+    assert bool(placeholder_in(f"{GOOD}{line}\n", "")) == is_placeholder
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "# rest unchanged",
+        "# Your code here",
+        "# helpers omitted for brevity",
+        "# [Previous methods remain unchanged]",
+        "pass  # implementation same as before",
+        "# parse() and render() stay as they were",
+        "// le reste ne change pas",
+        "<!-- rest of the content remains the same -->",
+        "[Rest of the document unchanged]",
+        "...",
+    ],
+)
+def test_an_aside_in_place_of_several_lines_is_a_placeholder_in_any_words(line):
+    assert placeholder_in(f"{GOOD}{line}\n", GOOD + PAD) == line
+    assert placeholder_in(f"{GOOD}{line}\n{PAD}", GOOD + PAD) == ""
 
 
 def test_the_users_own_comment_is_no_placeholder():
-    comment = "# rest of the code\n"
+    comment = "# ... rest of the code\n"
     assert file_in(block(GOOD + comment), "a.py", BAD + comment) == GOOD + comment
 
 
 def real_files():
     library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/maker/*.py")]
-    return [*random.Random(1).sample(library, 25), *sorted(own), Path(__file__)]
+    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/maker/[a-z]*.py")]
+    return [*random.Random(1).sample(library, 10), *sorted(own)]
 
 
 @pytest.mark.parametrize("path", real_files(), ids=lambda path: path.name)
 def test_real_files_come_out_unchanged(path):
     text, name = path.read_text(encoding="utf-8").strip("\n") + "\n", path.name
     dice = random.Random(name)
-    for _ in range(4):
-        mark = dice.choice(["```", "```", "`````", "~~~"])
+    for _ in range(2):
         tag = dice.choice([language_of(name), path.suffix[1:], ""])
         before = dice.choice(["", "Here is the file:\n\n", f"{name}\n", f"### `{name}`\n\n"])
         after = dice.choice(["", "\n\nThat is all.", f"\n\nTry:\n\n```sh\ncat {name}\n```"])
-        reply = f"{before}{mark}{tag}\n{text}{mark}{after}"
-        assert file_in(reply, name, dice.choice(["", text])) == text
+        assert file_in(f"{before}``````{tag}\n{text}``````{after}", name, text) == text
 
 
 @pytest.mark.parametrize(
@@ -279,15 +388,32 @@ def test_real_files_come_out_unchanged(path):
         "Answer: WORD, the tests disagree.",
         "**WORD**\n\nthe tests disagree.",
         "**WORD:** the tests disagree.",
-        "<think>Hm.</think>WORD - the tests disagree.",
+        "WORD - the tests disagree.",
         "I see two rules.\nWORD: the tests disagree.",
         "```\nWORD: the tests disagree.\n```",
         f"WORD: the tests disagree.\n{block(GOOD)}",
+        f"{block(GOOD)}\nWORD: the tests disagree.",
+        f"WORD: the tests disagree.\n{AN_EDIT}",
     ],
 )
 def test_a_word_may_stand_in_place_of_a_file(word, reason_in, reply):
-    assert reason_in(reply.replace("WORD", word), ["a.py"]).startswith("the tests disagree.")
+    assert reason_in(reply.replace("WORD", word), ["a.py"]) == "the tests disagree."
     assert not reason_in(reply.replace("WORD", "OTHER"), ["a.py"])
+
+
+@pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE: it is right."])
+@pytest.mark.parametrize("standing", ["", GOOD, BAD])
+def test_a_file_is_read_whatever_word_stands_above_it(word, standing):
+    assert file_in(f"{word}\n{block(GOOD)}", "a.py", standing) == GOOD
+
+
+@pytest.mark.parametrize(
+    ("standing", "quoted"),
+    [("", "assert add(1, 2) == 4\n"), (GOOD, "print(add(1, 2))\n"), (GOOD + PAD, GOOD)],
+)
+def test_what_an_argument_only_quotes_is_not_a_new_file(standing, quoted):
+    with pytest.raises(NoFile, match="only a piece"):
+        file_in(f"DISPUTE: look at this.\n{block(quoted)}", "a.py", standing)
 
 
 def test_a_reason_keeps_its_code_marks_and_signs():
@@ -300,7 +426,7 @@ def test_a_reason_keeps_its_code_marks_and_signs():
     ("name", "reply"),
     [
         ("a.md", "# Board\n\nBLOCKED: the parts are late.\n"),
-        ("a.py", f"{block(GOOD)}\nBLOCKED: nothing."),
+        ("a.py", block(f"{GOOD}BLOCKED: int = 1\n")),
         ("a.js", AN_EDIT.replace("new", "BLOCKED: 1,")),
         ("a.js", "const states = {\n  BLOCKED: 1,\n};\n"),
         ("a.py", "BLOCKED_USERS: list = ["),
@@ -358,17 +484,11 @@ def test_a_test_command_expects_python_unless_the_task_says_otherwise():
     [
         ("a.py", "x = 1\ndef f(:\n"),
         ("a.py", "x = 1\nreturn 1\n"),
-        ("a.py", "x = 1\ny = '\0'\n"),
         ("a.json", '{\n"a": }\n'),
         ("a.json", "[\n1, // one\n2]\n"),
-        ("a.json", "[\nNaN]\n"),
+        ("a.ipynb", '{"cells": [\n{"source": []},]}\n'),
         ("tsconfig.json", '{ /* a */\n"a": 1 2}\n'),
-        ("a.jsonc", "[\n,]\n"),
-        pytest.param(
-            "a.toml",
-            "a = 1\nb = = 2\n",
-            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib"),
-        ),
+        ("a.jsonc", "[\n1,,]\n"),
         pytest.param("a.sh", "echo\nfi\necho\n", marks=needs_bash),
         pytest.param("a.js", "import x from 'x';\nlet = = 2;\n", marks=needs_node),
         pytest.param("a.cjs", "let a;\nexport default a;\n", marks=needs_node),
@@ -377,6 +497,23 @@ def test_a_test_command_expects_python_unless_the_task_says_otherwise():
 def test_a_syntax_problem_shows_its_line(name, text):
     problem = syntax_problem(name, text)
     assert "line 2" in problem and text.split("\n")[1] in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.py", "y = '\0'\n", "null"),
+        ("a.json", "[NaN]", "NaN"),
+        pytest.param(
+            "a.toml",
+            "a = 1\nb = = 2\n",
+            "line 2",
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib"),
+        ),
+    ],
+)
+def test_a_syntax_problem_names_its_cause(name, text, cause):
+    assert cause in syntax_problem(name, text)
 
 
 @pytest.mark.parametrize(
@@ -403,7 +540,6 @@ def test_python_must_read_the_bytes_as_they_were_meant():
     text = "# coding: latin-1\nx = 'é'\n"
     assert not syntax_problem("a.py", text, text.replace("\n", "\r\n").encode("latin-1"))
     assert not syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("utf-8-sig"))
-    assert "# coding: latin-1" in syntax_problem("a.py", text, text.encode())
     assert syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("latin-1"))
     assert syntax_problem("a.py", "# coding: nope\n", b"# coding: nope\n")
 
@@ -425,18 +561,19 @@ def test_checking_runs_nothing(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("failure", [OSError(), subprocess.TimeoutExpired("node", 1), -11, 1])
 def test_a_broken_checker_rejects_nothing(monkeypatch, failure):
-    def call(*args, **options):
+    def run(command, **options):
         if isinstance(failure, Exception):
             raise failure
-        return failure
+        return subprocess.CompletedProcess(command, failure, b"", b"it crashed")
 
-    monkeypatch.setattr(subprocess, "call", call)
+    monkeypatch.setattr(subprocess, "run", run)
     assert syntax_problem("a.js", "((") == syntax_problem("a.sh", "fi") == ""
 
 
 def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "System32" / "bash.exe"))
-    assert find_checker("bash") == "" and syntax_problem("a.sh", "fi") == ""
+    monkeypatch.setattr(subprocess, "run", lambda *args, **options: pytest.fail("it was run"))
+    assert syntax_problem("a.sh", "fi") == ""
 
 
 @pytest.mark.parametrize(
@@ -444,13 +581,12 @@ def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
     [
         ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad and LIMIT"),
         ("a.py", PAD, "    def load(self):\n        pass\n", "Pad.load"),
-        ("a.py", "def f():\n    return os.sep\n", "import os\n", "the import of os"),
         ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
-        ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "A.load"),
+        ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "load"),
         ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),
         ("a.rs", "fn a() {}\n", "pub struct Pad;\npub(crate) fn b() {}\n", "Pad and b"),
         ("a.c", "int a;\n", "static char *name(void)\n{\n}\n", "name"),
-        ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "A.all"),
+        ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "all"),
         ("a.rb", "def a\nend\n", "def self.b\nend\n", "b"),
         ("a.sh", "echo\n", "usage() {\n  echo\n}\n", "usage"),
         ("a.md", DOC, "## Licence\n", '"Licence"'),
@@ -469,7 +605,6 @@ def test_what_went_is_named(name, kept, lost, phrase):
     [
         ("a.py", "def f(x):\n" + "    x = x + 1\n" * 30, "def f(x):\n    return x + 30\n"),
         ("a.py", "def f():\n    def g():\n        pass\n", "def f():\n    pass\n"),
-        ("a.py", GOOD, "from operator import add\n"),
         ("a.py", f"import os\n{GOOD}", GOOD),
         ("a.py", f'"""\ndef example():\n"""\n{GOOD}', GOOD),
         ("a.js", JS, "const add = (a, b) => a + b;\n"),

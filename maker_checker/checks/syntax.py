@@ -6,37 +6,32 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
 import warnings
 from functools import lru_cache
-from importlib.util import decode_source
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..files.languages import language_of
-
-if sys.version_info >= (3, 11):
-    import tomllib
 
 JSON_WITH_COMMENTS = re.compile(
     r"(\.jsonc|(^|/)([tj]sconfig[^/]*|\.?devcontainer|\.eslintrc|\.babelrc|tslint|deno|typedoc"
     r"|turbo|biome|nx|cspell|api-extractor|language-configuration|appsettings[^/]*|launchsettings"
     r"|pyrightconfig|\.vscode/[^/]*|\.zed/[^/]*)\.json)$"
 )
-JSON_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?'
-JSON_COMMENT = re.compile(rf"{JSON_STRING}|(//[^\n]*|/\*.*?\*/)|/\*.*", re.S)
-TRAILING_COMMA = re.compile(rf"{JSON_STRING}|[\[{{,]\s*,|(,)(?=\s*[\]}}])")
-NOT_A_JSON_NUMBER = re.compile(rf"{JSON_STRING}|(NaN|Infinity)")
-TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+JSON_COMMENT = r"//[^\n]*$|/\*(?:(?!\*/).)*\*/"
+# A string, which stays, or else a comment or a comma at the end of a list.
+JSON_EXTRA = re.compile(
+    rf'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|{JSON_COMMENT}|,(?=(?:\s|{JSON_COMMENT})*[\]}}])',
+    re.S | re.M,
+)
 SHEBANG = re.compile(r"#! ?\S*?(?:env (?:-S )?)?([a-z]+)[\d.]*(?:\s|$)")
-BASH_ERROR = re.compile(r"^candidate\.sh: line (\d+): ((?:syntax error|unexpected|cond).*)", re.M)
-NODE_PLACE = re.compile(r"candidate\.[cm]js:(\d+)$", re.M)
-NODE_ERROR = re.compile(r"^SyntaxError: .*", re.M)
+BASH_ERROR = re.compile(r": line (\d+): ((?:syntax error|unexpected|cond).*)")
+NODE_ERROR = re.compile(r"\[stdin\]:(\d+)\s.*?^(SyntaxError: [^\r\n]*)", re.S | re.M)
 # JSX, Flow and decorators live in .js files too, and are compiled before Node sees them.
-NEEDS_COMPILING = re.compile(r"</[\w.]*>|/>|@flow\b|^[ \t]*@\w", re.M)
+NEEDS_COMPILING = re.compile(r"(?:</[\w.]*>|/>)[ );,]*$|@flow\b|^[ \t]*@\w", re.M)
 # All that a checker gets of the environment: NODE_OPTIONS or BASH_ENV could make it run code.
 HARMLESS_VARIABLES = ("PATH", "HOME", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA")
+MODULE_KINDS = {".mjs": ["module"], ".cjs": ["commonjs"]}
 SHOWN_WIDTH = 200
 
 
@@ -54,15 +49,15 @@ def syntax_problem(name: str, text: str, data: bytes | None = None, seconds: flo
     language = language_of(path.suffix or runs_with)
     fault = None
     if language == "python":
-        fault = python_fault(text) or (None if data is None else encoding_fault(text, data))
+        fault = python_fault(data or text)
     elif language == "json":
         fault = json_fault(text, bool(JSON_WITH_COMMENTS.search(str(path))))
     elif language == "toml":
         fault = toml_fault(text)
     elif language == "bash" and path.suffix != ".zsh" and runs_with in ("", "sh", "bash"):
-        fault = outside_fault(".sh", text, seconds)
+        fault = bash_fault(text, seconds)
     elif language == "javascript" and path.suffix != ".jsx":
-        fault = outside_fault(path.suffix, text, seconds)
+        fault = node_fault(text, path.suffix, seconds)
     return describe_fault(fault, text) if fault else ""
 
 
@@ -71,15 +66,12 @@ def describe_fault(fault: Fault, text: str) -> str:
         return fault.message
     lines = text.rstrip("\n").split("\n")
     number = min(fault.line, len(lines))
-    start = max(0, fault.column - SHOWN_WIDTH // 2) if len(lines[number - 1]) > SHOWN_WIDTH else 0
-    shown = lines[number - 1][start : start + SHOWN_WIDTH]
+    shown = lines[number - 1][max(0, fault.column - SHOWN_WIDTH // 2) :][:SHOWN_WIDTH]
     return f"{fault.message[: 2 * SHOWN_WIDTH]}, on line {number}:\n{shown}"
 
 
 @lru_cache(maxsize=16)  # several steps ask about the same file
-def python_fault(text: str) -> Fault | None:
-    if "\0" in text:
-        return Fault("SyntaxError: a null character", text.count("\n", 0, text.index("\0")) + 1)
+def python_fault(text: str | bytes) -> Fault | None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -88,130 +80,72 @@ def python_fault(text: str) -> Fault | None:
             compile(text, "<candidate>", "exec", dont_inherit=True)
     except SyntaxError as error:
         return Fault(f"{type(error).__name__}: {error.msg}", error.lineno or 0, error.offset or 0)
-    except (RecursionError, MemoryError):
-        return Fault("it is nested too deeply for Python")
-    except (ValueError, OverflowError) as error:
-        return Fault(str(error))
+    except (ValueError, OverflowError, RecursionError, MemoryError) as error:
+        return Fault(str(error) or "it is nested too deeply for Python")
     return None
 
 
-def encoding_fault(text: str, data: bytes) -> Fault | None:
-    """Python goes by the `# coding:` line, whatever the file was really saved as."""
-    try:
-        if decode_source(data).rstrip("\n") == text.rstrip("\n"):
-            return None
-        cause = "as other characters"
-    except (SyntaxError, ValueError, LookupError) as error:
-        cause = f"and fail ({error})"
-    declared = [n for n, line in enumerate(text.split("\n", 2)[:2], 1) if "coding" in line]
-    return Fault(
-        f"Python would read the saved file {cause}. Its `# coding:` line must name the"
-        " encoding that it is saved in, and without one that must be UTF-8",
-        declared[0] if declared else 0,
-    )
-
-
-@lru_cache(maxsize=4)
 def json_fault(text: str, with_comments: bool) -> Fault | None:
-    if with_comments:
-        text = TRAILING_COMMA.sub(blanked, JSON_COMMENT.sub(blanked, text))
+    if with_comments:  # what is taken out leaves its line ends, so that lines keep their numbers
+        text = JSON_EXTRA.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     try:
-        json.loads(text, parse_int=str)  # Python's limit on digits is not JSON's
-        for token in NOT_A_JSON_NUMBER.finditer(text):
-            if token[1]:
-                raise json.JSONDecodeError(f"{token[1]} is not allowed", text, token.start())
+        # Python's limit on digits is not JSON's. And JSON has no NaN, which `int` refuses too.
+        json.loads(text, parse_int=str, parse_constant=int)
     except json.JSONDecodeError as error:
         return Fault(f"Invalid JSON: {error.msg.removesuffix(' at')}", error.lineno, error.colno)
-    except RecursionError:
-        return Fault("it is nested too deeply")
+    except (ValueError, RecursionError):
+        return Fault("Invalid JSON: it holds NaN or Infinity, or is nested too deeply")
     return None
 
 
-def blanked(token: re.Match[str]) -> str:
-    """Spaces in place of a captured token, so that all else keeps its line and column."""
-    return "\n".join(" " * len(line) for line in token[1].split("\n")) if token[1] else token[0]
-
-
-@lru_cache(maxsize=4)
 def toml_fault(text: str) -> Fault | None:
-    # tomllib's time grows with the square of a dotted key's length.
-    if any(line.partition("=")[0].count(".") > 200 for line in text.split("\n")):
-        return None
     if sys.version_info >= (3, 11):
+        import tomllib
+
         try:
             tomllib.loads(text)
-        except RecursionError:
-            return Fault("it is nested too deeply")
-        except ValueError as error:
-            message = f"Invalid TOML: {TOML_PLACE.sub('', str(error))}"
-            place = TOML_PLACE.search(str(error))
-            if place and place[1]:
-                return Fault(message, int(place[1]), int(place[2]))
-            return Fault(message, text.count("\n") + 1 if place else 0)
+        except (ValueError, RecursionError) as error:
+            return Fault(f"Invalid TOML: {error}")
     return None
 
 
-def outside_fault(suffix: str, text: str, seconds: float) -> Fault | None:
-    """Ask bash or Node. One that is missing, crashes or is too slow rejects nothing."""
-    program = find_checker("bash" if suffix == ".sh" else "node")
-    if not program or seconds <= 0:
-        return None
-    deadline = time.monotonic() + seconds
-    try:
-        if suffix == ".sh":
-            return bash_fault(program, text, deadline)
-        return node_fault(program, suffix, text, deadline)
-    except (OSError, subprocess.SubprocessError):
-        return None
-
-
-def find_checker(name: str) -> str:
-    """Windows looks in the current folder first, and has a `bash` that only starts WSL."""
-    found = shutil.which(name) or ""
-    folder = os.path.basename(os.path.dirname(found)).lower()
-    return found if os.path.isabs(found) and folder not in ("system32", "windowsapps") else ""
-
-
-def bash_fault(bash: str, text: str, deadline: float) -> Fault | None:
+def bash_fault(text: str, seconds: float) -> Fault | None:
     # A script may switch extglob on, but under -n that line is not run.
-    command = [bash, "--norc", "--noprofile", "-O", "extglob", "-n"]
-    error = BASH_ERROR.search(complaint(command, "candidate.sh", text, deadline))
+    options = ["--norc", "--noprofile", "-O", "extglob", "-n"]
+    error = BASH_ERROR.search(complaint("bash", options, text, seconds))
     # macOS has bash 3, which stumbles on sound scripts. It is believed only if it knows `|&`.
-    if not error or complaint(command, "candidate.sh", "true |& true\n", deadline):
+    if not error or complaint("bash", options, "true |& true\n", seconds):
         return None
     return Fault(error[2], int(error[1]))
 
 
-def node_fault(node: str, suffix: str, text: str, deadline: float) -> Fault | None:
+def node_fault(text: str, suffix: str, seconds: float) -> Fault | None:
     faults = []
     # A .js file may be either kind of module, so it passes if it is sound as one of them.
-    for kind in [suffix] if suffix in (".cjs", ".mjs") else [".cjs", ".mjs"]:
-        output = complaint([node, "--check"], f"candidate{kind}", text, deadline)
-        place, error = NODE_PLACE.search(output), NODE_ERROR.search(output)
-        if not (place and error):
+    for kind in MODULE_KINDS.get(suffix, ["module", "commonjs"]):
+        said = complaint("node", ["--check", f"--input-type={kind}"], text, seconds)
+        if not (error := NODE_ERROR.search(said)):
             return None
-        faults.append(Fault(error[0], int(place[1])))
-    fault = max(reversed(faults), key=lambda fault: fault.line)  # the right kind gets further
-    line = "".join(text.split("\n")[fault.line - 1 : fault.line])
-    at_an_extension = "<" in line or line.lstrip().startswith("@") or "@flow" in text[:1000]
-    return None if at_an_extension and NEEDS_COMPILING.search(text) else fault
+        faults.append(Fault(error[2], int(error[1])))
+    if NEEDS_COMPILING.search(text):
+        return None
+    return max(faults, key=lambda fault: fault.line)  # the right kind gets further
 
 
-def complaint(command: list[str], name: str, text: str, deadline: float) -> str:
-    """What a checker says against a text, which it reads in a folder of its own."""
-    variables = {key: os.environ[key] for key in HARMLESS_VARIABLES if key in os.environ}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        Path(folder, name).write_bytes(text.encode(errors="replace"))
-        # A file, not a pipe: a wrapper's child could hold a pipe open past the deadline.
-        with Path(folder, "said").open("w+b") as said:
-            code = subprocess.call(
-                [*command, name],
-                cwd=folder,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=said,
-                stderr=said,
-                timeout=max(0, deadline - time.monotonic()),
-            )
-            said.seek(0)
-            return said.read().decode(errors="replace").replace("\r", "") if code > 0 else ""
+def complaint(name: str, options: list[str], text: str, seconds: float) -> str:
+    """What bash or Node says against a text. One that is missing or too slow says nothing."""
+    # Windows looks in the current folder first, and has a `bash` that only starts WSL.
+    program = Path(shutil.which(name) or "")
+    if not program.is_absolute() or program.parent.name.lower() in ("system32", "windowsapps"):
+        return ""
+    try:
+        return subprocess.run(
+            [program, *options],
+            input=text.encode(errors="replace"),
+            capture_output=True,
+            cwd=program.parent,
+            env={key: os.environ[key] for key in HARMLESS_VARIABLES if key in os.environ},
+            timeout=seconds,
+        ).stderr.decode(errors="replace")
+    except (OSError, subprocess.SubprocessError):
+        return ""

@@ -2,7 +2,7 @@
 
 import re
 
-from ..model.thinking import without_reasoning
+from ..fences import blocks_in, without_blocks
 from ..text import two_ends
 
 # A language's first name is its fence tag, and its second is its suffix. The rest are other
@@ -14,12 +14,12 @@ PROGRAMMING = [
     "php php", "perl pl pm", "lua lua", "r r", "scala scala", "haskell hs", "dart dart",
     "julia jl", "elixir ex exs", "erlang erl", "clojure clj", "ocaml ml", "zig zig",
     "fsharp fs f#", "fortran f90", "groovy groovy", "sql sql sqlite postgresql mysql",
-    "html html htm", "css css",
+    "html html htm web landing", "css css",
 ]  # fmt: skip
 OTHERS = [
     "bash sh zsh shell console terminal shell-session", "powershell ps1 pwsh psm1",
     "batch bat cmd", "markdown md mdx gfm", "text txt plaintext plain readme license",
-    "rst rst restructuredtext", "asciidoc adoc", "yaml yaml yml", "json json jsonc",
+    "rst rst restructuredtext", "asciidoc adoc", "yaml yaml yml", "json json jsonc ipynb",
     "toml toml", "xml xml", "svg svg", "csv csv", "latex tex", "diff diff patch udiff",
     "makefile mk make", "dockerfile dockerfile docker", "ini ini cfg",
 ]  # fmt: skip
@@ -30,10 +30,9 @@ PROSE = ("markdown", "text", "rst", "asciidoc")
 SHELLS = ("bash", "powershell", "batch")
 DATA_FORMATS = ("html", "css", "sql", "markdown", "yaml", "json", "toml", "xml", "svg", "latex")
 
-OPENING_TAG = re.compile(r"(?:```|~~~) ?([\w+#-]{1,20})[^\n`~]{0,200}$", re.M)
 # Names that are also words or variables count only with their capital.
 SPOKEN = (
-    r"(?P<name>python|javascript|typescript|node(?:\.?js)?(?-i:(?<!node))|js|rust|ruby|golang"
+    r"(python|javascript|typescript|node(?:\.?js)?(?-i:(?<!node))|js|rust|ruby|golang"
     r"|c\+\+|c#|f#|kotlin|java|php|perl|lua|scala|haskell|elixir|erlang|clojure|ocaml|fortran"
     r"|bash|zsh|powershell|(?:shell|sh|batch)(?= script)|(?:web|landing)(?= ?page)|dockerfile"
     r"|makefile|(?-i:Go|C|R|TS|Swift|Dart|Julia|Zig|Groovy)|go(?=[.,:]|$)"
@@ -78,12 +77,13 @@ def language_of(name_or_tag: str) -> str:
 
 def suffix_for(task: str, reply: str, tested: bool) -> str:
     """The suffix for a file that the user did not name."""
-    words = wording_of(task)
-    tags = [language_of(tag) for tag in OPENING_TAG.findall(without_reasoning(reply))]
+    # Pasted code asks for nothing. A long task is mostly material, with its orders at an end.
+    words = two_ends(" ".join(without_blocks(task).split()), 4000)
+    tags = [language_of(block.language) for block in blocks_in(reply)]
     # A command or an output beside the file must not outvote the file.
     tags.sort(key=lambda tag: tag not in PROGRAMMING_LANGUAGES)
     demanded = languages_demanded(COMPARISON.sub("", words))
-    mentioned = {language_called(match["name"]) for match in MENTIONED.finditer(words)}
+    mentioned = {language_of(name) for name in MENTIONED.findall(words)}
     if demanded:
         # The reply settles a tie. A script that was asked for may also come inside its page.
         agreed = [tag for tag in tags if tag in demanded]
@@ -100,20 +100,9 @@ def suffix_for(task: str, reply: str, tested: bool) -> str:
 def languages_demanded(words: str) -> list[str]:
     """The languages that a task says to write in, the likeliest first."""
     ported, ordered, written_in = (
-        [language_called(match["name"]) for match in pattern.finditer(words)]
+        list(map(language_of, pattern.findall(words)))
         for pattern in (TRANSLATED, ORDERED, WRITTEN_IN)
     )
     # "To JSON" and "in HTML" are far more often about a program's data than about the program.
     ported, written_in = ([x for x in xs if x not in DATA_FORMATS] for xs in (ported, written_in))
     return ordered + written_in if ordered else ported or written_in
-
-
-def wording_of(task: str) -> str:
-    """A task's own words on one line: pasted code asks for nothing."""
-    words = " ".join(" ".join(task.split("```")[::2]).split())
-    return two_ends(words, 4000)  # a long task is mostly material, and its orders stand at an end
-
-
-def language_called(name: str) -> str:
-    name = name.lower()
-    return "html" if name in ("web", "landing") else language_of(name)

@@ -1,88 +1,46 @@
-"""Lines like "# ... rest unchanged ...", which stand for text that was left out."""
+"""Lines like "# ... rest unchanged", which stand for text that was left out.
+
+They come in any wording and any language, so they are known by their shape alone.
+"""
 
 import re
 
-from ..files.languages import PROSE
-from .literals import Literals
-from .pairing import is_fence
+from ..files.diffs import changes_in
 
-LONGEST_PLACEHOLDER = 200
-# An aside is a comment, or a line that opens with a bracket or with dots. `...rest` is code.
-BRACKETED = r"^[*_]*(?:\[(?!.*\][(\[:])|\(|<(?=\.\.\.)|(?:\.\.\.|\u2026)(?![\w$\[{]|\([^ ]*\))).*"
-ASIDE_IN_CODE = re.compile(rf"(?:^|\s)(?:#|//|\{{?/\*|<!--|--\s|\{{#).*|^[;%] .*|{BRACKETED}")
-ASIDE_IN_PROSE = re.compile(rf"^<!--.*|{BRACKETED}")
-BRACKETED_WORDS = re.compile(r"[\[(][A-Za-z.\u2026 ]+ [A-Za-z.\u2026 ]+[\])]")
-DOTS_AT_AN_END = re.compile(r"^\W*(?:\.\.\.|\u2026)|(?:\.\.\.|\u2026)\W*$")
-WORD = re.compile(r"[a-z_][a-z_0-9]*")
+LEAST_REPLACED = 3  # lines
 
-# A placeholder names a PART of the file, as what is LEFT of it or as one that STAYS the same.
-# These are matched against an aside's words alone.
-PART = (
-    r"(?:code|file|implementations?|functions?|methods?|class(?:es)?|module|script|logic|imports"
-    r"|tests|document|report|sections?|contents?|styles|constants|helpers|parts|body|definitions"
-    r"|routes|handlers|components?|config|configuration|markup|html|css|chapters|program|readme)"
+COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
+DOTS = r"(?:\.\.\.|\u2026)"
+# A long string, or an example in a document, may show anything.
+QUOTED = re.compile(r"(\"\"\"|'''|```).*?\1", re.S)
+# A comment that opens with dots, or dots with a remark after them. `...rest` is code.
+OPENS_WITH_DOTS = re.compile(
+    rf"^(?:[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])).*", re.M
 )
-LEFT = r"(?:(?:rest|remainder)(?: of)?|remaining|existing|previous|other|unchanged|original)"
-EARLIER = (
-    r"(?:before|above|previously|(?:in )?(?:the |your )?(?:original|previous|earlier)(?: \w+)?)"
+# A function that holds comments and nothing else. An empty `catch` is no function.
+ALL_OF_A_BODY = re.compile(
+    r"^[ \t]*(?:async )?def .*:\n(?:[ \t]*(#.*)\n)+[ \t]+(?:pass|\.\.\.)$"
+    r"|^(?!.*\bcatch\b).*\) \{\n(?:[ \t]*(//.*|/\*.*\*/)\n)+[ \t]*\}",
+    re.M,
 )
-STAYS = (
-    r"(?:unchanged|unmodified|untouched|omitted|elided|not shown|left out|as is|as it was"
-    r"|(?:do(?:es)? not|don t|doesn t) change|not changed"
-    rf"|as they were|(?:the )?same(?: as {EARLIER})?|as {EARLIER})"
-)
-IS = r"(?: (?:remains?|stays?|is|are|goes|go|left|kept|continues?|exactly|all))*"
-THE = r"(?:(?:keep|leave|insert|paste|and|the|all|your) )*"
-SOME_PART = rf"(?:{LEFT}(?: \w+){{0,3}} {PART}(?: and(?: \w+){{1,2}})?|rest|everything else)"
-PLACEHOLDER = re.compile(
-    rf"{THE}{SOME_PART}(?: (?:above|below))?{IS} (?:{STAYS}|here)"
-    r"(?: (?:here|below|above|from \w+))?"
-    rf"|{THE}(?:(?:function|method|class) )?{PART}{IS} {STAYS}"
-    r"|(?:the )?rest of (?:the |your )?(?:\w+ )?(?:code|file|implementation)|.* for brevity"
-    rf"|keep {THE}(?:existing|original|current|previous)(?: \w+)? {PART}(?: here)?"
-    r"|(?:\w+ ){1,4}(?:stays?|remains?) as (?:it was|they were|before)"
-    r"|same as before|no changes? (?:below|above|to the rest)(?: .*)?"
-    r"|(?:your )?(?:code|implementation) (?:goes )?here"
-)
-# With dots at one end, fewer words are needed.
-ELISION = re.compile(
-    rf"{THE}(?:{LEFT}|current|same)(?: \w+){{0,3}} {PART}(?: (?:and|from|as|here|go|goes)\b.*)?"
-    rf"|{THE}rest(?: of(?: \w+){{1,3}})?|snip|truncated"
-    rf"|(?:\w+ ){{0,6}}(?:unchanged|omitted|as {EARLIER}|(?:stays?|remains?) the same)"
-    r"(?: \w+){0,2}"
-)
+# A comment, dots or a remark in brackets, with nothing else on its line.
+ASIDE = re.compile(rf"(?:pass +)?{COMMENT}.*|{DOTS}(?: .*)?|[*_]*[(\[][\w .]+[)\]][*_]*")
 
 
-def placeholder_in(text: str, original: str, language: str) -> str:
-    """The first placeholder that is not the user's own line, or ""."""
-    known = {line.strip() for line in original.split("\n")}
-    literals, offset, in_example = Literals(text), 0, False
-    for whole_line in text.split("\n"):
-        line, start, offset = whole_line.strip(), offset, offset + len(whole_line) + 1
-        in_example ^= language in PROSE and is_fence(line)
-        if in_example or len(line) > LONGEST_PLACEHOLDER or line in known:
-            continue
-        # In a page, a script's comments are not quotations.
-        if is_placeholder(line, language) and (
-            language == "html" or not literals.cover(start, language)
-        ):
-            return line
-    return ""
+def placeholder_in(text: str, standing_text: str) -> str:
+    """The first placeholder that the file did not have before, or ""."""
+    unquoted = QUOTED.sub('""', text)
+    suspects = OPENS_WITH_DOTS.findall(unquoted)
+    suspects += map("".join, ALL_OF_A_BODY.findall(unquoted))
+    # Several lines went, and all that came in their place is one aside.
+    changes = changes_in(filled_lines(standing_text), filled_lines(text)) if standing_text else []
+    for was, now in changes:
+        went = [line for line in was if not ASIDE.fullmatch(line)]
+        if len(went) >= LEAST_REPLACED and len(now) == 1 and ASIDE.fullmatch(now[0]):
+            suspects += now
+    return next((line for line in map(str.strip, suspects) if line not in standing_text), "")
 
 
-def is_placeholder(line: str, language: str) -> bool:
-    aside = (ASIDE_IN_PROSE if language in PROSE else ASIDE_IN_CODE).search(line)
-    if not aside:
-        return False
-    code = line[: aside.start()]
-    if code.count('"') % 2 or code.count("'") % 2 or code.count("`") % 2:
-        return False  # it is in a string
-    if language not in PROSE and aside[0][0] in "[(" and not BRACKETED_WORDS.fullmatch(line):
-        return False  # it is a list
-    words = " ".join(WORD.findall(aside[0].lower()))
-    has_dots = DOTS_AT_AN_END.search(aside[0]) or code.endswith("...")
-    if has_dots and ELISION.fullmatch(words):
-        return True
-    # After a statement, "same as before" is a remark about that statement.
-    stands_for_code = code.strip(" {}(),;") in ("", "pass", "...") or code.endswith("{")
-    return stands_for_code and bool(PLACEHOLDER.fullmatch(words))
+def filled_lines(text: str) -> list[str]:
+    """The lines that are not blank, without their indents."""
+    return list(filter(None, map(str.strip, text.split("\n"))))
