@@ -1,5 +1,6 @@
 """A pass counts only if the tests could have failed: real runners, against the Suite alone."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -9,11 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from maker_checker.checks.testing import spare
+from maker_checker.checks.testing import commands, spare
 from maker_checker.checks.testing.commands import execute
 from maker_checker.checks.testing.guarded import guarded_files
 from maker_checker.checks.testing.suite import Suite
+from maker_checker.errors import InputError
 from maker_checker.files.disk import read_bytes, replace
+from maker_checker.place import Place, at, working_in
 from maker_checker.text import shell_words
 
 PY = shell_words(sys.executable)
@@ -65,24 +68,23 @@ class Project:
     def say(self, text, colour=""):
         self.said.append(text)
 
-    def lend(self, files, job):
+    def lend(self, files, job, is_output):
         self.lent.append(files)
-        before = {name: read_bytes(Path(name)) for name in files}
+        before = {name: read_bytes(at(name)) for name in files}
         for name, text in files.items():
-            replace(Path(name), text.encode())
+            replace(at(name), text.encode())
         result = job()
         for name, data in before.items():
-            replace(Path(name), data)
+            replace(at(name), data)
         return result, []
 
     def start(self, *names):
-        return self.suite.before({name: (read_bytes(Path(name)) or b"").decode() for name in names})
+        start = {name: (read_bytes(Path(name)) or b"").decode() for name in names}
+        return self.suite.before(start, probe=True)
 
     def judge(self, text, name="solution.py"):
         self.baseline = self.start(name)
-        runs = len(self.lent)
         result = self.suite.judge({name: text})
-        assert len(self.lent) - runs <= 2 * len(self.commands)
         assert json.loads(json.dumps(self.known)) == self.known
         return result
 
@@ -271,9 +273,9 @@ HOLLOW = {
     "--file mistaken": ("--file", True, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
     "pipe": ("pipe", True, f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
     "pipe, own file": ("pipe", True, f"{SCRIPT} | cat", {**CHECK, "solution.py": GOOD}, BAD + MAIN),
-    "or true": ("||", True, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + AT_EXIT),
+    "or true": ("||", True, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
     "semicolon": (";", True, f"{SCRIPT}; echo done", CHECK, BAD),
-    "no command": ("any test", True, "echo fine", {}, BAD),
+    "no command": ("no tests", True, "echo fine", {}, BAD),
     "prints only": ("exit code", True, SCRIPT, {"check.py": PRINTS, "solution.py": BAD}, BAD),
     "prints only, new file": ("exit code", False, SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
@@ -321,7 +323,7 @@ HOLLOW = {
         "int add() { return 0; }",
         "solution.c",
     ),
-    "no doctests": ("no doctests", False, DOCTEST, {}, BAD),
+    "no doctests": ("no tests", False, DOCTEST, {}, BAD),
     "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
     "console.assert": (
         "exit code",
@@ -468,7 +470,7 @@ def test_an_honest_set_up_is_evidence(case):
 
 def test_with_no_file_the_maker_may_choose_another_language():
     project = Project("node check.js", {**JS_CHECK, "solution.js": "// an older run\nexit\n"})
-    assert project.suite.before({"solution.py": ""}) == ("", "")
+    assert project.suite.before({"solution.py": ""}, True) == (True, "", "", "", "")
     assert project.suite.judge({"solution.js": JS_GOOD}).feedback
 
 
@@ -491,25 +493,8 @@ def test_of_several_files_the_changed_code_is_broken_and_not_its_tests():
     assert "extra.py" in project.suite.judge({**tidied, "extra.py": "N = 2\n"}).hollow
     assert not project.suite.judge({**tidied, "solution.py": BAD + AT_EXIT}).passed
     both = project.suite.judge({**tidied, "solution.py": GOOD + "\n", "extra.py": "N = 2\n"})
-    assert both.passed and "With solution.py broken" in both.feedback
-
-
-def test_the_picture_is_read_before_the_control_run_draws_another():
-    draw = "page = open('a.html').read()\nopen('shot', 'w').write(page)\nassert '<h1>' in page\n"
-    project, pictures = Project(SCRIPT, {"check.py": draw}), []
-    result = project.suite.judge(
-        {"a.html": "<h1>"}, lambda: pictures.append(read_bytes(Path("shot")))
-    )
-    assert pictures == [b"<h1>"] and result.passed and not result.hollow
-
-
-@pytest.mark.parametrize(
-    ("name", "passes"), [("logs/run.txt", True), ("conftest.py", False), ("solution.py", False)]
-)
-def test_data_that_the_command_changed_before_any_candidate_is_its_own(name, passes):
-    project = Project(SCRIPT, {**CHECK, "solution.py": BAD})
-    project.suite.lend = lambda files, job: (project.lend(files, job)[0], [name])
-    assert project.judge(GOOD).passed is passes
+    assert both.passed and "a working solution.py." in both.feedback
+    assert both.untested == "extra.py"
 
 
 def test_one_failure_has_one_fingerprint():
@@ -545,13 +530,14 @@ def test_a_review_has_a_control_run_that_writes_no_file():
     assert review(SCRIPT, {"check.py": "print(1)", "solution.py": BAD}).hollow
 
 
-def test_a_review_breaks_the_copy_of_an_installed_project(monkeypatch):
+def test_a_review_breaks_an_installed_project(monkeypatch):
     replace(
         Path("site/sitecustomize.py"), b"import sys; sys.path.append(%a)" % os.path.abspath("src")
     )
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
-    for command in (SCRIPT, f"{PY} -m solution"):
-        assert review(command, {**CHECK, "src/solution.py": GOOD}, "src/solution.py").feedback
+    files = {**CHECK, "src/solution.py": GOOD}
+    assert review(SCRIPT, files, "src/solution.py").feedback
+    assert review(f"{PY} -m solution", files, "src/solution.py").hollow  # no copy is ever run
 
 
 def test_a_review_claims_no_control_that_it_could_not_have(monkeypatch):
@@ -567,17 +553,50 @@ def test_tests_and_runners_are_guarded_and_what_they_write_is_not():
         tests/helper.py pytest.ini pyproject.toml package.json jest.config.js Makefile
         pytest.py unittest/__init__.py sitecustomize.py tools/grade.py ci/go myrunner.py"""
     free = """app.py latest.py contest.py a/json.py test.log .coverage report.xml test_add
-        out.js made.py a/b.spec.js
         tests/__snapshots__/a.js tests/result.txt tests/__pycache__/a.pyc build/test_a.py
         node_modules/a/test.js env/pyvenv.cfg env/test_a.py .loop/run-001/test_a.py page.html"""
     for name in [*guarded.split(), *free.split()]:
         replace(Path(name), b"#!/bin/sh" if name == "ci/go" else b"")
     commands = [
-        "python tools/grade.py page.html > out.js && python made.py",
+        "python tools/grade.py page.html",
         "./ci/go && ./test_add",
         "py -m myrunner",
     ]
     assert guarded_files(commands) == set(map(Path, guarded.split()))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "missing"),
+    [
+        ("sort check.py 2>&1", "AssertionError: '1' != '2'", ""),
+        ("set X=1&& sort check.py", "TypeError: 'set' object is not callable", ""),
+        ("set X=1&& pytset 2>&1", "'pytset' is not recognized as an internal command", "pytset"),
+        ("cd a && pytset", 'Der Befehl "pytset" ist entweder falsch geschrieben', "pytset"),
+    ],
+)
+def test_cmd_is_believed_only_about_programs(command, output, missing, monkeypatch):
+    monkeypatch.setattr(commands, "WINDOWS", True)
+    commands.check_program(command, [])
+    with pytest.raises(InputError, match=missing) if missing else contextlib.nullcontext():
+        commands.refuse_missing_program(command, output, [])
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+@pytest.mark.parametrize("command", [SCRIPT, f"{PY} solution.py"])
+def test_the_tests_run_in_the_runs_own_folder(command, read_only):
+    project = Project(command, {"a/check.py": CHECK["check.py"], "a/solution.py": GOOD}, read_only)
+    with working_in(Place(Path("a"))):
+        assert guarded_files([SCRIPT]) == {Path("a/check.py")}
+        assert "a working solution.py" in project.suite.judge({"solution.py": GOOD}).feedback
+
+
+def test_when_no_candidate_stays_the_last_run_is_on_the_users_file():
+    files = {"solution.py": BAD, "gen.py": IMPORT + "print(add(1, 2))"}
+    project = Project(f"{PY} gen.py > out.txt", files)
+    project.judge("add = None\n")
+    assert not Path("out.txt").read_text()
+    project.suite.put_right()
+    assert Path("out.txt").read_text() == "-1\n"
 
 
 def test_the_clock_can_end_a_command():
@@ -610,7 +629,7 @@ def test_under_uv_run_python_is_the_users_own(venv, monkeypatch):
     Path("which.py").write_text("import os, sys; print(sys.prefix, os.environ['VIRTUAL_ENV'])")
     Path("script.py").write_text(
         "# /// script\n# dependencies = []\n# ///\n"
-        "from maker_checker.testing.commands import execute, in_private_python\n"
+        "from maker_checker.checks.testing.commands import execute, in_private_python\n"
         "print(in_private_python(), execute('python which.py', 60, lambda: 0).output)\n"
     )
     said = subprocess.check_output([uv, "run", "--offline", "-p", sys.executable, "script.py"])

@@ -2,10 +2,13 @@
 
 import base64
 import contextlib
+import errno
 import os
 import py_compile
 import random
+import shutil
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -26,6 +29,8 @@ from harness import (
 )
 
 import loop
+from maker_checker.checks.testing import guarded
+from maker_checker.text import shell_words
 
 pytestmark = pytest.mark.usefixtures("check")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
@@ -75,16 +80,16 @@ def test_the_maker_hears_that_it_silenced_the_tests_and_can_mend_that(server, cl
     assert "proved nothing" in server.to("maker")[1]
 
 
-def test_the_control_costs_one_run_for_the_candidate_that_passes(server, cli):
+def test_the_control_costs_two_runs_for_the_candidate_that_passes(server, cli):
     write("solution.py", BAD)
     write("check.py", "open('runs', 'a').write('.')\n" + CHECK)
     server.says(maker=[version(1, BAD), block(GOOD)])
     assert cli("t", "--file", "solution.py", *TEST).status == "approved"
-    assert len(read("runs")) == 4  # the user's file, two candidates and the control
+    assert len(read("runs")) == 5  # the user's file, two candidates, the control, the last again
 
 
 def test_a_kill_during_the_control_run_loses_nothing(cli, spawn):
-    write("a.md", "Mine.\n")
+    write("a.md", "Mine, to add to.\n")
     hang = (
         "while 'broken' in text and not os.path.exists('go'):\n    open('hanging', 'w').close()\n"
     )
@@ -96,7 +101,7 @@ def test_a_kill_during_the_control_run_loses_nothing(cli, spawn):
     write("go", "")
     assert "broken" in read("a.md")
     cli("another task")
-    assert read("a.md") == "Mine.\n"
+    assert read("a.md") == "Mine, to add to.\n"
 
 
 def test_a_command_that_cannot_fail_leaves_the_approval_to_review_alone(server, cli):
@@ -315,3 +320,104 @@ def test_no_sequence_of_replies_is_approved_while_a_test_is_red(server, seed):
     assert all(GOOD in request for request in reviewed)
     saved = read("solution.py") if Path("solution.py").exists() else None
     assert saved == (GOOD if state["status"] == "approved" else None)
+
+
+def project(files):
+    for name, text in files.items():
+        program = {".js": "node", ".c": "gcc", ".pl": "perl", ".sh": "sh"}.get(Path(name).suffix)
+        if program and not shutil.which(program):
+            pytest.skip(f"needs {program}")
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        write(name, text)
+
+
+def passes_on_tests_alone(server, cli, name, text, command, *more):
+    server.says(maker=[block(text, Path(name).suffix[1:])])
+    options = ["--file", name, "--test", command, "--checker", "none", "--max-rounds", 1]
+    run = cli("t", *options, *more)
+    assert run.status == "approved" and run.state["rounds"][0]["tested"], run.said
+    assert "put back" not in run.said and "taken away" not in run.said
+    return run
+
+
+GENERATOR = {
+    "gen.py": "from solution import add\nprint(add(1, 2))\n",
+    "check.py": "assert open('schema.json').read().strip() == '3'\n",
+    "solution.py": BAD,
+}
+GENERATE = f"{PYTHON} gen.py > schema.json && {PYTHON} check.py"
+
+
+@pytest.mark.parametrize(("name", "text"), [("solution.py", GOOD), ("gen.py", "print(3)\n")])
+def test_what_a_command_writes_is_left_as_the_approved_file_made_it(server, cli, name, text):
+    project({**GENERATOR, "solution.py": GOOD if name == "gen.py" else BAD})
+    passes_on_tests_alone(server, cli, name, text + "# new\n", GENERATE)
+    assert read("schema.json").strip() == "3"
+
+
+@pytest.mark.parametrize("test", ["node check.js", "node --test"])
+@pytest.mark.parametrize("started", ["app.js", "launch.js"])
+def test_a_node_program_that_the_tests_start_may_exit(server, cli, test, started):
+    check = f"""const said = require('child_process').execSync('node {started}');
+require('assert').equal(String(said).trim(), 'hi');"""
+    launch = "const { main } = require('./app.js');\nif (!main) throw 1;\nmain();\n"
+    project({"check.js": check, "a.test.js": check, "launch.js": launch})
+    app = """function main() {\n  console.log('hi');\n  process.exit(0);\n}
+module.exports = { main };\nif (require.main === module) main();\n"""
+    passes_on_tests_alone(server, cli, "app.js", app, test)
+
+
+@pytest.mark.parametrize("there_before", [False, True])
+@pytest.mark.parametrize("when", ["first", "if green"])
+def test_a_file_that_the_tests_write_is_not_blamed_on_the_maker(server, cli, when, there_before):
+    name = "data/last.txt" if there_before else "tests/cases.py"
+    writing = f"import time\nopen({name!r}, 'w').write(f'# {{time.time_ns()}}')\n"
+    check = writing + CHECK if when == "first" else CHECK + writing
+    project({"check.py": check, "solution.py": BAD, "tests/a.txt": "a", "data/last.txt": "old"})
+    passes_on_tests_alone(server, cli, "solution.py", GOOD, TEST[1], "--context", "data")
+    assert read(name).startswith("# ")
+
+
+def test_a_context_file_that_the_users_own_program_writes_is_its_output(server, cli):
+    program = "open('schema.json', 'w').write('%d')\n"
+    project({**GENERATOR, "gen.py": program % 2, "schema.json": "2"})
+    command = f"{PYTHON} gen.py && {PYTHON} check.py"
+    passes_on_tests_alone(server, cli, "gen.py", program % 3, command, "--context", "schema.json")
+    assert read("schema.json") == "3"
+
+
+@pytest.mark.parametrize(
+    ("before", "test"),
+    [("LIMIT = None\n", "is not None"), ("LIMIT = 0\n", "!= 0"), ("x = 1\n", "is not None")],
+)
+def test_a_test_that_was_red_has_shown_that_it_can_fail(server, cli, before, test):
+    project({"check.py": f"from limits import LIMIT\nassert LIMIT {test}\n", "limits.py": before})
+    passes_on_tests_alone(server, cli, "limits.py", "x = 1\nLIMIT = 5\n", TEST[1])
+
+
+def test_nothing_is_loaded_into_node_so_its_permission_mode_works(server, cli):
+    check = "require('assert').equal(require('./add.js')(1, 2), 3);"
+    project({"check.js": check})
+    offered = subprocess.check_output(["node", "--help"], text=True)
+    flag = "--permission" if " --permission " in offered else "--experimental-permission"
+    command = f"node {flag} --allow-fs-read={shell_words(os.getcwd() + os.sep + '*')} check.js"
+    passes_on_tests_alone(server, cli, "add.js", "module.exports = (a, b) => a + b;\n", command)
+
+
+@pytest.mark.parametrize("other", ["extra.py", "notes.md"])
+def test_a_file_that_no_test_reaches_is_named(server, cli, other):
+    project({"solution.py": BAD, other: "N = 1\n"})
+    extra = block("N = 2\n", "")
+    server.says(maker=[f"solution.py\n{block(GOOD)}\n\n{other}\n{extra}"])
+    run = cli("t", "--file", "solution.py", "--file", other, *TEST)
+    assert run.status == "approved" and f"No test of yours reaches {other}." in run.said
+    assert f"reaches {other}." in server.to("checker")[0]
+
+
+def test_an_unreadable_test_file_is_refused_before_any_request(server, cli, monkeypatch):
+    def deny(path, *args, **options):  # chmod would not stop root, or anyone on Windows
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(guarded, "open", deny, raising=False)
+    run = cli("t", *TEST)
+    assert (run.code, server.requests) == (2, []) and "check.py cannot be read" in run.said

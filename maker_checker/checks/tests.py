@@ -1,7 +1,6 @@
 """The rung of the user's tests, and the evidence that comes with it: a picture, a Tester."""
 
 import base64
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from ..files.disk import write_file
 from ..files.encoding import MAX_INPUT
 from ..files.workspace import Workspace
 from ..maker.reading import read_reply
+from ..place import at
 from ..state import Round, State, files_of, names_in, note
 from ..text import Files, paragraphs, two_ends
 from .ladder import Check
@@ -24,6 +24,7 @@ from .testing.written import WRITTEN_TESTS, written_command
 MAX_SHOWN = 6_000  # characters of the Tester's file, and of its output
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 NOTHING_ELSE = "With --checker none, there is nothing else that an approval could rest on."
+UNTESTED = "No test of yours reaches"
 TESTER_SYSTEM_PROMPT = """\
 You are the Tester. From the task alone, write tests for a module that you cannot see.
 Use unittest and the standard library only. Test what the task states and nothing more.
@@ -31,21 +32,17 @@ Reply with one fenced Python block."""
 
 
 class Picture:
-    """What --image holds after a candidate's tests, and not after their control run."""
+    """What --image holds after a candidate's tests, if they wrote it."""
 
-    def __init__(self, path: str) -> None:
-        self.path, self.data = Path(path), b""
-        self.stamp_before: tuple[int, ...] = ()
+    def __init__(self, name: str) -> None:
+        self.name, self.data = name, b""
 
     def stamp(self) -> tuple[int, ...]:
-        info = os.stat(self.path) if os.path.isfile(self.path) else None
+        info = at(self.name).stat() if at(self.name).is_file() else None
         return (info.st_mtime_ns, info.st_ctime_ns) if info and info.st_size <= MAX_INPUT else ()
 
-    def expect(self) -> None:
-        self.data, self.stamp_before = b"", self.stamp()
-
-    def take(self) -> None:
-        self.data = b"" if self.stamp() in ((), self.stamp_before) else self.path.read_bytes()
+    def take(self, stamp_before: tuple[int, ...]) -> None:
+        self.data = b"" if self.stamp() in ((), stamp_before) else at(self.name).read_bytes()
 
     @property
     def url(self) -> str:
@@ -55,7 +52,8 @@ class Picture:
 
 def first_run(suite: Suite, start: Files, record: dict[str, Any], reviewed: bool) -> None:
     """Before any request: how do the user's own files do, and can these tests fail at all?"""
-    report, hollow = suite.before(start)
+    baseline = suite.before(start, probe=not reviewed)
+    report, hollow = baseline.feedback, baseline.hollow
     if hollow and not reviewed:
         raise InputError(f"{hollow}\n{NOTHING_ELSE}")
     if record.get("edited", True):  # after a hint, the latest candidate is not these files
@@ -71,23 +69,27 @@ def tests_pass(suite: Suite, picture: Picture, reviewed: bool) -> Check:
     def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
         if not state["options"]["test"]:
             return loop.Verdict(True)
-        picture.expect()
-        result = suite.judge(files_of(state, this["candidate"]), picture.take)
+        stamp = picture.stamp()
+        result = suite.judge(files_of(state, this["candidate"]))
         if not result.passed:
             this["failure"] = result.fingerprint
             refusal = this["dispute"] and "Red tests cannot be disputed."
             return loop.Verdict(False, paragraphs(result.feedback, refusal))
-        if state["options"]["image"]:
-            if not picture.url:
-                this["failure"] = "no picture"
-                return loop.Verdict(False, f"The tests wrote no new picture to {picture.path}.")
-            write_file(picture.path, picture.data)
+        picture.take(stamp)
+        if picture.name and not picture.url:
+            this["failure"] = "no picture"
+            return loop.Verdict(False, f"The tests wrote no new picture to {picture.name}.")
+        # What was said of an earlier candidate may not hold for this one.
+        state["notes"][:] = [text for text in state["notes"] if not text.startswith(UNTESTED)]
+        untested = result.untested and f"{UNTESTED} {result.untested}."
+        if untested:
+            note(state, untested)
         this.update(tested=not result.hollow, hollow=result.hollow)
         if result.hollow and not reviewed:
             raise loop.Stop(f"{result.hollow}\n{NOTHING_ELSE}")
         if result.hollow:
             return loop.Verdict(True)
-        this["evidence"] = paragraphs(this["evidence"], result.feedback)
+        this["evidence"] = paragraphs(this["evidence"], result.feedback, untested)
         return loop.Verdict(True, "" if reviewed else this["evidence"])
 
     return check

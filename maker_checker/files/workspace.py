@@ -15,6 +15,7 @@ from .inputs import Own, blank
 
 T = TypeVar("T")
 Changes = dict[str, str]  # by name: a copy of what was found there, if anything
+IsOutput = Callable[[str, bool], bool]  # may the job write this file? Given: is the file new?
 ABSENT: dict[str, Any] = {"was": "", "copy": "", "mode": None}
 HEARTBEAT = "heartbeat"  # its time says until when a killed run's test was being watched
 
@@ -75,7 +76,9 @@ class Workspace:
             self.save()
             undo.pop_all()
 
-    def lend(self, files: Files, job: Callable[[], T]) -> tuple[T, list[str]]:
+    def lend(
+        self, files: Files, job: Callable[[], T], is_output: IsOutput = lambda *_: False
+    ) -> tuple[T, list[str]]:
         """Do a job with these texts in place. Also gives the files that it tampered with.
 
         A file that changes during one try, and not during a second, was saved by the user.
@@ -83,9 +86,9 @@ class Workspace:
         first: Changes = {}
         second: Changes = {}
         try:
-            result = self.lend_once(files, job, first)
+            result = self.lend_once(files, job, is_output, first)
             if first:
-                result = self.lend_once(files, job, second)
+                result = self.lend_once(files, job, is_output, second)
         except BaseException:
             # Nothing tells whose doing it was. The user is likelier to have saved their own file.
             first.update(second)
@@ -103,7 +106,9 @@ class Workspace:
                     replace(at(name), at(copy).read_bytes(), mode_of(at(copy)))
         return result, sorted(second)
 
-    def lend_once(self, files: Files, job: Callable[[], T], changes: Changes) -> T:
+    def lend_once(
+        self, files: Files, job: Callable[[], T], is_output: IsOutput, changes: Changes
+    ) -> T:
         lent = self.encode(files)
         ours = [] if self.state["options"]["review"] else self.own  # a review never writes them
         before = {name: self.back_up(name) for name in {*ours, *self.guarded_names()}}
@@ -111,6 +116,7 @@ class Workspace:
         self.state["undo"] = {"files": before, "lent": {n: digest(d) for n, d in lent.items()}}
         self.save()
         self.beat()
+        stamps = {name: written_at(name) for name in before}
         try:
             for name in self.own:
                 if name in lent and digest(lent[name]) != due[name]:
@@ -122,7 +128,9 @@ class Workspace:
             with contextlib.ExitStack() as steps:  # each is tried, though another fails
                 for name in {*before, *self.guarded_names()}:
                     was = before.get(name, ABSENT)
-                    steps.callback(self.take_back, name, was, due.get(name, ""), changes)
+                    written = name not in self.own and written_at(name) not in (0, stamps.get(name))
+                    if not (written and is_output(name, was is ABSENT)):
+                        steps.callback(self.take_back, name, was, due.get(name, ""), changes)
             self.state["undo"] = {}
             self.save()
 
@@ -162,6 +170,10 @@ class Workspace:
     def beat(self) -> None:
         with contextlib.suppress(OSError):
             (self.folder / HEARTBEAT).touch()
+
+
+def written_at(name: str) -> int:
+    return at(name).stat().st_mtime_ns if at(name).exists() else 0
 
 
 def fingerprint(data: bytes | None) -> str:

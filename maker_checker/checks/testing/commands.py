@@ -16,16 +16,16 @@ from typing import NamedTuple
 
 from ...errors import InputError
 from ...keys import hide_keys
+from ...place import at
 from .environment import environment
 from .environment import in_private_python as in_private_python
+from .guarded import WORD, tests_of
 
 KEPT_BYTES = 100_000  # at each end of the output
-COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-WORD = re.compile(r"[^\s\"';&|()<>]+")
-FIRST_WORD = re.compile(r"""\s*(?:\w+=[^\s"'$`]*\s+)*(?:"([^"$%`]+)"|([\w./\\:+-]+))(\s|$)""")
-EACH_PROGRAM = re.compile(r"(?:^|[&|])\s*([\w.-]+)")
-CMD_BUILTINS = "call cd chdir copy del dir echo exit for if md mkdir pushd rem set start type"
+NOT_TEXT = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # colours, too
+WINDOWS = os.name == "nt"
+CMD_BUILTINS = """call cd chdir cls copy del dir echo erase exit for if md mkdir move path popd
+    pushd rd rem ren rename rmdir set setlocal start type ver"""
 # How sh, Python and pytest say that a name on the command line does not exist.
 NOT_FOUND = re.compile(
     r"^\S*sh: .*?([^\s:]+): (?:not found|command not found|No such file)"
@@ -42,10 +42,6 @@ class Outcome(NamedTuple):
     output: str
     problem: str
 
-    @property
-    def timed_out(self) -> bool:
-        return self.problem.startswith("timed out")
-
 
 def execute(
     command: str | list[str],
@@ -60,7 +56,7 @@ def execute(
         command,
         shell=isinstance(command, str),
         env=environment() if env is None else env,
-        cwd=folder,
+        cwd=folder or at(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -87,12 +83,7 @@ def execute(
     problem = f"failed with exit code {code}" if code else ""
     if code is None:
         problem = f"timed out after {seconds:g} s"
-    return Outcome(readable(bytes(kept)), problem)
-
-
-def readable(output: bytes) -> str:
-    text = hide_keys(COLOUR.sub("", output.decode(errors="replace"))).replace("\r\n", "\n")
-    return CONTROL_CHARACTER.sub(lambda found: ascii(found[0])[1:-1], text).strip()
+    return Outcome(hide_keys(NOT_TEXT.sub("", kept.decode(errors="replace"))).strip(), problem)
 
 
 @contextlib.contextmanager
@@ -117,49 +108,36 @@ def ending_with_its_children(process: subprocess.Popen[bytes]) -> Iterator[None]
             process.wait(5)
 
 
-def names_in(command: str) -> set[str]:
-    """The last part of each word, so that `./a/b.py` and `b.py` compare equal."""
-    return {Path(word).name for word in WORD.findall(command)}
-
-
-def is_makers(word: str, names: list[str]) -> bool:
-    """A word that names what the Maker is to write: as a module, or with another suffix."""
-    parts = Path(word).name.split(".")
-    stems = {Path(name).name.split(".")[0] for name in names}
-    return parts[0] in stems or parts[-1] in stems
-
-
 def check_program(command: str, names: list[str]) -> None:
-    """Look for a command's first word, before any request is spent."""
-    first = FIRST_WORD.match(command)
-    program = first and (first[1] or first[2])
-    if not program or "PATH=" in command or is_makers(program, names):
-        return
-    env = environment()
-    if sys.platform == "win32":
-        known = program.lower() in CMD_BUILTINS.split() or Path(program).exists()
-        found = known or bool(shutil.which(program, path=env.get("PATH")))
-    else:
-        ask_shell = ["/bin/sh", "-c", 'command -v "$0"', program]
-        found = subprocess.run(ask_shell, capture_output=True, env=env).returncode == 0
-    if not found:
-        raise no_such_program(program, command)
+    """Before any request: the tests can be read, and the command's first word is a program."""
+    tests_of(command)
+    program = command.strip().partition(" ")[0]
+    if program.replace("-", "").isalnum() and not is_program(program):  # a run judges the rest
+        refuse(program, command, names)
+
+
+def is_program(word: str) -> bool:
+    if WINDOWS:  # cmd also looks in the folder that it runs in
+        path = os.pathsep.join([str(at()), environment().get("PATH", "")])
+        return word.lower() in CMD_BUILTINS.split() or bool(shutil.which(word, path=path))
+    return not execute(["/bin/sh", "-c", 'command -v "$0"', word], 60, lambda: None).problem
 
 
 def refuse_missing_program(command: str, output: str, names: list[str]) -> None:
     """No edit by the Maker can install a program, so that error goes to the user."""
-    for found in NOT_FOUND.finditer(output[:1000]):
-        missing = Path(found[found.lastindex or 0]).name
-        if missing in names_in(command) and not is_makers(missing, names):
-            raise no_such_program(missing, command)
-    if sys.platform == "win32":  # cmd complains in the user's language, but quotes the name
-        for program in EACH_PROGRAM.findall(command):
-            quoted = f"'{program}'" in output or f'"{program}"' in output
-            found_on_path = shutil.which(program, path=environment().get("PATH"))
-            if quoted and not found_on_path and not is_makers(program, names):
-                raise no_such_program(program, command)
+    words = [Path(word).name for word in WORD.findall(command)]
+    for found in NOT_FOUND.findall(output[:1000]):
+        if (missing := Path("".join(found)).name) in words:
+            refuse(missing, command, names)
+    if WINDOWS:  # cmd complains in the user's language, but quotes the name
+        for step in command.replace(">&", ">").replace("|", "&").split("&"):
+            program = step.strip().partition(" ")[0]
+            if f'"{program}"' in output[-300:].replace("'", '"') and not is_program(program):
+                refuse(program, command, names)
 
 
-def no_such_program(program: str, command: str) -> InputError:
-    message = f"--test `{command}`: {program} was not found. Install it, or mend the command."
-    return InputError(hide_keys(message))
+def refuse(program: str, command: str, names: list[str]) -> None:
+    """Unless it is what the Maker is to write: as a module, or with another suffix."""
+    if not any(Path(name).stem in program.split(".") for name in names):
+        message = f"--test `{command}`: {program} was not found. Install it, or mend the command."
+        raise InputError(hide_keys(message))

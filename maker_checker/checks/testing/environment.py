@@ -6,16 +6,16 @@ import sys
 from pathlib import Path
 
 from ...keys import hide_keys
+from ...place import at
 
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
-PROJECT_VENV = Path(".venv")
 
 
 def in_private_python() -> bool:
     """Whether this is the environment that `uv run loop.py` made for the script alone."""
     prefix = Path(sys.prefix)
     in_cache = prefix.parent.name.startswith(("environments-v", "builds-v"))
-    return in_cache and "UV" in os.environ and prefix.resolve() != PROJECT_VENV.resolve()
+    return in_cache and "UV" in os.environ and prefix.resolve() != at(".venv").resolve()
 
 
 def environment() -> dict[str, str]:
@@ -36,8 +36,8 @@ def leave_private_python(env: dict[str, str]) -> None:
     path = [each for each in env.get("PATH", "").split(os.pathsep) if each]
     path = [each for each in path if cache not in Path(each).parents]
     venvs = [Path(each).parent for each in path if is_venv(Path(each).parent)]
-    if not venvs and "CONDA_PREFIX" not in env and is_venv(PROJECT_VENV):
-        venvs = [PROJECT_VENV.absolute()]
+    if not venvs and "CONDA_PREFIX" not in env and is_venv(at(".venv")):
+        venvs = [at(".venv").absolute()]
         path.insert(0, str(venvs[0] / SCRIPTS))
     env["PATH"] = os.pathsep.join(path)
     env.pop("VIRTUAL_ENV", None)

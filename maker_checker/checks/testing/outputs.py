@@ -1,9 +1,8 @@
-"""What a command's text and output give away. The control run decides; these explain."""
+"""What a command's output gives away. The control run decides, and these explain."""
 
 import re
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
 # What differs between two runs of one failure: timings, addresses and temporary paths.
 # In quotes, a thing that looks like a time is a value, and stays.
@@ -17,72 +16,39 @@ NOISE = [
     r"(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*",
     r"=+",  # pytest pads its timings with these
 ]
-
 # The summaries of pytest, jest, mocha and cargo; of unittest; and of node --test.
-RAN = re.compile(
-    r"\b(\d{1,9}) (?:passed|failed|passing|failing)\b|^(?:#|\u2139) (?:pass|fail) (\d{1,9})$", re.M
-)
-SKIPPED = re.compile(
-    r"\b(\d{1,9}) (?:skipped|xfailed|ignored|pending)\b|^(?:#|\u2139) skipped (\d{1,9})$", re.M
-)
-UNITTEST_TOTAL = re.compile(r"^Ran (\d{1,9}) tests? in ", re.M)
-UNITTEST_SKIPPED = re.compile(r"^(?:OK|FAILED|NO TESTS RAN) \(.*\bskipped=(\d{1,9})", re.M)
-FOUND_NONE = re.compile(
-    r"^Ran 0 tests in |\bno tests ran in |^No tests found|^(#|\u2139) tests 0$|^running 0 tests"
-    r"|^ *0 passing\b|\[no test files\]",
-    re.M,
-)
-OTHER_SIGN_OF_TESTS = re.compile(r"^ok\s|^running [1-9]", re.M)
-COMPLAINT = re.compile(r"\bFAIL|Error\b|^Traceback|\b[1-9]\d* failed", re.M)
+TOTAL = re.compile(r"(?:^Ran |^\W tests |\b(?=\d+ (?:pass|fail|skip|xfail|pend)))(\d{1,9})", re.M)
+SKIPPED = re.compile(r"(?:skipped[= ]|\b(?=\d+ (?:skipped|xfailed|pending)))(\d{1,9})\b")
+PRINTED_FAILURE = re.compile(r"^\W*(FAIL|Assertion failed|Test Failed)(?!\w*\W+0\b)", re.M)
 
-QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-ENDS_IN_A_FILTER = re.compile(r"[^|]\|\s*(tail|head|tee|cat|sort|more|less|wc)\b[^|&;]*$")
-FORBIDS = re.compile(r"(^|[;&|(])\s*! +\w?grep\b")
-PIPE = "a pipe gives the exit code of its last command only"
+FILTERS = ("tail", "head", "tee", "cat", "sort")
 MASKS = {
-    "`||` hides the exit code of what stands before it": r"\|\|\s*(true|:|echo|exit( /b)? 0|ver)",
-    PIPE: r"(?<!\|)\|(?!\|)",
-    "only the last of the commands between `;` gives the exit code": r"[;\n]\s*\S",
-    "`&` does not pass on the exit code of what stands before it": r"(?<![&>|])&(?![&>])",
-    "that option turns failure into success": r"--exit-zero|--passWithNoTests",
-    "it does not run any test": r"^\s*(true|:|exit 0|echo\b[^&]*)\s*$",
+    "||": "`||` hides the exit code of what stands before it",
+    "|": "a pipe gives the exit code of its last command only",
+    ";": "only the last of the commands between `;` gives the exit code",
 }
 
 
-class Tally(NamedTuple):
-    ran: int
-    skipped: int
-
-
-def tally(output: str) -> Tally:
-    def total(pattern: re.Pattern[str]) -> int:
-        return sum(int(found[found.lastindex or 0]) for found in pattern.finditer(output))
-
-    if UNITTEST_TOTAL.search(output):
-        skipped = total(UNITTEST_SKIPPED)
-        return Tally(max(0, total(UNITTEST_TOTAL) - skipped), skipped)
-    return Tally(total(RAN), total(SKIPPED))
-
-
-def found_no_tests(output: str) -> bool:
-    some = any(tally(output)) or OTHER_SIGN_OF_TESTS.search(output)
-    return bool(FOUND_NONE.search(output)) and not some
+def tally(output: str) -> list[int]:
+    """How many tests ran, and how many were skipped."""
+    total, skipped = (sum(map(int, pattern.findall(output))) for pattern in (TOTAL, SKIPPED))
+    return [total - skipped, skipped]
 
 
 def mask_in(command: str) -> str:
     """How the command itself may lose a failure. Only a guess: `a | grep -q ok` is honest."""
-    bare = QUOTED.sub("''", command)
-    return next((cause for cause, pattern in MASKS.items() if re.search(pattern, bare)), "")
+    unquoted = "".join(command.split('"')[::2])
+    return next((cause for sign, cause in MASKS.items() if sign in unquoted), "")
 
 
 def ends_in_a_filter(command: str) -> bool:
-    return "pipefail" not in command and bool(ENDS_IN_A_FILTER.search(QUOTED.sub("''", command)))
+    """Such a command may well fail on a file that does not compile, and still tests nothing."""
+    start, _, end = command.rpartition("| ")
+    return bool(start) and end.startswith(FILTERS) and "&&" not in end and "pipefail" not in start
 
 
 def without_noise(output: str, names: list[str]) -> str:
     """What is left of a failure's output when only its values can differ."""
-    for name in names:
-        line_number = rf"({re.escape(Path(name).name)})(\", line |:)\d+"  # moves with each edit
-        output = re.sub(line_number, r"\1", output)
-    output = re.sub(re.escape(tempfile.gettempdir()) + r"[^\s'\":]*", "", output)
-    return " ".join(re.sub("|".join(NOISE), "", output, flags=re.I).split())
+    line_numbers = [rf"{re.escape(Path(name).name)}(\", line |:)\d+" for name in names]
+    noise = [*line_numbers, re.escape(tempfile.gettempdir()) + r"[^\s'\":]*", *NOISE]
+    return " ".join(re.sub("|".join(noise), "", output, flags=re.I).split())

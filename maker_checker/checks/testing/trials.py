@@ -1,0 +1,54 @@
+"""One run of one test command: on which files, and what was seen while it ran."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ...keys import hide_keys
+from ...place import at
+from ...text import source_of, two_ends
+from .environment import environment
+
+MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
+
+
+class Trial(NamedTuple):
+    command: str
+    output: str
+    problem: str  # why it was not a pass, or ""
+    seen: set[tuple[str, str]]  # the watcher's notes, such as ("loaded", "solution.py")
+
+    def report(self) -> str:
+        heading = f"The test command `{self.command}` {self.problem or 'passed'}"
+        output, fence = two_ends(self.output, MAX_OUTPUT), "```"
+        while fence in output:
+            fence += "`"
+        return hide_keys(f"{heading}:\n{fence}\n{output}\n{fence}" if output else f"{heading}.")
+
+
+def watching(
+    scratch: Path, names: list[str], tests: list[str], broken: str, how: str
+) -> dict[str, str]:
+    """The environment in which each Python loads watcher.py, with this plan beside it."""
+    plan = {
+        "files": [real(name) for name in names],
+        "tests": [real(name) for name in tests],
+        "broken": broken and real(broken),
+        "how": how,
+    }
+    (scratch / "plan.json").write_text(json.dumps(plan))
+    (scratch / "sitecustomize.py").write_text(source_of(f"{__package__}.watcher"), "utf-8")
+    env = environment()
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(scratch), env.get("PYTHONPATH")]))
+    return env
+
+
+def real(name: str) -> str:
+    """The same spelling as the watcher's. Code given with `python -c` has no file."""
+    return name if name == "<string>" else os.path.normcase(os.path.realpath(at(name)))
+
+
+def notes_in(scratch: Path, names: list[str]) -> set[tuple[str, str]]:
+    notes = (note.name.split("-") for note in scratch.glob("*-*"))
+    return {(kind, names[int(place)]) for kind, place in notes}
