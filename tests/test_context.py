@@ -121,7 +121,7 @@ def test_ignore_rules_hold_outside_a_repository(tree):
 
 def test_without_git_a_folder_is_refused_only_if_something_may_be_ignored(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    make("src/a.py", "src/.env")
+    make("src/a.py", "src/.env", "src/.cache/.gitignore")
     assert names("src") == ["src/a.py"]
     for rules in (".gitignore", "src/.gitignore"):
         make(rules)
@@ -192,6 +192,7 @@ def test_circles_pipes_and_links_to_secrets_are_left_out():
         ("*.rs", "no file"),
         ("nowhere/*.py", "no file"),
         ("empty", "no file"),
+        ("**.rs", r"\*\*\.rs"),
         ("art", r"no file.*a.png \(binary\)"),
         ("art/a.png", "binary"),
     ],

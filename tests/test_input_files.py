@@ -109,7 +109,7 @@ def test_a_new_file_can_be_in_a_new_folder(cli):
 
 def test_a_console_that_cannot_show_a_character_does_not_end_the_run(server, script, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    server.says(checker=["APPROVED ✅\n日本 \ud83d"])
+    server.says(checker=["APPROVED ✅\n日本 \ud83d", "APPROVED"])
     assert script("loop.py", "t").code == 0 and "日本" in read("STATE.md")
 
 

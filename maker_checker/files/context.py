@@ -69,7 +69,7 @@ def names_for(pattern: str) -> Iterator[tuple[str, str]]:
     if not pattern:
         return
     if not (is_glob or os.path.isdir(place.at(path))):
-        yield path.as_posix(), ""
+        yield os.path.expanduser(pattern).replace(os.sep, "/"), ""
         return
     base = next(each for each in [path, *path.parents] if os.path.isdir(place.at(each)))
     root, wanted = real_path(base), set()
@@ -86,17 +86,16 @@ def names_for(pattern: str) -> Iterator[tuple[str, str]]:
         repository = repository_for(root, scratch)
         folders = [root]
         while folders:  # One level at a time, so that nothing inside an ignored folder is read.
-            readable = [folder for folder in folders if os.access(folder, os.R_OK | os.X_OK)]
-            level = [each for folder in readable for each in folder.iterdir()]
+            level = [each for folder in folders for each in folder.glob("*")]
             level = [each for each in level if each in wanted or not is_glob]
             ignored, folders = ignored_among(level, root, repository), []
             for each in level:
                 name = (base / each.relative_to(root)).as_posix()
                 reason = "git-ignored" if each in ignored else reason_to_leave(each)
-                if each.is_dir() and not reason:
+                if not reason and each.is_dir():
                     folders.append(each)
                 elif not name.endswith(".loop-lock"):  # The run's own lock is not worth a word.
-                    yield name + "/" * each.is_dir(), reason
+                    yield name + "/" * os.path.isdir(each), reason
 
 
 def repository_for(root: Path, scratch: str) -> list[str] | None:
@@ -123,7 +122,7 @@ def ignored_among(paths: list[Path], root: Path, repository: list[str] | None) -
         code, said = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
         if code in (0, 1):
             return {root / name for name in said.split("\0")}
-    elif not any(path.with_name(".gitignore").exists() for path in [*paths, place.at(".git")]):
+    elif not any((up / ".gitignore").exists() for path in paths for up in path.parents):
         return set()
     raise InputError(
         "--context needs git to tell what .gitignore leaves out, and git is missing or failed. "
@@ -141,8 +140,10 @@ def reason_to_leave(path: Path) -> str:
         if real_path(path) != path:  # In a folder that someone else wrote, it may lead to a secret.
             return "a link"
         path.name.encode()  # A name that is not Unicode could be neither sent nor stored.
+        if path.is_dir():
+            return "" if os.access(path, os.R_OK | os.X_OK) else "unreadable"
         if not path.is_file():
-            return "" if path.is_dir() else "not a regular file"
+            return "not a regular file"
         with open(path, "rb") as file:
             return "binary" if is_binary(file.read(SNIFF)) else ""
     except (OSError, UnicodeError):
