@@ -28,7 +28,7 @@ FLAGS = ["--task-file", "--maker-prompt", "--checker", "--context", "--file"]
 def test_each_saved_form_gives_the_same_requests_and_the_file_keeps_its_form(server, cli, form):
     Path("mes données").mkdir()
     paths = {flag: Path("mes données", f"é {flag[2:]}.md") for flag in FLAGS}
-    server.says(maker=["Voilà\n“neuf”\n"])
+    server.says(maker=[block("Voilà\n“neuf”\n", "markdown")])
     for save in (FORMS["utf-8"], FORMS[form]):
         for flag, path in paths.items():
             path.write_bytes(save(f"Café {flag}\ncosts 5 €\n"))
@@ -58,7 +58,7 @@ def test_a_python_file_that_loses_its_coding_line_is_saved_as_python_will_read_i
 )
 def test_another_code_page_is_named_and_kept(server, cli, encoding, text):
     Path("a.txt").write_bytes(f"{text}\n".encode(encoding))
-    server.says(maker=[f"{text}!\n"])
+    server.says(maker=[block(f"{text}!\n", "text")])
     run = cli("t", "--file", "a.txt")
     assert run.code == 0 and run.said.count("--encoding") == 1 and text in server.to("maker")[0]
     assert Path("a.txt").read_bytes() == f"{text}!\n".encode(encoding)
@@ -88,7 +88,7 @@ def test_a_link_that_loops_is_refused(server, cli, flag, name):
 
 def test_a_letter_that_the_encoding_lacks_goes_back_to_the_maker(server, cli):
     Path("a.txt").write_bytes("café".encode("cp1252"))
-    server.says(maker=["café → thé", "café, thé"])
+    server.says(maker=[block("café → thé\n", "text"), block("café, thé\n", "text")])
     assert cli("t", "--file", "a.txt").status == "approved"
     assert "cannot hold" in server.to("maker")[1]
 
