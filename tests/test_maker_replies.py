@@ -276,6 +276,8 @@ def test_the_old_file_may_be_quoted_for_comparison():
     [
         ("a.py", "Sorry"),
         ("a.py", block("# TODO\n")),
+        ("a.py", block("# TODO (soon)\n")),
+        ("a.py", block("BLOCKED: the tests disagree.\n")),
         ("a.py", block("")),
         ("a.py", f"```python\n{GOOD}"),
         ("a.py", f"<think>\n{block(GOOD)}"),
@@ -391,6 +393,7 @@ def test_real_files_come_out_unchanged(path):
         "WORD - the tests disagree.",
         "I see two rules.\nWORD: the tests disagree.",
         "```\nWORD: the tests disagree.\n```",
+        "```python\nWORD: the tests disagree.\n```",
         f"WORD: the tests disagree.\n{block(GOOD)}",
         f"{block(GOOD)}\nWORD: the tests disagree.",
         f"WORD: the tests disagree.\n{AN_EDIT}",
@@ -405,6 +408,7 @@ def test_a_word_may_stand_in_place_of_a_file(word, reason_in, reply):
 @pytest.mark.parametrize("standing", ["", GOOD, BAD])
 def test_a_file_is_read_whatever_word_stands_above_it(word, standing):
     assert file_in(f"{word}\n{block(GOOD)}", "a.py", standing) == GOOD
+    assert file_in(block(f"# {word}\n{GOOD}"), "a.py", standing) == f"# {word}\n{GOOD}"
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@
 
 import re
 
+from ..checks.syntax import python_fault
 from ..errors import NoFile
-from ..fences import FENCE, blocks_in, dedented
+from ..fences import FENCE, Block, blocks_in, dedented
 from ..files.languages import PROSE, language_of
 from ..text import Files
 from .edits import Edit, Miss
@@ -18,6 +19,8 @@ REPLACE_MARK = re.compile(r"^[ \t]*>{4,9} ?(?:REPLACE|UPDATED|(?<=>{7}))[ \t]*$"
 HUNK_MARK = re.compile(
     r"^(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) ([^\t\n]+).*|@@(?: .*)?)\n|(?<=^```diff)\n", re.M
 )
+# A piece of an edit that was too broken to be read. To apply the others would be half a change.
+LEFT_OVER = re.compile(r"^[ \t]*(?:<{4}|>{4}|={7}$|@@ |```diff\n[-+ ])", re.M)
 
 
 def holds_edits(reply: str, files: Files) -> bool:
@@ -28,19 +31,22 @@ def holds_edits(reply: str, files: Files) -> bool:
         marks += HUNK_MARK.finditer(reply)
     if not marks or any(is_bare_file(reply, name) for name in files):
         return False
-    # A file may quote an edit. A block of real edits opens with them, or with their path.
     quoting = [
         range(block.start, block.end)
         for block in blocks_in(reply)
-        if block.language != "diff" and not opens_with_an_edit(block.text.lstrip(), files)
+        if not is_made_of_edits(block, files)
     ]
     return not all(any(mark.start() in span for span in quoting) for mark in marks)
 
 
-def opens_with_an_edit(text: str, files: Files) -> bool:
-    is_an_edit = text.startswith(("<<<<", "--- ", "@@", "diff ", "*** Begin Patch"))
+def is_made_of_edits(block: Block, files: Files) -> bool:
+    """A file may quote an edit. A block of real edits opens with them, or with their path."""
+    text = block.text.lstrip()
     first, _, rest = text.partition("\n")
-    return is_an_edit or (bool(path_on(first, files)) and rest.lstrip().startswith("<<<<"))
+    if block.language == "python" and python_fault(text):
+        return True  # so its marks are not in a string
+    text = rest.lstrip() if path_on(first, files) else text
+    return block.language == "diff" or text.startswith(("<<<<", "--- ", "@@", "diff ", "*** "))
 
 
 def edits_in(reply: str, files: Files) -> tuple[list[Edit], str]:
@@ -60,7 +66,7 @@ def edits_in(reply: str, files: Files) -> tuple[list[Edit], str]:
             edits.append(Edit(path, old, new))
         talk.append(after)
     rest = "".join(talk)
-    if REPLACE_MARK.search(rest) or "\n@@ " in rest or "\n+++ /dev/null" in reply:
+    if LEFT_OVER.search(rest) or "\n+++ /dev/null" in reply:
         raise NoFile("send only whole SEARCH/REPLACE edits, and delete no file")
     return edits, rest
 

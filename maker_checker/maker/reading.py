@@ -41,8 +41,6 @@ def read_reply(reply: str, files: Files) -> Reading:
     reply = reply.replace("\r\n", "\n")
     if not reply.strip():
         raise NoFile("the reply was empty")
-    if word := WAY_OUT.fullmatch(reply.strip()):
-        raise NoFile(f"the word {word[1]} needs a reason after it")
     edited, whole = {}, {}
     if holds_edits(reply, files):
         edits, rest = edits_in(reply, files)
@@ -72,15 +70,15 @@ def refuse_unfit(name: str, text: str, standing_text: str, reply: str) -> None:
 def refuse_non_file(name: str, text: str, standing: str, reply: str) -> None:
     refuse_gaps(name, text, standing)
     said = way_out_in(reply)
-    if said and not said.start() and said.string.strip() == text.strip():
-        raise NoFile("the reply holds a remark, and no file")
+    if said and WAY_OUT.match(text) and not own_names(text):
+        raise NoFile(f"the reply holds no file. The word {said[1]} needs a reason after it")
     language = language_of(name)
     if language == "python" and does_nothing(text) and not name.endswith("__init__.py"):
         raise NoFile("the reply held no code")
     if language in PROGRAMMING_LANGUAGES and is_a_fragment(text, standing, bool(said)):
         raise NoFile(f"the reply holds only a piece of {name}. {ONE_BLOCK}")
-    # A string in Python, or an example in a document, may show an edit.
-    if language != "diff" and (language != "python" or python_fault(text)):
+    # An example in a document may show an edit. In Python, the parser finds a stray mark.
+    if language not in ("diff", "python"):
         for mark in STRAY_MARK.findall(without_blocks(text)):
             if mark not in standing:
                 raise NoFile(
@@ -101,7 +99,7 @@ def refuse_gaps(name: str, text: str, standing: str) -> None:
 def does_nothing(code: str) -> bool:
     """True for Python that is comments alone, or words like "Sorry" that happen to parse."""
     if '"""' in code or "(" in code or "=" in code or python_fault(code):
-        return False
+        return all(line.startswith("#") for line in filled_lines(code))
     return all(isinstance(node, ast.Expr | ast.AnnAssign) for node in parse_python(code).body)
 
 
@@ -137,6 +135,6 @@ def way_out_in(reply: str) -> re.Match[str] | None:
     """Where the Maker says BLOCKED or DISPUTE, in its own words and not in a block or an edit."""
     talk = without_blocks(reply).partition("<<<<")[0]
     blocks = blocks_in(reply)
-    if len(blocks) == 1 and blocks[0].language in ("", "text") and not talk.strip():
+    if len(blocks) == 1 and not talk.strip():
         return WAY_OUT.match(blocks[0].text)  # it was told to fence its answer, and did
     return WAY_OUT.search(talk)
