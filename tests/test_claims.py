@@ -120,6 +120,16 @@ def test_a_file_that_never_answers_fails_unless_the_sandbox_is_the_cause(code, p
     assert check["passed"] is passed and words in check["said"], check
 
 
+def test_a_check_that_loops_by_itself_is_not_the_files_fault():
+    assert results(f"{EVEN}def test_it():\n    while True: assert True", seconds=3) == [False, None]
+
+
+def test_two_files_may_define_the_same_name():
+    files = {"a.py": "def f(): return 1", "b.py": "def f(): return 2"}
+    source = "from a import f\nassert f() == 1\nfrom b import f\nassert f() == 2"
+    assert [check["passed"] for check in try_claims(source, files, {}, 60).checks] == [True, True]
+
+
 def test_a_check_sees_what_the_ones_before_it_did():
     pops = "s = Stack()\ns.push(1)\ns.push(2)\nassert s.pop() == 2\nassert s.pop() == 1\ns.pop()"
     found = tried(pops, STACK)
@@ -148,9 +158,11 @@ def test_quoted_code_and_other_languages_are_not_checks():
 )
 def test_the_kept_file_runs_under_pytest_from_the_users_folder(name, tmp_path):
     beside = {str(Path(name).with_name("two.py")): "TWO = 2\n"}
-    code = f"from {'.' * name.startswith('src')}two import TWO\n{RIGHT}{TODO}"
+    code = f"from {'.' * name.startswith('src')}two import TWO\nimport datetime\n{RIGHT}{TODO}"
+    code += "class Path: pass\n"
     if name == "solution.py":
-        reviews = ["add(1)\nassert count() == 1\nadd(2)\nassert count() == 2", EVEN]
+        reviews = ["add(1)\nassert count() == 1\nadd(2)\nassert count() == 2"]
+        reviews += ["from datetime import datetime\nassert median([datetime.min.day, 3]) == 2"]
     else:
         reviews = [f"XS = [{n}]\ndef test_it(): assert median(XS) == {n}" for n in (1, 2)] + [EVEN]
     checks = [x for review in reviews for x in tried(review, code, name, context=beside).checks]

@@ -2,7 +2,6 @@
 
 import ast
 import copy
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -18,8 +17,24 @@ MAX_QUESTIONS = 3
 NOT_RUN = "was not run: "  # as claims_guest.py words it
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
+NEEDLESS = {"*", "pytest", "annotations"}  # imports that a check has no use for
 
 Statements = list[Any]
+
+
+class Trial(NamedTuple):
+    """One thing for the sandbox to run: a test by its name, or else a call after its set-up."""
+
+    source: str
+    test: str = ""
+    call: str = ""
+
+
+class Check(NamedTuple):
+    node: Any
+    alone: Trial
+    in_order: Trial
+    only_asserts: bool  # whether nothing but asserts came before it
 
 
 class Tried(NamedTuple):
@@ -84,13 +99,15 @@ def text_of(body: Iterable[ast.AST]) -> str:
 
 
 def without_copies(body: Statements, files: Mapping[str, str]) -> Iterator[Any]:
-    """Leave out whatever would stand in the place of the file's own functions and classes."""
+    """Leave out whatever would stand in the place of the files' own functions and classes."""
     defined = (node for text in files.values() for node in statements_in(text))
     theirs = {node.name for node in defined if isinstance(node, DEFINITIONS)}
     stems = [PurePath(name).stem for name in files]
     for node in body:
-        if isinstance(node, ast.ImportFrom) and str(node.module).split(".")[-1] not in stems:
-            unwanted = theirs if node.module in sys.stdlib_module_names else {"*", *theirs}
+        if isinstance(node, IMPORTS):
+            module = getattr(node, "module", "") or ""
+            tells_which_file = len(files) > 1 and module.split(".")[-1] in stems
+            unwanted = NEEDLESS if tells_which_file or not module else NEEDLESS | theirs
             node.names = [x for x in node.names if (x.asname or x.name) not in unwanted]
             if not node.names:
                 continue
@@ -98,13 +115,11 @@ def without_copies(body: Statements, files: Mapping[str, str]) -> Iterator[Any]:
             yield node
 
 
-def as_test(set_up: Statements, node: Any) -> str:
-    """One check as a module for pytest. A bare one moves into a function, with its set-up."""
-    if is_test(node):
-        return text_of([*set_up, node])
-    function: Any = parse_python("def test_check(): pass").body[0]
-    function.body = [*(step for step in set_up if not isinstance(step, IMPORTS)), node]
-    return text_of([*(step for step in set_up if isinstance(step, IMPORTS)), function])
+def wrapped(opening: str, body: Statements) -> Any:
+    """These statements, under a line such as `def f():`."""
+    node: Any = parse_python(f"{opening} pass").body[0]
+    node.body = body
+    return node
 
 
 def one_by_one(node: Any) -> Iterator[Any]:
@@ -118,34 +133,39 @@ def one_by_one(node: Any) -> Iterator[Any]:
         yield single
 
 
-def split(body: Statements) -> tuple[list[tuple[Any, str, str]], list[tuple[str, str]]]:
-    """The checks, each alone and in its order, and the lone calls, each after its set-up.
+def split(body: Statements) -> tuple[list[Check], list[Trial]]:
+    """The checks, and the calls that stand alone.
 
     `assert stack.pop() == 1` may depend on the assert before it, and only running can tell.
-    So a check is also tried after all that came before it, whatever came of that.
+    So a bare check is also tried after all that came before it, whatever came of that.
     """
     checks, calls = [], []
     set_up: Statements = []
     history: Statements = []
     helpers = [node.name for node in body if isinstance(node, DEFINITIONS) and asserts(node)]
+    only_asserts = True
     for node in body:
         function = called(node)
         is_check = function in helpers or (asserts(node) and not isinstance(node, DEFINITIONS))
+        only_asserts &= isinstance(node, (ast.Assert, *IMPORTS))
         if is_test(node):
-            for test in filter(lambda test: asserts(test) or helpers, one_by_one(node)):
-                checks.append((test, as_test(set_up, test), as_test(set_up, test)))
+            for test in one_by_one(node):
+                trial = Trial(text_of([*set_up, test]), test.name)
+                if asserts(test) or helpers:
+                    checks.append(Check(test, trial, trial, False))
         elif function.startswith(("test", "unittest.", "pytest.main")):
             continue  # pytest calls the tests
         elif is_check or function:
             if is_check:
-                checks.append((node, as_test(set_up, node), as_test(history, node)))
-            elif function != "print":
-                calls.append((text_of(history), ast.unparse(node)))
-            forgiven: Any = parse_python("with contextlib.suppress(BaseException): pass").body[0]
-            forgiven.body = [ast.Expr(node.test) if isinstance(node, ast.Assert) else node]
-            if not is_check and f"\n{function.split('.')[0]} = " in f"\n{text_of(set_up)}":
+                forms = (wrapped("def test_check():", [*x, node]) for x in (set_up, history))
+                alone, in_order = (Trial(text_of([form]), "test_check") for form in forms)
+                checks.append(Check(node, alone, in_order, only_asserts))
+            elif f"\n{function.split('.')[0]} = " in f"\n{text_of(set_up)}":
                 set_up.append(node)  # such as stack.push(1)
-            history.append(forgiven)
+            if not is_check and function != "print":
+                calls.append(Trial(text_of(history), call=ast.unparse(node)))
+            step = ast.Expr(node.test) if isinstance(node, ast.Assert) else node
+            history.append(wrapped("with contextlib.suppress(BaseException):", [step]))
         else:
             set_up.append(node)
             history.append(node)
@@ -153,7 +173,8 @@ def split(body: Statements) -> tuple[list[tuple[Any, str, str]], list[tuple[str,
 
 
 def clipped(text: str, limit: int) -> str:
-    line = text.replace("\n", " ").encode(errors="replace").decode()
+    """One short line, with nothing in it that a terminal would obey."""
+    line = " ".join(part.strip() for part in text.split("\n") if part.strip())
     line = "".join(letter if letter.isprintable() else "?" for letter in line)
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
 
@@ -177,72 +198,58 @@ def try_claims(
     checks, calls = split(body)
     if not tested or not (checks or calls):
         return Tried([], [])
-    # A trial is (source, the test's name, a call). The same one is run only once.
-    trials = [
-        (check[form], getattr(check[0], "name", "test_check"), "")
-        for form in (1, 2)
-        for check in checks
-    ]
-    trials = list(dict.fromkeys([*trials, *((set_up, "", call) for set_up, call in calls)]))
-    given = {
-        "files": list(tested),
-        "seconds": seconds,
-        "prelude": "".join(header(tested)),
-        "trials": [(f"exec(PRELUDE)\n{text}", name, call) for text, name, call in trials],
-    }
+    trials = [x.alone for x in checks] + [x.in_order for x in checks] + calls
+    trials = list(dict.fromkeys(trials))
+    prelude = "".join(header(tested))
+    given = {"files": list(tested), "seconds": seconds, "prelude": prelude, "trials": trials}
     program = source_of(f"{__package__}.claims_guest")
     outcome = python.run(program, {**context, **files}, given, seconds, tick)
-    results = {}
+    cut_short = NOT_RUN + outcome.problem if outcome.lacking else "was cut short"
+    results: dict[Trial, tuple[bool | None, str]] = dict.fromkeys(trials, (None, ""))
     for report in outcome.reports:
         match report:
-            case [int(number), passed, str(said)] if number < len(trials):
-                if said or not outcome.lacking:
-                    results[trials[number][::2]] = passed, said
-    missing = None, NOT_RUN + outcome.problem if outcome.lacking else "was cut short"
-    words = (said for _, said in [*results.values(), missing] if said.startswith(NOT_RUN))
-    not_run = clipped(next(words, "").removeprefix(NOT_RUN), 300)
+            case [int(number), passed, str(said)] if 0 <= number < len(trials):
+                results[trials[number]] = None if outcome.lacking and not said else passed, said
 
-    tried = Tried([], [])
-    for node, alone, in_order in checks:
-        text, (passed, said) = alone, results.get((alone, ""), missing)
-        later = results.get((in_order, ""), (None, ""))
-        # The shorter form is kept if the order made no difference, and nothing was set up.
-        is_bare = all(
-            isinstance(x, (ast.Assert, *IMPORTS)) for x in body if x.lineno <= node.lineno
-        )
-        if later[1] and not (later == (passed, said) and (passed or is_bare)):
-            text, (passed, said) = in_order, later
-        title = clipped(" ".join(ast.unparse(node).split("\n")), 200)
-        said = said.replace(f" at `{title}`", "") or f"failed, as the file {outcome.problem}"
-        said = clipped(" ".join(map(str.strip, said.strip().split("\n"))), 400)
-        tried.checks.append({"source": text, "passed": passed, "said": f"`{title}` {said}"})
-    for set_up, call in calls:
-        passed, said = results.get((set_up, call), missing)
-        is_set_up = said == "returns None" and any(call in check[2] for check in checks)
+    kept, questions = [], []
+    for check in checks:
+        # The shorter form serves if the order made no difference, and nothing was set up.
+        (passed, said), later = results[check.alone], results[check.in_order]
+        is_same = later == (passed, said) and (passed or check.only_asserts)
+        trial = check.alone if is_same or not later[1] else check.in_order
+        passed, said = results[trial]
+        title = clipped(ast.unparse(check.node), 200)
+        said = said or (cut_short if passed is None else f"failed, as the file {outcome.problem}")
+        said = clipped(said.replace(f" at `{title}`", ""), 400)
+        kept.append({"source": trial.source, "passed": passed, "said": f"`{title}` {said}"})
+    for trial in calls:
+        passed, said = results[trial]
+        is_set_up = said == "returns None" and any(trial.call in x.in_order.source for x in checks)
         if passed is not None and not is_set_up:
             result = clipped(said or outcome.problem, 120)
-            tried.questions.append({"call": clipped(call, 200), "result": result})
-    return Tried(tried.checks, tried.questions[:MAX_QUESTIONS], not_run)
+            questions.append({"call": clipped(trial.call, 200), "result": result})
+    words = [*(said for _, said in results.values()), cut_short]
+    not_run = next((x.removeprefix(NOT_RUN) for x in words if x.startswith(NOT_RUN)), "")
+    return Tried(kept, questions[:MAX_QUESTIONS], clipped(not_run, 300))
 
 
 def as_test_file(sources: Iterable[str], names: Iterable[str]) -> str:
     """Checks as one file for pytest. `names` are the files that they test."""
     top, load = header(names)
-    imports, parts, taken, is_plain = {}, [], set(), True
+    kept: Statements = []
+    taken: set[str] = set()
     for number, source in enumerate(dict.fromkeys(sources), 1):
         body = statements_in(source)
-        imports.update({text_of([node]): "" for node in body if isinstance(node, IMPORTS)})
-        body = [node for node in body if not isinstance(node, IMPORTS)]
-        is_plain &= all(isinstance(x, ast.FunctionDef) and not x.decorator_list for x in body)
         # Two checks may give one name to different things, so the later one's gets a number.
         own = {getattr(node, "name", "") for node in body}
         own |= {ast.unparse(target) for node in body for target in getattr(node, "targets", [])}
-        for part in (part for node in body for part in ast.walk(node)):
+        for part in ast.walk(ast.Module(body, [])):
             field = "name" if part in body else "arg" if isinstance(part, ast.arg) else "id"
             if getattr(part, field, None) in own & taken:
                 setattr(part, field, f"{getattr(part, field)}_{number}")
         taken |= own
-        parts += [text_of([node]) for node in body]
-    if is_plain:  # nothing outside the tests holds on to a class, so each can start afresh
-        parts.insert(0, f"def setup_function():\n    {load}")
-    return "\n\n".join([top, load + "".join(imports), *parts])
+        kept += body
+    # If nothing outside the tests can hold on to a file's old names, each test starts afresh.
+    if all(isinstance(node, ast.FunctionDef) and not node.decorator_list for node in kept):
+        load = f"def setup_function():\n    {load}"
+    return "\n\n".join([top, load, *dict.fromkeys(text_of([node]) for node in kept)])

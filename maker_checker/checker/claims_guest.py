@@ -26,6 +26,7 @@ class Driver:
     def __init__(self, given: dict[str, Any], report: Any) -> None:
         self.given, self.report = given, report
         self.files = [f"/work/{name}" for name in given["files"]]
+        self.prelude = compile(given["prelude"], "<prelude>", "exec")
         self.half_time = time.monotonic() + given["seconds"] / 2
 
     def pytest_collection(self) -> bool:
@@ -38,21 +39,21 @@ class Driver:
         self.passed |= report.passed and report.when == "call"
 
     def pytest_runtestloop(self, session: Any) -> bool:
-        for self.number, (source, name, call) in enumerate(self.given["trials"]):  # noqa: B020
+        for self.number, (source, test, call) in enumerate(self.given["trials"]):  # noqa: B020
             self.errors: list[BaseException] = []
-            self.passed = self.entered = False
-            self.watch_afresh()
+            self.passed = False
             os.chdir("/work")
-            path, said = f"/checks/test_{self.number}.py", "passed"
+            source, path = f"BEGIN(globals())\n{source}", f"/checks/test_{self.number}.py"
+            said = "passed"
             try:
                 if call:
                     names: dict[str, Any] = {}
                     exec(source, names)
-                    self.watch_afresh()
+                    self.watch()
                     said, self.passed = f"returns {eval(call, names)!r}", True
                 else:
                     Path(path).write_text(source, "utf-8")
-                    for item in session.perform_collect([f"{path}::{name}"]):
+                    for item in session.perform_collect([f"{path}::{test}"]):
                         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
             except BaseException as error:
                 self.errors.append(error)
@@ -62,19 +63,25 @@ class Driver:
             self.report([self.number, passed, said[:2000]])
         return True
 
-    def watch_afresh(self) -> None:
+    def begin(self, names: dict[str, Any]) -> None:
+        """The first line of each trial. It imports the files, which in itself tests nothing."""
+        self.loaded = False
+        self.watch()
+        exec(self.prelude, names)
+        self.loaded = True
+        self.watch()
+
+    def watch(self) -> None:
         self.reached = False
+        self.report([self.number, None, ""])
         monitoring.restart_events()
 
     def on_call(self, code: Any, offset: int) -> Any:
         """Python calls this as a function starts. It shows whether a check reaches the file."""
-        if code.co_filename in self.files:
-            if not self.entered and time.monotonic() < self.half_time:
-                self.report([self.number, False, ""])  # this stands if the file never returns
-            self.entered = True
-            if any(frame.f_code.co_name == "_load" for frame, _ in traceback.walk_stack(None)):
-                return None  # merely importing the file tests nothing
+        if code.co_filename in self.files and not self.reached:
             self.reached = True
+            # This stands if the file never returns, unless earlier checks used up its time.
+            self.report([self.number, False if time.monotonic() < self.half_time else None, ""])
         return monitoring.DISABLE
 
     def judge(self, path: str, call: str) -> tuple[bool | None, str]:
@@ -91,20 +98,23 @@ class Driver:
         ]
         in_the_file = any(file in self.files for file, _ in places)
         if call:
-            return False if in_the_file and self.reached else None, f"raises {type(error).__name__}"
+            return (
+                False if in_the_file and self.reached and self.loaded else None,
+                f"raises {type(error).__name__}",
+            )
         lines = [linecache.getline(*place).strip() for place in places if place[0] == path]
         what = f"{type(error).__name__}: {error}".replace("Use -v to get more diff", "")
         is_mistyped = isinstance(error, NameError | ImportError | AttributeError)
         if not in_the_file and (is_mistyped or not self.reached):
             return None, f"was not counted, as it is broken or does not test the file: {what}"
-        if not self.reached:
+        if not self.loaded:
             return False, f"failed, as importing the file raises {what}"
         return False, f"failed at `{''.join(lines[-1:])}` with {what}"
 
 
 def main(given: dict[str, Any], report: Any) -> None:
     driver = Driver(given, report)
-    vars(builtins)["PRELUDE"] = compile(given["prelude"], "<prelude>", "exec")  # once, for speed
+    vars(builtins)["BEGIN"] = driver.begin
     monitoring.use_tool_id(4, "checks")
     monitoring.register_callback(4, monitoring.events.PY_START, driver.on_call)
     monitoring.set_events(4, monitoring.events.PY_START)

@@ -2,8 +2,8 @@
 
 import contextlib  # noqa: F401
 import importlib
+import pathlib
 import sys
-from pathlib import Path
 
 import pytest  # noqa: F401
 
@@ -11,10 +11,11 @@ import pytest  # noqa: F401
 def _load(*files: str) -> None:
     """Import the files under test afresh, and let the checks use their names directly."""
     modules = {}
-    for path in map(Path, files):
+    for file in files:
+        path = pathlib.Path(file)
         sys.path[:0] = [str(folder.resolve()) for folder in path.parents]
         parts = path.with_suffix("").parts
-        module = ".".join(parts) if all(map(str.isidentifier, parts)) else path.stem
+        module = ".".join(parts) if "_".join(parts).isidentifier() else path.stem
         sys.modules.pop(module, None)
         modules[module] = path.stem
     for module, stem in modules.items():

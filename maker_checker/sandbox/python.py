@@ -73,7 +73,7 @@ def take_worker() -> Worker:
     # With -I it imports nothing from the user's folder. It is out of Ctrl-C's reach, so that a
     # build goes on to its end, and serves the next run.
     log = tempfile.TemporaryFile()  # noqa: SIM115
-    worker = subprocess.Popen(
+    worker: Worker = subprocess.Popen(
         [sys.executable, "-I", "-c", START, *libraries],
         bufsize=0,
         stdin=subprocess.PIPE,
