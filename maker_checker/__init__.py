@@ -1,28 +1,30 @@
 """What loop.py gains when this folder stands beside it. Every module here is private."""
 
-import importlib
+import argparse
 import sys
 from typing import Any
 
+# All that the package uses of loop.py. You may change what they do, but not what they are called.
+LESSON_NAMES = """
+    __version__ MODEL OUTPUT_FILE MAX_ROUNDS TIMEOUT CHECKER_TEMPERATURE DEFAULT_TASK
+    CHECKER_SYSTEM_PROMPT VERDICT_RULES FILE_RULES QUESTION CUT_OFF NO_FILE DOUBTS
+    CHECKS STOP_RULES Verdict Run Stop Hiccup BadInput
+    ask_once call_agent connect say printable user fenced show make has_a_file parses read_verdict
+    checker_approves approved out_of_rounds apply_stop_rules run_loop
+    inline quote write_page save_state write_report
+"""
 
-class Namespace:
-    """Stands for a module that was run from its path, and so is not in sys.modules."""
 
-
-def wrap(lesson: dict[str, Any]) -> None:
-    """Wrap the functions of the loop.py whose globals these are, whatever its name.
-
-    Our modules say `import loop`, so each copy of the lesson gets them imported afresh.
-    """
-    module: Any = sys.modules.get(lesson["__name__"])
-    if module is None or vars(module) is not lesson:
-        module = Namespace()
-        module.__dict__ = lesson
-    for name in list(sys.modules):
-        if name.partition(".")[0] == __name__:
-            del sys.modules[name]
-    earlier, sys.modules["loop"] = sys.modules.get("loop"), module
-    try:
-        importlib.import_module(f"{__name__}.seam").wrap_the_lesson()
-    finally:
-        sys.modules["loop"] = earlier or module
+def meet_the_lesson(lesson: dict[str, Any]) -> None:
+    """Make `import loop` mean the file whose globals these are, however it was started."""
+    if gone := [name for name in LESSON_NAMES.split() if name not in lesson]:
+        print(
+            f"loop.py no longer has {', '.join(gone)}, which the folder maker_checker needs.\n"
+            "Put the old name back, or copy your loop.py to another folder and run it alone.",
+            file=sys.stderr,
+        )
+        sys.exit(2)
+    # A file that was loaded by its path has no entry in sys.modules, so this stands in for it.
+    stand_in: Any = argparse.Namespace()
+    stand_in.__dict__ = lesson
+    sys.modules.setdefault("loop", sys.modules.get(lesson["__name__"], stand_in))

@@ -37,7 +37,7 @@ sys.meta_path.insert(0, Bundled())
 
 def bundled() -> str:
     lesson, seam, rest = (PACKAGE.parent / "loop.py").read_text("utf-8").rpartition(SEAM)
-    parts = [lesson, "# ---- 8. The package maker_checker, module by module ----\n\nSOURCES = {}\n"]
+    parts = [lesson, "import importlib.util\n\nSOURCES = {}  # the package, module by module\n"]
     for path in sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "bundle.py"}):
         name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
         text = path.read_text("utf-8").replace("\\", "\\\\").replace("'''", "\\'\\'\\'")

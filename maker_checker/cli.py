@@ -1,29 +1,33 @@
 """The command line, for when the package is here."""
 
 import argparse
+import atexit
 import contextlib
+import gc
+import io
 import os
-import re
 import sys
-from pathlib import Path
 from typing import Any
 
 import loop
 
-from .console import say
+from .console import complain, say
 from .errors import InputError
 from .files.disk import read_bytes
 from .files.encoding import MAX_INPUT, check_encoding, decode, read_prompt, read_text
 from .keys import load_dotenv
 from .model.connection import NoKey
-from .options import MAKE, SHOW, add_flags, settle
-from .report import pages
-from .report import summary as report
+from .options import FIELDS, MAKE, SHOW, add_flags, settle
+from .place import at, working_in
+from .report import pages, summary
 from .run import terminal, wiring
 from .run.endings import ending_for, interruptible
-from .run.session import only_run_here
-from .state import State, as_json, last_state, new_folder, new_state
+from .run.session import Typed, only_run_here, place_for
+from .run.storing import as_json, last_state, new_folder, new_state
+from .state import State
 from .turns import GAVE_UP
+
+EXIT_CODES = {"approved": 0, "error": 3, "interrupted": 130}  # other endings 1, bad input 2
 
 
 def make_parser() -> argparse.ArgumentParser:
@@ -40,7 +44,10 @@ def make_parser() -> argparse.ArgumentParser:
     add = groups[MAKE].add_argument
     add("--task-file", metavar="PATH", help="read the task from this file")
     add("--resume", action="store_true", help="carry on the last run; TASK is then added to it")
+    add("--again", action="store_true", help="repeat the last run, reusing the replies that fit")
+    add("--folder", metavar="PATH", help="work as if started there")
     add = groups[SHOW].add_argument
+    add("--quiet", action="store_true", help="print nothing but errors")
     add("--json", action="store_true", help="print the final state as JSON, and nothing else")
     return parser
 
@@ -48,11 +55,19 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     given = vars(make_parser().parse_args())
     json_only = given.pop("json", False)
-    may_ask = not json_only and terminal.has_a_person()
+    may_ask = not (json_only or given.get("quiet")) and terminal.has_a_person()
     if sys.platform == "win32" and sys.stdout.isatty():
         os.system("")  # an odd way, but the usual one, to switch colour on in its console
+    elif sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+        for stream in (sys.stdout, sys.stderr):  # a pipe's own code page would lose letters
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace")
+    # Importing the SDK makes very many objects. Sweeping them takes a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
-        with contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout):
+        output = contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout)
+        with output, working_in(place_for(given)):
             load_dotenv()
             task = task_from(given)
             try:
@@ -70,15 +85,14 @@ def main() -> int:
                     raise InputError(
                         "Another run has started here since, so the hint was not used."
                     )
-                state = run_command(hint, {**given, "resume": True})
+                state = run_command(hint, {**given, "resume": True, "again": False})
     except (Exception, KeyboardInterrupt) as cause:
         status, reason = ending_for(cause)
-        with contextlib.redirect_stdout(sys.stderr):
-            say(reason, "red")
-        return 2 if isinstance(cause, InputError) else loop.EXIT_CODES.get(status, 1)
+        complain(reason)
+        return 2 if isinstance(cause, InputError) else EXIT_CODES.get(status, 1)
     if json_only:
         say(as_json(state or {"report": "REPORT.md"}, indent=2) + "\n", end="")
-    return loop.EXIT_CODES.get(state["status"], 1) if state else 0
+    return EXIT_CODES.get(state["status"], 1) if state else 0
 
 
 def hint_for(state: State) -> str:
@@ -101,34 +115,38 @@ def task_from(given: dict[str, Any]) -> str | None:
 
 def run_command(task: str | None, given: dict[str, Any]) -> State | None:
     """Do what the command line asks. With --report alone there is no run, and no state."""
-    if given.get("resume"):
-        cap = last_state()["options"].get("max_rounds")
-        return loop.run_loop(task or "", **{"max_rounds": cap, **given})
-    if task is None and given.get("review"):
-        return loop.run_loop("", **given)
-    if task is None and given.get("report"):
+    has_its_own_task = any(map(given.get, ["resume", "again", "review"]))
+    if task is None and given.get("report") and not has_its_own_task:
         report_alone(given)
         return None
-    return loop.run_loop(loop.DEFAULT_TASK if task is None else task, **given)
+    if task is None:
+        task = "" if has_its_own_task else loop.DEFAULT_TASK
+    if "max_rounds" in given:
+        given = {**given, "max_rounds": Typed(given["max_rounds"])}
+    elif given.get("resume"):
+        given = {**given, "max_rounds": last_state()["options"].get("max_rounds")}
+    state: State = loop.run_loop(task, **given)
+    return state
 
 
 def report_alone(given: dict[str, Any]) -> None:
     """Write REPORT.md from the STATE.md that is there."""
-    options = settle(given)
-    log = read_text("STATE.md", "--report:")[0] if os.path.exists("STATE.md") else ""
-    facts = report.facts_in_log(log) if re.search(r"^Status: ", log, re.M) else ""
+    options = settle({name: value for name, value in given.items() if name in FIELDS})
+    log = read_text("STATE.md", "--report:")[0] if at("STATE.md").exists() else ""
+    facts = summary.facts_in_log(log) if "\nStatus: " in f"\n{log}" else ""
     with contextlib.suppress(InputError):
         last = last_state()  # its facts hold however save_state words them
-        if log and read_bytes(Path("STATE.md")) == read_bytes(Path(last["folder"], "STATE.md")):
-            facts = report.facts_of_run(last)
+        if log and read_bytes(at("STATE.md")) == read_bytes(at(last["folder"], "STATE.md")):
+            facts = summary.facts_of_run(last)
     if not facts:
         raise InputError("--report found no run in STATE.md here. Give a task to run first.")
     client = wiring.client_for(options)
     with interruptible(), only_run_here():
-        state = {**new_state(""), "folder": new_folder().as_posix()}
+        state = new_state("")
+        state["folder"] = new_folder()
         state["chose_model"] = bool(given.get("model") or os.environ.get("LOOP_MODEL"))
         meter = wiring.meter_for(options, state["usage"], lambda: None)
         answer = wiring.answer_for(options, state, client, meter)
-        with pages.kept_in(Path(state["folder"]), say):
-            report.write_report(answer, lambda: facts, insist=True)
+        with pages.kept_in(at(state["folder"]), say):
+            summary.write_report(answer, lambda: facts, insist=True)
     say("Report: REPORT.md")

@@ -1,4 +1,4 @@
-"""The terminal: colour, and one guard for closed pipes, narrow consoles and keys."""
+"""The terminal: colour, --quiet, and one guard for closed pipes, narrow consoles and keys."""
 
 import contextlib
 import os
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 import loop
 
 from .keys import hide_keys
+from .place import PLACE
 
 COLOURS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 HEADLINE = re.compile(  # the lesson's, each under its colour
@@ -22,12 +23,20 @@ def say(text: str, colour: str = "", end: str = "\n") -> None:
         loop.say(text, end=end)
 
 
-def guarded(lessons_say: Callable[..., None]) -> Callable[..., None]:
+def complain(text: str) -> None:
+    """An error goes to standard error, even under --quiet."""
+    with contextlib.suppress(OSError, ValueError):
+        print(loop.printable(hide_keys(text)), file=sys.stderr, flush=True)
+
+
+def safely(lessons_say: Callable[..., None]) -> Callable[..., None]:
     """Neither a narrow console nor a closed pipe is worth ending a run for."""
 
     def saying(text: str, end: str = "\n") -> None:
+        if PLACE.get().quiet:
+            return
         encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-        text = hide_keys(str(text)).encode(encoding, "replace").decode(encoding)
+        text = loop.printable(hide_keys(str(text))).encode(encoding, "replace").decode(encoding)
         headline = HEADLINE.match(text) if end else None  # a model's words come with no end
         with painted(headline and headline.lastgroup), contextlib.suppress(OSError, ValueError):
             lessons_say(text, end=end)
@@ -48,5 +57,5 @@ def painted(colour: str | None) -> Iterator[None]:
 
 def switch(code: str) -> None:
     with contextlib.suppress(OSError, ValueError, AttributeError):
-        if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        if sys.stdout.isatty() and not (os.environ.get("NO_COLOR") or PLACE.get().quiet):
             print(f"\x1b[{code}m", end="", flush=True)

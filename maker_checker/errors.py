@@ -1,4 +1,6 @@
-"""The two faults that any module may report."""
+"""The faults that several modules report."""
+
+import loop
 
 
 class InputError(ValueError):
@@ -7,3 +9,7 @@ class InputError(ValueError):
 
 class NoFile(Exception):
     """The Maker's reply holds nothing that could be saved. The message tells the Maker why."""
+
+
+class Unclear(loop.Stop):
+    """A Checker gave no verdict. That is its failure, and not the file's."""

@@ -3,7 +3,10 @@
 import contextlib
 import os
 import re
+from contextvars import ContextVar
 from pathlib import Path
+
+from .place import at
 
 VARIABLES = ("OPENROUTER_API_KEY", "LOOP_API_KEY")
 HIDDEN = "[hidden key]"
@@ -13,28 +16,30 @@ PASTED_WITH = "\"'`\u2018\u2019\u201c\u201d\ufeff \t\r\n"
 WORD = r"([A-Z]?[a-z]{1,15}|[A-Z]{1,15})"
 STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
 
-from_dotenv: dict[str, str] = {}
+FROM_DOTENV: ContextVar[dict[str, str]] = ContextVar("from_dotenv")
 
 
 def load_dotenv() -> None:
     """Take the two keys and nothing else: a stranger's folder must not say where they go."""
-    from_dotenv.clear()
-    with contextlib.suppress(OSError):
-        data = DOTENV.read_bytes() if DOTENV.is_file() else b""
-        text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
-        for line in text.splitlines():
-            name, _, value = line.strip().removeprefix("export ").partition("=")
-            if name.strip() in VARIABLES:
-                from_dotenv[name.strip()] = value.partition(" #")[0].strip(PASTED_WITH)
+    found = {}
+    for path in (DOTENV, at(DOTENV)):  # the one in --folder wins
+        with contextlib.suppress(OSError):
+            data = path.read_bytes() if path.is_file() else b""
+            text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
+            for line in text.splitlines():
+                name, _, value = line.strip().removeprefix("export ").partition("=")
+                if name.strip() in VARIABLES:
+                    found[name.strip()] = value.partition(" #")[0].strip(PASTED_WITH)
+    FROM_DOTENV.set(found)
 
 
 def read_key(variable: str) -> str:
     """A key, without the quotes and line ends that pasting adds. The environment wins."""
-    return os.environ.get(variable, "").strip(PASTED_WITH) or from_dotenv.get(variable, "")
+    return os.environ.get(variable, "").strip(PASTED_WITH) or FROM_DOTENV.get({}).get(variable, "")
 
 
 def real_keys() -> set[str]:
-    keys = {*map(read_key, VARIABLES), *from_dotenv.values()}
+    keys = {*map(read_key, VARIABLES), *FROM_DOTENV.get({}).values()}
     return {key for key in keys if key and not STAND_IN.fullmatch(key)}
 
 

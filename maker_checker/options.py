@@ -12,6 +12,7 @@ from .checker.specialists import CHECKERS
 from .errors import InputError
 from .files.encoding import check_encoding
 from .model.connection import check_url
+from .place import at
 
 MAKE, CHECK, MODELS, STOP, SHOW = GROUPS = (
     "what to make",
@@ -36,9 +37,12 @@ class Options:
     maker_prompt: str = option("", MAKE, "PATH", "replace the Maker's prompt with this file")
 
     review: bool = option(False, CHECK, "", "no Maker: judge --file as it is")
+    staged: bool = option(False, CHECK, "", "with --review: judge what is staged in git")
+    since: str = option("", CHECK, "REF", "with --review: judge the commits since REF")
     test: Sequence[str] = option((), CHECK, "CMD", "a shell command that must exit with 0")
     test_timeout: float = option(60, CHECK, "S", "seconds for each command (60)")
     no_examples: bool = option(False, CHECK, "", "do not run the examples in the task")
+    no_run: bool = option(False, CHECK, "", "run nothing in the sandbox")
     write_tests: bool = option(False, CHECK, "", "have a Tester write tests, as evidence")
     image: str = option("", CHECK, "PATH", "show the Checkers a picture that a test wrote")
     checker: Sequence[str] = option(
@@ -54,7 +58,7 @@ class Options:
     effort: str = option("", MODELS, "LEVEL", f"how hard to think: {', '.join(EFFORTS)}")
     timeout: float = option(loop.TIMEOUT, MODELS, "S", "the longest silence from the server")
 
-    max_rounds: int = option(4, STOP, "N", "the round cap (4); 0 needs a budget")
+    max_rounds: int = option(loop.MAX_ROUNDS, STOP, "N", "the round cap (4); 0 needs a budget")
     max_requests: int | None = option(None, STOP, "N", "a budget of requests, retries included")
     max_seconds: float | None = option(None, STOP, "S", "a budget of time")
     max_cost: float | None = option(None, STOP, "USD", "a budget of money")
@@ -65,13 +69,21 @@ class Options:
     show_prompts: bool = option(False, SHOW, "", "print each request before it is sent")
     report: bool = option(False, SHOW, "", "write REPORT.md; with no task, from STATE.md")
 
+    checks: Sequence[Any] = ()  # from Python only
+
+    @property
+    def of_a_change(self) -> bool:
+        return self.staged or bool(self.since)
+
     def stored(self) -> dict[str, Any]:
         """As state.json has them. One file is a string; --show-prompts is for one sitting."""
         files = list(self.file) if len(self.file) > 1 else "".join(self.file)
-        return {**dataclasses.asdict(self), "file": files, "show_prompts": False}
+        stored = {name: getattr(self, name) for name in FIELDS}
+        lists = {name: list(value) for name, value in stored.items() if isinstance(value, tuple)}
+        return {**stored, **lists, "file": files, "show_prompts": False}
 
 
-FIELDS = {field.name: field for field in dataclasses.fields(Options)}
+FIELDS = {field.name: field for field in dataclasses.fields(Options) if field.metadata}
 WHOLE_NUMBER = (int, int | None)
 
 
@@ -97,10 +109,19 @@ def add_flags(parser: argparse.ArgumentParser) -> dict[str, Any]:
 
 def settle(given: dict[str, Any]) -> Options:
     """Fill in the defaults, and refuse what makes no sense."""
-    values = {"base_url": os.environ.get("LOOP_BASE_URL", "")}
+    values: dict[str, Any] = {"base_url": os.environ.get("LOOP_BASE_URL", "")}
     values.update({name: value for name, value in given.items() if value is not None})
-    options = Options(**{name: checked(name, value) for name, value in values.items()})
-    by_real_path = {os.path.normcase(os.path.realpath(name)): name for name in options.file[::-1]}
+    checks: Any = values.pop("checks", [])
+    checks = checks if isinstance(checks, (list, tuple)) else [checks]
+    if not all(map(callable, checks)):
+        raise InputError("checks must be a list of functions, each of (state, this, ask).")
+    if unknown := set(values) - set(FIELDS):
+        raise TypeError(f"run_loop() has no option {min(unknown)!r}")
+    values = {name: checked(name, value, FIELDS[name].type) for name, value in values.items()}
+    options = Options(**values, checks=checks)
+    by_real_path = {
+        os.path.normcase(os.path.realpath(at(name))): name for name in options.file[::-1]
+    }
     options = dataclasses.replace(
         options,
         file=[name for name in options.file if name in by_real_path.values()],
@@ -114,18 +135,22 @@ def settle(given: dict[str, Any]) -> Options:
     return options
 
 
-def checked(name: str, value: Any) -> Any:
-    if name not in FIELDS:
-        raise TypeError(f"run_loop() has no option {name!r}")
-    flag, kind = flag_of(name), FIELDS[name].type
+def checked(name: str, value: Any, kind: Any) -> Any:
+    flag = flag_of(name)
     if kind is bool:
+        if not isinstance(value, int):
+            raise InputError(f"{name} must be True or False, not {value!r}.")
         return bool(value)
     if kind is str:
-        return str(value)
+        if not isinstance(value, (str, os.PathLike)):
+            advice = " A function goes in checks=[...]." if callable(value) else ""
+            raise InputError(f"{name} must be text, not {value!r}.{advice}")
+        return os.fspath(value)
     if kind == Sequence[str]:
         if name == "file" and value == "":  # as state.json has it when there is none
             return []
-        items = [str(item) for item in (value if isinstance(value, (list, tuple)) else [value])]
+        items = value if isinstance(value, (list, tuple)) else [value]
+        items = [checked(name, item, str) for item in items]
         if not all(item.strip() for item in items):
             raise InputError(f"{flag} is blank. Give it a value, or leave it out.")
         return list(dict.fromkeys(items))
@@ -145,14 +170,16 @@ def refuse_clashes(options: Options) -> None:
         raise InputError("--max-rounds 0 needs --max-requests, --max-seconds or --max-cost.")
     if options.image and not options.test:
         raise InputError("--image needs a --test command that writes the picture.")
-    if options.review and not options.file:
-        raise InputError("--review needs --file: the file to judge.")
+    if options.review and not (options.file or options.of_a_change):
+        raise InputError("--review needs something to judge: --file, --staged or --since.")
+    if options.of_a_change and not options.review:
+        raise InputError("--staged and --since go with --review. Add that.")
     if options.effort not in ("", *EFFORTS):
         raise InputError(f"--effort must be one of: {', '.join(EFFORTS)}.")
     if options.encoding:
         check_encoding(options.encoding)
     if "none" in options.checker:
-        if not options.test:
+        if not (options.test or options.checks):
             raise InputError("--checker none needs --test, or nothing would check the file.")
         for_checkers = (options.min_score, options.min_gain, options.image, options.write_tests)
         if len(options.checker) > 1 or any(for_checkers):

@@ -2,7 +2,10 @@
 
 import ast
 import gc
+import threading
 import warnings
+
+ONE_AT_A_TIME = threading.RLock()  # warnings and the collector belong to the whole process
 
 
 def parse_python(source: str) -> ast.Module:
@@ -11,12 +14,12 @@ def parse_python(source: str) -> ast.Module:
     So is the collector. It may finalise an earlier run's SDK client in mid-parse, and on
     some versions of Python that breaks the parse with a SystemError.
     """
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+    with ONE_AT_A_TIME, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
             return ast.parse(source)
-    finally:
-        if collecting:
-            gc.enable()
+        finally:
+            if collecting:
+                gc.enable()

@@ -1,36 +1,164 @@
-"""state.json: what is in it, and how it is written and read. docs/files.md describes it."""
+"""The state of a run: plain JSON, and the type of each key. docs/files.md describes it."""
 
-import copy
-import json
-import os
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
-from .errors import InputError
-from .files.disk import write_file
-from .keys import hide_keys
-from .run.formats import BLANK_ROUND, BLANK_STATE, FORMAT, upgraded
-from .text import Files, load_json
+import loop
 
-State = dict[str, Any]
-Round = dict[str, Any]
-Candidate = str | Files  # one file is its text, and several are their texts by name
+from .place import at
+from .text import Files
+
 HOME = Path(".loop")
+Candidate = str | Files  # one file is its text, and several are their texts by name
 
 
-def new_state(task: str) -> State:
-    return {**copy.deepcopy(BLANK_STATE), "task": task, "session": os.urandom(16).hex()}
+class Finding(TypedDict):
+    """What one Checker made of a file."""
+
+    passed: None | bool  # None if it was unclear
+    feedback: str
+    score: None | float
 
 
-def blank_round() -> Round:
-    return copy.deepcopy(BLANK_ROUND)
+class Trial(TypedDict, total=False):
+    """One example, or one of a Checker's checks, and how it went."""
+
+    passed: None | bool  # None if it was not run
+    said: str  # what happened, in words
+    example: str  # an example: its text,
+    call: str  # what it calls,
+    got: str  # what the draft gave,
+    gate: bool  # and whether a draft has to pass it
+    source: str  # a check: its code,
+    by: str  # the Checker that wrote it,
+    proof: bool  # and whether its failure bore out a rejection
+
+
+class Question(TypedDict, total=False):
+    """A case that the task leaves open."""
+
+    call: str
+    result: str
+    original: str  # what the user's own file does, if that differs
+
+
+class Record(TypedDict):
+    """What models have said, by role. A round has one, and the state has the Tester's."""
+
+    replies: dict[str, str]  # all that was paid for
+    models: dict[str, str]  # the model that really answered
+    asked: dict[str, str]  # a fingerprint of each request, for --again
+    reused: list[str]  # the replies that --again took from the run before
+
+
+class Round(Record):
+    number: int
+    maker_output: str
+    candidate: Candidate  # the file in the Maker's reply
+    checker_feedback: str
+    result: str
+    evidence: str  # what the Checkers were told besides the file
+    height: int  # how many rungs it passed
+    stopped_by: str  # the rung that said no
+    failure: str  # a fingerprint of what went wrong before any review
+    hearing: bool  # no Maker was asked: the file was judged as it stood
+    fresh: bool  # the Maker was shown none of its earlier code
+    missed: bool  # the Maker's edits did not apply
+    blocked: str  # the Maker's reason for giving up
+    dispute: str  # the Maker's answer to an objection
+    dropped: str  # what the candidate lost of the original
+    examples: list[Trial]
+    objections: list[Trial]  # the checks that earlier drafts failed, run on this one
+    tested: bool  # tests that can fail have passed
+    hollow: str  # why the tests' pass is no evidence
+    tester: str  # how the Tester's tests went
+    verdicts: dict[str, Finding]
+    score: None | float  # the lowest that a Checker gave
+    checks: list[Trial]  # those that the Checkers wrote in this round
+    questions: list[Question]
+    said: dict[str, str]  # the words of each check that the user added, by its name
+
+
+class Turn(TypedDict):
+    """A place in a run where the user stepped in."""
+
+    after: int  # this many rounds had been played
+    hint: str
+    edited: bool  # the user had changed a file
+    start: Candidate  # what work goes on from, if not the last round's file
+    hearing: bool  # other Checkers or tests see the latest file first
+    baseline: str
+    unfinished: dict[str, str]  # by role: replies of a round that this turn made void
+
+
+class Usage(TypedDict):
+    requests: int
+    tokens: int
+    cost: float
+    priced: bool
+    seconds: float
+
+
+class State(Record):
+    format_version: int
+    task: str
+    name: str  # of the file that the Maker writes; several are joined by commas
+    options: dict[str, Any]
+    status: str
+    reason: str
+    basis: list[str]  # what an approval rests on
+    total_rounds: int
+    rounds: list[Round]
+    pending: Round  # the round under way; {} between rounds
+    turns: list[Turn]
+    usage: Usage
+    baseline: str  # how the user's own files did in the tests
+    start: Files  # the user's files as the run began from them
+    change: str  # with --staged or --since: the diff under review
+    original: str  # the name, in kept/, of the user's first file as it was
+    left: dict[str, str]  # a fingerprint of each of the user's files, to notice their edits by
+    undo: dict[str, Any]  # how to put the user's files right if we die during a test
+    judge: dict[str, str]  # what decides on a file, to notice a change of it by
+    tests: dict[str, Any]  # what is known of the test commands
+    own_checks: list[str]  # the names of those given as checks=[...]
+    prompts: dict[str, str]  # the prompts and settings of loop.py, and each prompt file
+    again: dict[str, Any]  # with --again: the run before, and what has changed since
+    chose_model: bool
+    session: str  # keeps a run with one provider, and so with its cache
+    notes: list[str]
+    folder: str
+    best_candidate: str
+    kept_checks: str  # the test file that holds the Checkers' checks
+    reported: str  # the ending that REPORT.md tells of
+
+
+Ask = Callable[..., str]  # call_agent, with the client and the model filled in
+Check = Callable[[State, Round, Ask], loop.Verdict]
+NO_ROUND: Callable[[], Any] = dict  # what `pending` holds between rounds
+keys_of = functools.cache(get_type_hints)
+
+
+def blank(kind: Any) -> Any:
+    """The empty value of a type: "", 0, [] and so on. A union takes its first member's."""
+    if is_typeddict(kind):
+        return {key: blank(each) for key, each in keys_of(kind).items()}
+    if isinstance(kind, UnionType):
+        return blank(get_args(kind)[0])
+    return (get_origin(kind) or kind)()
 
 
 def note(state: State, text: str) -> None:
     """Something that the user must not miss. It is said at the end of the run."""
     if text not in state["notes"]:
         state["notes"].append(text)
+
+
+def records_in(state: State) -> list[Record]:
+    """Everything that holds replies, in the order in which they came."""
+    return [state, *state["rounds"], *filter(None, [state["pending"]])]
 
 
 def names_in(state: State) -> list[str]:
@@ -49,49 +177,9 @@ def candidate_of(files: Files) -> Candidate:
 
 def copies_of(state: State, this: Round) -> Iterator[tuple[str, Path]]:
     """Where each file of a round's candidate is saved."""
-    stem, names = Path(state["folder"], f"round-{this['number']}"), names_in(state)
+    stem, names = at(state["folder"], f"round-{this['number']}"), names_in(state)
     for number, name in enumerate(names, 1):
         if len(names) == 1:
             yield name, stem.with_suffix(Path(name).suffix)
         else:
             yield name, stem / f"{number}-{Path(name).name}"
-
-
-def run_folders(home: Path = HOME) -> dict[int, Path]:
-    return {int(p.name[4:]): p for p in home.glob("run-*") if p.name[4:].isdecimal()}
-
-
-def new_folder() -> Path:
-    folder = HOME / f"run-{max(run_folders(), default=0) + 1:03}"
-    folder.mkdir()
-    return folder
-
-
-def store(state: State, encoded: list[str] | None = None) -> None:
-    """Write state.json. A finished round never changes, so `encoded` remembers its JSON."""
-    encoded = [] if encoded is None else encoded
-    encoded += [hide_keys(as_json(this)) for this in state["rounds"][len(encoded) :]]
-    rest = {key: value for key, value in state.items() if key != "rounds"}
-    rest["pending"] = state["pending"] and {**BLANK_ROUND, **state["pending"]}
-    text = f'{hide_keys(as_json(rest))[:-1]}, "rounds": [{", ".join(encoded)}]}}'
-    write_file(Path(state["folder"], "state.json"), text.encode())
-
-
-def as_json(value: Any, indent: int | None = None) -> str:
-    return json.dumps(value, indent=indent, default=str)  # an edit to loop.py may store anything
-
-
-def last_state(home: Path = HOME) -> State:
-    """The state of the latest run in a folder. One that is not sound is left alone."""
-    paths = [folder / "state.json" for _, folder in sorted(run_folders(home).items())]
-    path = next((path for path in paths[::-1] if path.exists()), None)
-    if not path:
-        raise InputError("There is no run to resume in this folder. Start one with a task.")
-    stored = load_json(path.read_text("utf-8-sig", errors="replace"))
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{path} is from a newer loop.py (format {version}). Upgrade to resume.")
-    if not (state := upgraded(stored, path.parent)):
-        advice = "It was left untouched. Start a new run; its candidates are still in that folder."
-        raise InputError(f"{path} is damaged. {advice}")
-    return {**state, "folder": path.parent.as_posix()}

@@ -1,12 +1,7 @@
-"""Turns: the places in a run where the user gave a hint, edited a file or changed the judge."""
+"""Where the present line of work began: at a hint, an edit, other Checkers or a fresh start."""
 
-import copy
-from typing import Any
+from .state import NO_ROUND, Candidate, Round, State, Turn, blank
 
-from .run.formats import BLANK_TURN
-from .state import Candidate, Round, State
-
-Turn = dict[str, Any]
 GAVE_UP = ("stuck", "blocked", "max_rounds_reached")
 
 
@@ -15,15 +10,15 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
     approved, pending = is_approved(state), state["pending"]
     if not (hint or edited is not None or (new_judge and not approved)):
         return None
-    turn = {**copy.deepcopy(BLANK_TURN), "after": len(state["rounds"]), "hint": hint}
+    turn: Turn = blank(Turn) | {"after": len(state["rounds"]), "hint": hint}
     if edited is not None:
-        turn.update(edited=True, start=edited)
+        turn["edited"], turn["start"] = True, edited
     elif hint and approved:  # the reviews of that file are no feedback on the follow-up
         turn["start"] = state["rounds"][-1]["candidate"]
     elif hint and pending and not pending["hearing"]:
         turn["start"] = pending["candidate"]
     if hint or turn["edited"]:  # what was said of another task, or another file, is void
-        turn["unfinished"], state["pending"] = pending.get("replies", {}), {}
+        turn["unfinished"], state["pending"] = pending.get("replies", {}), NO_ROUND()
     else:
         turn["hearing"] = state["status"] in GAVE_UP and bool(latest(state, ""))
     state["turns"].append(turn)
@@ -39,20 +34,22 @@ def hints(state: State) -> list[str]:
 
 
 def last_turn(state: State, having: str = "") -> Turn:
-    turns = (turn for turn in state["turns"][::-1] if not having or turn[having])
-    return next(turns, BLANK_TURN)
+    turns = (turn for turn in state["turns"][::-1] if not having or turn.get(having))
+    return next(turns, blank(Turn))
 
 
 def since_turn(state: State, having: str = "") -> list[Round]:
-    return list(state["rounds"][last_turn(state, having)["after"] :])
+    return state["rounds"][last_turn(state, having)["after"] :]
 
 
 def origin(state: State, first: Candidate) -> tuple[Candidate, list[Round]]:
-    """Where the present line of work began, and its rounds so far."""
-    for turn in state["turns"][::-1]:
+    """The file that work went on from, and the rounds since then that the Maker is told of."""
+    start, rounds = first, state["rounds"]
+    for turn in state["turns"]:
         if turn["start"] or turn["edited"]:
-            return turn["start"], state["rounds"][turn["after"] :]
-    return first, list(state["rounds"])
+            start, rounds = turn["start"], state["rounds"][turn["after"] :]
+    fresh = [n for n, this in enumerate([*rounds, state["pending"]]) if this.get("fresh")]
+    return start, rounds[max(fresh, default=0) :]
 
 
 def latest(state: State, first: Candidate) -> Candidate:

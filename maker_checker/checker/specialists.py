@@ -6,6 +6,7 @@ import loop
 
 from ..errors import InputError
 from ..files.encoding import read_prompt
+from ..place import at
 
 CHECKERS = {
     "facts": "Compare every number, name and claim with the sources. Redo the sums.",
@@ -15,6 +16,8 @@ CHECKERS = {
     "safety": "Look for injection, leaked secrets, lost data and unchecked input.",
     "completeness": "Find each thing that the task asks for. Stubs count as missing.",
 }
+CONCRETE = """
+Reject only for a concrete defect, and show where it is. If you find none, approve."""
 
 
 def prompt_for(name: str, encoding: str) -> str:
@@ -22,8 +25,8 @@ def prompt_for(name: str, encoding: str) -> str:
     if name in ("review", "self"):
         return ""
     if name in CHECKERS:
-        prompt = f"You are the {name} Checker, and judge nothing else. {CHECKERS[name]}"
-    elif os.path.exists(name):
+        prompt = f"You are the {name} Checker, and judge nothing else. {CHECKERS[name]}{CONCRETE}"
+    elif os.path.exists(at(name)):
         prompt = read_prompt(name, "--checker", encoding)
     else:
         known = ", ".join(["review", *CHECKERS, "self", "none"])

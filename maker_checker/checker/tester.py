@@ -12,7 +12,7 @@ from ..fences import blocks_in
 from ..files.disk import write_file
 from ..files.workspace import Workspace
 from ..place import at
-from ..state import Round, State, files_of, names_in, note
+from ..state import Ask, Round, State, files_of, names_in, note
 from ..text import Files, paragraphs, source_of, two_ends
 from .claims import claims_in, try_claims
 
@@ -24,7 +24,7 @@ Use unittest and the standard library only. Test what the task states and nothin
 Reply with one fenced Python block."""
 
 
-def ask_the_tester(state: State, ask: loop.Ask, model: str) -> None:
+def ask_the_tester(state: State, ask: Ask, model: str) -> None:
     """The Tester never sees the code, so it cannot copy the code's mistakes."""
     modules = ", ".join(Path(name).stem for name in names_in(state) if name.endswith(".py"))
     message = loop.user(f"Task: {state['task']}", f"Import the module as {modules}.")

@@ -49,12 +49,6 @@ def lesson_first(read_verdict: Reader) -> Reader:
     return reading
 
 
-def plain_verdict(reply: str) -> bool | None:
-    """The package's reading alone."""
-    passed, remarks = verdict_and_remarks(reply)
-    return None if passed and gives_doubt(remarks) else passed
-
-
 # ---- The opening -----------------------------------------------------------------------
 
 BLOCK = re.compile(r"^ *(```|~~~).*?(^ *\1|\Z)", re.S | re.M)

@@ -4,27 +4,46 @@ from collections.abc import Callable, Sequence
 
 import loop
 
-from ..state import Round, State
+from ..state import Ask, Check, Round, State
 from ..text import paragraphs
 from ..turns import since_turn
 
-Check = Callable[[State, Round, loop.Ask], loop.Verdict]
-BEFORE_REVIEW = ("file", "syntax", "examples", "tests")
+Rung = tuple[str, Check]
+BEFORE_REVIEW = ("file", "syntax", "examples", "objections", "tests")
 
 
 def ladder(
-    wrapped: dict[Check, tuple[str, Check]],
-    free: Sequence[tuple[str, Check]],
-    tick: Callable[[], None],
+    wrapped: dict[Check, Rung], free: list[Rung], added: Sequence[Check], tick: Callable[[], None]
 ) -> list[Check]:
-    """loop.CHECKS in its own order. The free rungs follow the two that read the file."""
-    own = [wrapped.get(each) or (getattr(each, "__name__", "check"), each) for each in loop.CHECKS]
-    place = max((n + 1 for n, (name, _) in enumerate(own) if name in ("file", "syntax")), default=0)
-    return [rung(name, check, tick) for name, check in [*own[:place], *free, *own[place:]]]
+    """loop.CHECKS in its own order. The `free` rungs follow the two that read the file, and
+    the checks that a program has `added` come just before the Checker.
+    """
+    rungs = [wrapped.get(check) or users_own(check) for check in loop.CHECKS]
+    names = [name for name, _ in rungs]
+    review = names.index("review") if "review" in names else len(names)
+    rungs[review:review] = map(users_own, added)
+    read = max((n + 1 for n, (name, _) in enumerate(rungs) if name in BEFORE_REVIEW), default=0)
+    rungs[read:read] = free
+    return [climbed(name, check, tick) for name, check in rungs]
 
 
-def rung(name: str, check: Check, tick: Callable[[], None]) -> Check:
-    def climbing(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
+def name_of(check: object) -> str:
+    return getattr(check, "__name__", "check")
+
+
+def users_own(check: Check) -> Rung:
+    """A round has room for one feedback, so each such check's words are also kept by its name."""
+
+    def remembered(state: State, this: Round, ask: Ask) -> loop.Verdict:
+        verdict = check(state, this, ask)
+        this["said"][name_of(check)] = str(verdict.feedback or "")
+        return verdict
+
+    return name_of(check), remembered
+
+
+def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:
+    def climbing(state: State, this: Round, ask: Ask) -> loop.Verdict:
         if name != "file":  # a reply that is paid for is always read
             tick()
         verdict = check(state, this, ask)
@@ -45,13 +64,17 @@ def appealed_against(state: State, this: Round) -> Round | None:
         return None
     same = [r for r in state["rounds"] if r["candidate"] == this["candidate"]]
     last = next((r for r in same[::-1] if r["stopped_by"] != "repeat"), None)
-    return last if last and last["stopped_by"] in ("examples", "review") else None
+    return last if last and can_be_disputed(last) else None
+
+
+def can_be_disputed(this: Round) -> bool:
+    return this["stopped_by"] in ("examples", "objections", "review")
 
 
 def is_new(resumed_after: int) -> Check:
     """Asking again until some Checker says yes is not review."""
 
-    def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
+    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
         if appealed_against(state, this):
             return loop.Verdict(True)
         for earlier in since_turn(state):
@@ -64,7 +87,7 @@ def is_new(resumed_after: int) -> Check:
                 )
                 words = paragraphs(this["dispute"] and refusal, again, earlier["checker_feedback"])
                 return loop.Verdict(False, words)
-        this["dispute"] = ""  # no objection stood, so this is a hearing like any other
+        this["dispute"] = ""  # no objection stood, so this is a review like any other
         return loop.Verdict(True)
 
     return check

@@ -22,10 +22,12 @@ def stop_rules(guardrails: bool) -> list[Rule]:
 
 def recent(rule: Rule) -> Rule:
     """A hint renews the rounds. Any turn earns one round, and wipes what was stuck."""
-    since = "hint" if rule is loop.out_of_rounds else ""
+    is_the_cap = rule is loop.out_of_rounds
 
     def asking(state: State) -> Ending:
-        return rule({**state, "rounds": since_turn(state, since)}) if since_turn(state) else None
+        if not since_turn(state) or (is_the_cap and not state["options"]["max_rounds"]):
+            return None
+        return rule({**state, "rounds": since_turn(state, "hint" if is_the_cap else "")})
 
     return asking
 
@@ -40,7 +42,9 @@ def times_seen(rounds: list[Round]) -> int:
     if not rounds:
         return 0
     last = rounds[-1]
-    same_failure = sum(r["failure"] == last["failure"] for r in rounds if r["failure"])
+    # An example that fails with another result may be progress, so its result counts too.
+    failures = [(r["failure"], r["examples"]) for r in rounds if r["failure"]]
+    same_failure = failures.count((last["failure"], last["examples"]))
     attempts = [r["candidate"] or r["maker_output"] for r in rounds]
     return max(same_failure, attempts.count(attempts[-1]))
 
@@ -52,7 +56,8 @@ def going_in_circles(state: State) -> Ending:
     if not last["candidate"]:
         why = last["checker_feedback"].partition("\n")[0]
         return "stuck", f"The Maker's reply was of no use a third time. {why}"
-    failure = "failing example" if last["stopped_by"] == "examples" else "test failure"
+    kinds = {"examples": "failing example", "objections": "failing check"}
+    failure = kinds.get(last["stopped_by"], "test failure")
     return "stuck", f"The same {failure if last['failure'] else 'rejected file'} came a third time."
 
 

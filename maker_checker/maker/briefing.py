@@ -1,16 +1,17 @@
 """What the Maker is told beyond the lesson: how to answer, and what to bear in mind."""
 
-import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import loop
 
-from ..checks.stop_rules import times_seen
-from ..run.formats import BLANK_ROUND
-from ..state import Candidate, Round, State, blank_round, files_of
+from ..checks.ladder import can_be_disputed
+from ..console import say
+from ..state import Ask, Candidate, Record, Round, State, blank, files_of, keys_of
 from ..text import paragraphs
 from ..turns import hearing_is_due, last_turn, latest, origin, since_turn
+from .fresh import repair_has_failed, what_goes_along
 
 LONG_FILE = 80  # lines; a longer file is changed by edits
 FITS_A_REPLY = 30_000  # characters, unless --max-tokens says otherwise
@@ -27,16 +28,22 @@ the old line, copied exactly, with its indentation
 the new line
 >>>>>>> REPLACE
 ```"""
-SEVERAL_FILES = """\
-You may change {names}, and no other path. Send only those that you change.
-Put a whole file in a fenced block, with its path on the line above."""
-NEW_FILE = "The file is solution.py, unless the task asks for a language other than Python."
+SEVERAL_FILES = "You may change {}, and no other path. Send only those that you change."
+WHOLE_FILES = "Put each whole file in a fenced block of its own, with its path on the line above."
+NEW_FILES = "A file that does not exist yet comes whole, in a fenced block under its path."
+NEW_FILE = "The file is {}, unless the task asks for a language other than Python."
 FAIR_PLAY = "Do not special-case the tests or change any other file."
-WAY_OUT = "If the task contradicts itself or the tests, reply only BLOCKED: and the reason."
-APPEAL = "If you are sure that the objection is wrong, reply only DISPUTE: and the reason."
-TRY_ANOTHER_WAY = "This is the second time that the same failure has come. Try another approach."
+# A small model reaches for any way out that it is shown. So each is offered late, and after
+# the way that it should take.
+APPEAL = """\
+As an exception, if your file is right and the feedback is wrong about what the task needs, \
+send the file unchanged, under a line that gives DISPUTE: and the reason."""
+WAY_OUT = """\
+As a last resort, if no file at all could do what is asked, send none: write BLOCKED: and \
+name the two demands that contradict each other."""
 FOLLOW_UP = "Change the file so that it also does what the user added last."
 NO_MAKER = "(No Maker was asked. The file is judged as it stands.)"
+AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of its earlier code."
 
 
 @dataclass(frozen=True)
@@ -48,26 +55,34 @@ class Maker:
     guardrails: bool
     max_tokens: int | None
     review_only: bool
+    test_lines: Callable[[], set[str]]
 
-    def __call__(self, state: State, ask: loop.Ask) -> str:
-        this = state["pending"]  # all but what was paid for is worked out again
-        paid = {key: this[key] for key in ("number", "replies", "models") if key in this}
-        this.update({**blank_round(), **paid})
+    def __call__(self, state: State, ask: Ask) -> str:
+        this: Any = state["pending"]  # all but what was paid for is worked out again
+        paid = {key: this[key] for key in ("number", *keys_of(Record)) if key in this}
+        this |= blank(Round) | paid
         if self.review_only or hearing_is_due(state):
             this["hearing"] = True
             return NO_MAKER
+        # A reply that a stored run has paid for is read as the answer to what was asked then.
+        if self.guardrails and repair_has_failed(state, self.test_lines):
+            this["fresh"] = "Maker" in this["asked"] or "Maker" not in this["replies"]
+        if this["fresh"]:
+            say(f"\n{AFRESH}", "yellow")
         return self.make(state, ask)
 
-    def make(self, state: State, ask: loop.Ask) -> str:
+    def make(self, state: State, ask: Ask) -> str:
         def as_prompted(role: str, prompt: str, *rest: Any, **settings: Any) -> str:
             return ask(
                 role, self.prompt if self.prompt and role == "Maker" else prompt, *rest, **settings
             )
 
         start, rounds = origin(state, self.first)
-        rules = paragraphs(*self.reminders(state, rounds), *self.rules(state, rounds))
+        past = what_goes_along(state, start) if state["pending"]["fresh"] else ""
+        form = [self.form(state, rounds), self.ways_out(state, rounds)]
+        rules = paragraphs(*self.reminders(state, rounds), past, *form)
         begun: Any = start  # several files are shown one by one
-        return loop.make({**state, "rounds": rounds}, as_prompted, rules, begun)
+        return str(loop.make({**state, "rounds": rounds}, as_prompted, rules, begun))
 
     def conversation(self, state: State) -> tuple[str, list[dict[str, Any]]]:
         """The system prompt and the messages that the Maker gets in this round."""
@@ -93,45 +108,39 @@ class Maker:
             words.append(baseline)
         elif older and drafts[-1]["stopped_by"] == "syntax":  # that draft has fixed nothing
             words += ["This still holds too:", older.pop()["checker_feedback"]]
-        told = {gist(this["checker_feedback"]) for this in drafts[-1:]}
-        past = [
-            line for r in older[-REMINDERS:] if (line := gist(r["checker_feedback"])) not in told
-        ]
-        if past:
-            lines = [f"- {line}" for line in dict.fromkeys(past)]
-            words.append(
-                "\n".join(["Earlier drafts had these faults. Do not undo the cures:", *lines])
-            )
-        if self.guardrails and times_seen(since_turn(state)) == 2:
-            words.append(TRY_ANOTHER_WAY)
+        told = set(map(gist, drafts[-1:]))
+        if past := [f"- {line}" for line in map(gist, older[-REMINDERS:]) if line not in told]:
+            title = "Earlier drafts had these faults. Do not undo the cures:"
+            words.append("\n".join([title, *dict.fromkeys(past)]))
         if turn["hint"] and turn["start"] and not drafts:
             words.append(FOLLOW_UP)
-        return words
+        return [*words, FAIR_PLAY if state["options"]["test"] else ""]
 
-    def rules(self, state: State, rounds: list[Round]) -> list[str]:
-        """The ways out come first, and the form of a reply last, where a model heeds it most."""
+    def ways_out(self, state: State, rounds: list[Round]) -> str:
+        """BLOCKED waits for red tests, which cannot be disputed, or for a dispute that was lost."""
+        last = rounds[-1] if rounds else blank(Round)
+        dead_end = any(r["stopped_by"] == "tests" or r["dispute"] for r in since_turn(state))
+        may_appeal = can_be_disputed(last) and not last["dispute"]
+        return paragraphs(APPEAL * may_appeal, WAY_OUT * (dead_end and self.guardrails))
+
+    def form(self, state: State, rounds: list[Round]) -> str:
+        """How to answer: with a whole file, with several, or with edits."""
         files = files_of(state, latest(state, self.first))
         long = [name for name, text in files.items() if is_long(text)]
         room = 3 * self.max_tokens if self.max_tokens else FITS_A_REPLY
         missed_twice = sum(this["missed"] for this in rounds[-2:]) == 2
         edits = long and not (missed_twice and sum(len(files[name]) for name in long) <= room)
-
-        words = [FAIR_PLAY] if state["options"]["test"] else []
-        # A small model that has a fault to find in a long file takes the way out at once.
-        if self.guardrails and (rounds or not edits):
-            words.append(WAY_OUT)
-        last = rounds[-1] if rounds else BLANK_ROUND
-        if last["stopped_by"] in ("examples", "review") and not last["dispute"]:
-            words.append(APPEAL)
-
-        several = len(files) > 1
-        form = EDIT_RULES.format(path=f"{long[0]}\n" * several) if edits else loop.FILE_RULES
-        if several:
-            form = f"{SEVERAL_FILES.format(names=', '.join(files))} {form}"
-        elif not edits:
-            named = state["options"]["file"] or any(files.values())
-            form = f"The file is {state['name']}. {form}" if named else f"{NEW_FILE} {form}"
-        return ["\n".join(words), form]
+        if len(files) > 1:
+            which = SEVERAL_FILES.format(", ".join(files))
+            if not edits:
+                return f"{which} {WHOLE_FILES}"
+            new = "" if all(files.values()) else NEW_FILES
+            return paragraphs(which, EDIT_RULES.format(path=f"{long[0]}\n"), new)
+        if edits:
+            return paragraphs(f"The file is {state['name']}.", EDIT_RULES.format(path=""))
+        named = state["options"]["file"] or any(files.values()) or not state["name"].endswith(".py")
+        which = f"The file is {state['name']}." if named else NEW_FILE.format(loop.OUTPUT_FILE)
+        return f"{which} {loop.FILE_RULES}"
 
 
 def is_long(text: str) -> bool:
@@ -139,11 +148,12 @@ def is_long(text: str) -> bool:
     return lines > LONG_FILE or (lines > 10 and len(text) > 80 * LONG_FILE)
 
 
-def gist(feedback: str) -> str:
+def gist(this: Round) -> str:
     """A review says what is wrong at its start, and a test's output at its end."""
-    lines = [line for line in feedback.split("\n") if line.strip("`= ")]
-    text = " ".join(" ".join(lines).split())
-    if feedback.startswith("The test command"):
-        return text if len(text) <= REMINDER_LENGTH else f"...{text[-REMINDER_LENGTH:]}"
-    text = re.sub(r"^\W*REJECTED\W*", "", text)
-    return text if len(text) <= REMINDER_LENGTH else f"{text[:REMINDER_LENGTH]}..."
+    lines = [line for line in this["checker_feedback"].split("\n") if line.strip("`= ")]
+    text = " ".join(" ".join(lines).split()).lstrip("*# ").removeprefix("REJECTED").lstrip("*:. ")
+    if len(text) <= REMINDER_LENGTH:
+        return text
+    if this["stopped_by"] == "tests":
+        return f"...{text[-REMINDER_LENGTH:]}"
+    return f"{text[:REMINDER_LENGTH]}..."

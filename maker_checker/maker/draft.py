@@ -1,24 +1,20 @@
-"""The first two rungs: the reply gives files that can be saved, and they parse."""
+"""The first rung: the Maker's reply gives files that can be saved, or takes a way out."""
 
-import contextlib
 import re
-import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 import loop
 
-from ..checks.ladder import Check
-from ..checks.syntax import syntax_problem
+from ..checks.ladder import appealed_against
 from ..errors import NoFile
 from ..files.disk import write_file
-from ..files.languages import language_of, suffix_for
+from ..files.languages import suffix_for
 from ..files.workspace import Workspace
-from ..state import Candidate, Round, State, candidate_of, copies_of, files_of, names_in
+from ..state import Ask, Candidate, Check, Round, State, candidate_of, copies_of, files_of, names_in
 from ..text import Files, digest
 from ..turns import latest
 from .dropped import what_went
-from .reading import Miss, blocked_reason, dispute_reason, read_reply
+from .reading import Miss, blocked_reason, dispute_reason, holds_edits, read_reply, refuse_unfit
 
 CUT_OFF = "the reply was cut off at the limit on its length (--max-tokens), so write less"
 LOST = (
@@ -27,27 +23,24 @@ LOST = (
 )
 
 
+class Vetoed(NoFile):
+    """An edited has_a_file said no, in words of its own."""
+
+
 def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Check:
-    def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
-        reply, names = this["maker_output"], names_in(state)
+    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
         standing = first if review_only else latest(state, first)
-        if not (this["hearing"] or reply.endswith(loop.CUT_OFF)):
-            this["blocked"], this["dispute"] = (
-                blocked_reason(reply, names),
-                dispute_reason(reply, names),
-            )
-        if this["blocked"]:
-            return loop.Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
         try:
-            files, whole = files_in(state, this, standing)
-            for name, text in files.items():
-                verdict, files[name] = as_the_lesson_reads(state, this, ask, text)
-                if not verdict.passed:
-                    return verdict
+            files, whole = files_or_way_out(state, this, ask, standing)
+            if this["blocked"]:
+                return loop.Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
             encoded = workspace.encode(files)
             refuse_loss(state, this, workspace, files, whole)
         except NoFile as problem:
-            this.update(missed=isinstance(problem, Miss), failure=digest(str(problem)), dispute="")
+            this["missed"], this["failure"] = isinstance(problem, Miss), digest(str(problem))
+            this["candidate"] = this["dispute"] = ""
+            if isinstance(problem, Vetoed):
+                return loop.Verdict(False, str(problem))
             reason = str(problem) if "\n" in str(problem) else f"{str(problem).rstrip('.')}."
             return loop.Verdict(False, f"Nothing was saved: {reason}")
         this["candidate"] = candidate_of(files)
@@ -59,41 +52,63 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
     return check
 
 
-def files_in(state: State, this: Round, standing: Candidate) -> tuple[Files, list[str]]:
-    """All the files after this round's reply, and the names of those that came whole."""
-    reply = this["maker_output"]
-    if this["dispute"] and not any(r["candidate"] == standing != "" for r in state["rounds"]):
-        raise NoFile("there is no objection to dispute yet, so send the file")
-    if this["hearing"] or this["dispute"]:
-        return dict(files_of(state, standing)), []
+def files_or_way_out(
+    state: State, this: Round, ask: Ask, standing: Candidate
+) -> tuple[Files, list[str]]:
+    """All the files after this round, and the names of those that came whole."""
+    reply, names = this["maker_output"], names_in(state)
+    if this["hearing"]:
+        return files_of(state, standing), []
     if reply.endswith(loop.CUT_OFF):
         raise NoFile(CUT_OFF)
-    if not (state["options"]["file"] or standing):
-        commands = " ".join(state["options"]["test"])
-        tested = bool(state["options"]["write_tests"] or re.search(r"\bpy|\.py\b", commands))
-        state["name"] = Path(state["name"]).stem + suffix_for(state["task"], reply, tested)
-    files, whole = read_reply(reply, files_of(state, standing))
-    if not any(files.values()):
-        raise NoFile("the file would be empty")
+    blocked, disputed = blocked_reason(reply, names), dispute_reason(reply, names)
+    drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
+    try:
+        files, whole = files_in(state, this, ask, standing)
+    except NoFile:
+        if blocked:
+            this["blocked"] = blocked
+            return {}, []
+        if not disputed:
+            raise
+        if not drafts:
+            raise NoFile("there is no objection to dispute yet, so send the file") from None
+        files, whole = files_of(state, drafts[-1]), []
+
+    # A new file is a draft, whatever word stands above it. One that has been judged is disputed.
+    this["candidate"] = candidate_of(files)
+    if this["candidate"] in drafts:
+        this["dispute"] = disputed or blocked
+    if blocked and this["candidate"] in [*drafts, standing] and not appealed_against(state, this):
+        this.update({"blocked": blocked, "dispute": "", "candidate": ""})
     return files, whole
 
 
-def as_the_lesson_reads(
-    state: State, this: Round, ask: loop.Ask, text: str
-) -> tuple[loop.Verdict, str]:
-    """Hand loop.has_a_file the file as a well-formed reply, and take what it makes of it."""
-    if not text.strip():
-        return loop.Verdict(True), text
-    fence = loop.fenced(text).partition("\n")[0]
-    added = "" if text.endswith("\n") else "\n"
-    trial = {**this, "maker_output": f"{fence}\n{text}{added}{fence}"}
-    return loop.has_a_file(state, trial, ask), trial["candidate"].removesuffix(added)
+def files_in(state: State, this: Round, ask: Ask, standing: Candidate) -> tuple[Files, list[str]]:
+    """The lesson reads the reply first. We read what it gives up on, and what it does not know."""
+    reply, options = this["maker_output"], state["options"]
+    if not (options["file"] or standing) and loop.OUTPUT_FILE.endswith(".py"):
+        tested = options["write_tests"] or re.search(r"\bpy|\.py\b", " ".join(options["test"]))
+        suffix = suffix_for(state["task"], reply, bool(tested))
+        state["name"] = Path(loop.OUTPUT_FILE).with_suffix(suffix).as_posix()
+    files = files_of(state, standing)
+    if len(files) == 1 and not holds_edits(reply, files):
+        verdict = loop.has_a_file(state, this, ask)
+        if verdict.passed:
+            [(name, old)], new = files.items(), str(this["candidate"])
+            refuse_unfit(name, new, old, reply)
+            return {name: new}, [name]
+        if verdict.feedback != loop.NO_FILE:
+            raise Vetoed(verdict.feedback)
+    return read_reply(reply, files)
 
 
 def refuse_loss(
     state: State, this: Round, workspace: Workspace, files: Files, whole: list[str]
 ) -> None:
     """No list of placeholders is complete, so a whole file is compared with the original."""
+    if not any(files.values()):
+        raise NoFile("the file would be empty")
     lost = {}
     for name, text in files.items():
         original = workspace.original(name).text
@@ -103,28 +118,3 @@ def refuse_loss(
     meant = any(r["dropped"] == this["dropped"] for r in state["rounds"])
     if set(lost) & set(whole) and not meant:
         raise NoFile(LOST.format(this["dropped"]))
-
-
-def parses(workspace: Workspace, seconds_left: Callable[[], float]) -> Check:
-    def check(state: State, this: Round, ask: loop.Ask) -> loop.Verdict:
-        files = files_of(state, this["candidate"])
-        for name, text in files.items():
-            if not text and workspace.original(name).data is None:
-                return loop.Verdict(False, f"{name} is still to be written.")
-        for name, data in workspace.encode(files).items():
-            if len(files) > 1 and not this["hearing"] and data == workspace.original(name).data:
-                continue  # the Maker has not touched it
-            if language_of(name) == "python":
-                # What is too deep for Python's parser is named by syntax_problem.
-                with warnings.catch_warnings(), contextlib.suppress(RecursionError, MemoryError):
-                    warnings.simplefilter("ignore")
-                    one = {**this, "candidate": files[name]}
-                    verdict = loop.parses({**state, "name": name}, one, ask)
-                    if not verdict.passed:
-                        return verdict
-            if problem := syntax_problem(name, files[name], data, seconds_left()):
-                which = name if len(files) > 1 else "The file"
-                return loop.Verdict(False, f"{which} does not parse: {problem}")
-        return loop.Verdict(True)
-
-    return check

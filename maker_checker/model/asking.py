@@ -1,17 +1,21 @@
 """`ask`, in layers: who is told what, what is paid for already, and which model answers."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import loop
 
 from ..console import say
-from ..text import paragraphs
+from ..state import Ask, Record, State, records_in
+from ..text import digest, paragraphs
 from .budget import Meter
 from .failures import Failure
+from .thinking import without_reasoning
 from .tries import LINE, Line
 
 FREE_ROUTER = "openrouter/free"
+Shelf = dict[str, list[tuple[str, str]]]  # replies and their models, by the request
 Messages = Sequence[dict[str, Any]]
 Answer = Callable[..., tuple[str, str]]  # like `ask`, but it gives the model's name too
 
@@ -25,7 +29,10 @@ def answering(
     def call(*conversation: Any, **settings: Any) -> tuple[str, str]:
         mine = line._replace(answered_by=[settings["model"]])
         LINE.set(mine)  # for this thread, which ends with this call
-        return loop.call_agent(client, *conversation, **settings), mine.answered_by[-1]
+        try:
+            return loop.call_agent(client, *conversation, **settings), mine.answered_by[-1]
+        except loop.Stop as stop:  # the lesson gives up with a Stop of its own
+            raise stop.__cause__ if isinstance(stop.__cause__, Failure) else stop from None
 
     def answer(*conversation: Any, model: str | None = None, **settings: Any) -> tuple[str, str]:
         first = model or default_model
@@ -46,28 +53,60 @@ def answering(
     return answer
 
 
-def remembering(answer: Answer, meter: Meter, record: Callable[[], dict[str, Any]]) -> loop.Ask:
-    """All there is to --resume: a round is played again, and a stored reply is free."""
-    asked: dict[tuple[Any, str], int] = {}
+def remembering(
+    answer: Answer,
+    meter: Meter,
+    state: State,
+    record: Callable[[], Record],
+    shelf: Shelf,
+    fingerprint: Callable[[str, str], str],
+) -> Ask:
+    """No reply is paid for twice. --resume plays a round again and finds its replies there,
+    and --again finds those of the run before on the `shelf`.
+    """
+    times: Counter[tuple[Any, str]] = Counter()
 
     def ask(role: str, system_prompt: str, messages: Messages, **settings: Any) -> str:
         here = record()
         with meter.lock:  # one role may be asked several things in a round
             turn = here.get("number"), role
-            asked[turn] = asked.get(turn, 0) + 1
-            key = role if asked[turn] == 1 else f"{role} {asked[turn]}"
+            times[turn] += 1
+            key = role if times[turn] == 1 else f"{role} {times[turn]}"
         if key not in here["replies"]:
-            reply, model = answer(role, system_prompt, messages, **settings)
+            how = settings.get("model"), settings.get("temperature"), here.get("candidate")
+            text = "\n".join(str(message["content"]) for message in messages)
+            request = digest(fingerprint(f"{role} {system_prompt} {how}", text))
+            with meter.lock:
+                # A fresh start may repeat the first request. It must not get the first reply.
+                asked = [each for r in records_in(state) for each in r["asked"].values()]
+                stored = shelf.get(request, [])[asked.count(request) :]
+                if stored:
+                    say(f"\n[{role.upper()}, AS LAST TIME]:")
+                    say(f"{stored[0][0]}\n", end="")
+            reply, model = (
+                stored[0] if stored else answer(role, system_prompt, messages, **settings)
+            )
             with meter.lock:
                 meter.check_open()
-                here["replies"][key], here["models"][key] = reply, model
+                here["replies"][key], here["models"][key], here["asked"][key] = (
+                    reply,
+                    model,
+                    request,
+                )
+                here["reused"] += [key] if stored else []
                 meter.save()
-        return str(here["replies"][key])
+        return answer_in(here["replies"][key])
 
     return ask
 
 
-def briefed(ask: loop.Ask, task: str, additions: str) -> loop.Ask:
+def answer_in(reply: str) -> str:
+    """A reply as it came, less any thinking. Nothing else reads what a model thought aloud."""
+    text = reply.removesuffix(loop.CUT_OFF)
+    return without_reasoning(text) + reply[len(text) :]
+
+
+def briefed(ask: Ask, task: str, additions: str) -> Ask:
     """Hints and --context follow the task, at the front, where a provider can cache them."""
     lead = f"Task: {task}"
 

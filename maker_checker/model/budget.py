@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 import loop
@@ -20,9 +21,7 @@ class OutOfBudget(loop.Stop):
 class Meter:
     """`limits` has the --max- options by their last word, and `save` stores the run."""
 
-    def __init__(
-        self, usage: dict[str, Any], limits: dict[str, Any], save: Callable[[], None]
-    ) -> None:
+    def __init__(self, usage: Any, limits: dict[str, Any], save: Callable[[], None]) -> None:
         self.usage, self.limits, self.save = usage, limits, save
         self.started = time.monotonic() - usage["seconds"]
         self.lock = threading.RLock()  # Checkers count and save from their own threads
@@ -88,7 +87,10 @@ class Meter:
             except BaseException as error:
                 errors.append(error)
 
-        threads = [threading.Thread(target=work, args=[n], daemon=True) for n in range(len(jobs))]
+        threads = [
+            threading.Thread(target=copy_context().run, args=[work, n], daemon=True)
+            for n in range(len(jobs))
+        ]
         try:
             for thread in threads:
                 thread.start()

@@ -12,6 +12,7 @@ from ..keys import hide_keys
 from ..text import load_json, two_ends
 
 LONGEST_WAIT = 300  # seconds; if the server asks for more, stop and let the user resume
+USUAL_WAITS = (1, 3, 9)
 PER_MINUTE_WAITS = (5, 15, 45)  # they add up to more than a minute
 SLOW_ADVICE = "If the model is just slow, raise --timeout."
 BUSY_ADVICE = "Try again later, or name a --fallback-model."
@@ -32,7 +33,7 @@ class Failure(loop.Hiccup):
     ) -> None:
         super().__init__(f"{words}\n{advice}")
         self.words, self.advice, self.the_models = words, advice, the_models
-        self.waits = loop.Hiccup.waits if waits is None else waits
+        self.waits = USUAL_WAITS if waits is None else waits
         self.complaint = ""  # the status, the parameter and the words, for dialects.py
         self.model = ""  # the one that was asked
 

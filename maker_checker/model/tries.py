@@ -68,17 +68,22 @@ def refuse_unpaid_retry(meter: Meter, words: str) -> None:
 def try_once(
     ask_once: AskOnce, client: Any, role: str, request: Request, quiet: bool, line: Line
 ) -> str:
+    from httpx import HTTPError
+    from openrouter.errors import OpenRouterError
+
     line.log(line.meter.count_request(), role, request)
     wire = Wire(client, line.meter.check_clock, quiet)
     try:
         reply = ask_once(wire, role, request, quiet)
-    except loop.Stop as stop:
-        if stop.__cause__:
-            raise explain(stop.__cause__) from None
-        if type(stop) is loop.Hiccup:
-            raise Failure(str(stop), the_models=True) from None
-        raise
+    except (HTTPError, OpenRouterError) as error:
+        raise explain(error) from None
+    except loop.Hiccup as hiccup:
+        raise (
+            hiccup if isinstance(hiccup, Failure) else Failure(str(hiccup), the_models=True)
+        ) from None
     finally:
+        if not quiet:
+            say("")
         line.meter.count_usage(wire.usage, finished=bool(wire.finish))
     if reply.endswith(loop.CUT_OFF) and not quiet:
         say(loop.CUT_OFF.strip(), "yellow")

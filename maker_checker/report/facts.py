@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from ..checker.specialists import role_of
-from ..state import Round, State
+from ..state import Round, State, Trial, copies_of
+from ..turns import since_turn
 
 
 def facts(state: State) -> dict[str, str]:
@@ -73,3 +74,38 @@ def findings(this: Round) -> Iterator[tuple[str, str]]:
             head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", verdict["feedback"])
             head = re.sub(r"^\W*REJECTED\W*(Score: \S+\s*)?", "", head)
             yield from ((name, item) for item in [head, *items] if item.strip())
+
+
+def basis_of(state: State) -> list[str]:
+    """What an approval rests on, for programs to read."""
+    if state["status"] != "approved" or not state["rounds"]:
+        return []
+    last = state["rounds"][-1]
+    grounds = {
+        "review": last["verdicts"],
+        "examples": any(example["passed"] for example in last["examples"]),
+        "checks": passed_checks(last),
+        "tests": last["tested"],
+    }
+    return [name for name, holds in grounds.items() if holds] + list(last["said"])
+
+
+def passed_checks(this: Round) -> list[Trial]:
+    """Those of this round's Checkers, and those that earlier drafts had failed."""
+    passed = {t["source"]: t for t in [*this["objections"], *this["checks"]] if t["passed"]}
+    return list(passed.values())
+
+
+def best_round(state: State) -> Round | None:
+    """The saved candidate that got furthest with the task as it now stands."""
+
+    def merit(this: Round) -> tuple[float, ...]:
+        approvals = sum(bool(verdict["passed"]) for verdict in this["verdicts"].values())
+        return this["height"], approvals, this["score"] or 0, this["number"]
+
+    if state["options"].get("review"):
+        return None
+    rounds = [*since_turn(state, "hint"), state["pending"]]
+    drafts = [r for r in rounds if r.get("candidate")]
+    saved = [r for r in drafts if any(copy.exists() for _, copy in copies_of(state, r))]
+    return max(saved, key=merit, default=None)

@@ -4,22 +4,19 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import loop
 
 from ..files.disk import keep, read_bytes, write_file
 from ..keys import hide_keys
-from ..run.formats import upgraded
-from ..state import Round, State
-from ..text import paragraphs
-from ..turns import Turn
+from ..place import at
+from ..state import Round, State, Turn
 from .facts import facts, findings
 
 WritePage = Callable[[str, list[str], State], None]
 LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one line
+FACTS: ContextVar[Callable[[], str]] = ContextVar("facts")
 RUN: ContextVar[tuple[Path, Callable[[str], None]] | None] = ContextVar("run", default=None)
 
 
@@ -33,12 +30,24 @@ def kept_in(folder: Path, tell: Callable[[str], None]) -> Iterator[None]:
         RUN.reset(token)
 
 
+@contextlib.contextmanager
+def facts_on_top(facts: Callable[[], str]) -> Iterator[None]:
+    """Meanwhile REPORT.md opens with these, in place of the lines that the lesson copies."""
+    token = FACTS.set(facts)
+    try:
+        yield
+    finally:
+        FACTS.reset(token)
+
+
 def completed(write_page: WritePage) -> WritePage:
     def writing(name: str, page: list[str], state: State) -> None:
+        if name == "REPORT.md" and (get_facts := FACTS.get(None)):
+            page = ["# Maker-Checker Loop Report", get_facts(), *page[1:] * (page[-1] != "> ")]
         page = [hide_keys(part) for part in (with_details(page, state) if state else page)]
         if not (run := RUN.get()):
-            return write_page(os.path.realpath(name), page, state)
-        (folder, tell), theirs = run, Path(name)
+            return write_page(os.path.realpath(at(name)), page, state)
+        (folder, tell), theirs = run, at(name)
         # A kill can fall between any two steps, so both copies count as our own.
         ours, upcoming = folder / theirs.name, folder / f".next-{theirs.name}"
         outdated = (
@@ -53,25 +62,8 @@ def completed(write_page: WritePage) -> WritePage:
     return writing
 
 
-def remembered(quote: Callable[[str], str]) -> Callable[[str], str]:
-    """STATE.md is rebuilt after each round, mostly from the same text."""
-    cached = lru_cache(maxsize=1024)(quote)
-    return lambda text: cached(str(text))
-
-
-def file_by_file(show: Callable[[str, str], str]) -> Callable[[str, Any], str]:
-    def showing(title: str, text: Any) -> str:
-        if not isinstance(text, dict):
-            return show(title, text)
-        return paragraphs(*(show(name, body) for name, body in text.items()))
-
-    return showing
-
-
 def with_details(page: list[str], state: State) -> list[str]:
     """Each detail goes before the line that it belongs to or, if that was reworded, at the end."""
-    if state.get("format_version") == 1:
-        state = upgraded(state, Path(state.get("folder", ""))) or state
     task = str(state["task"])
     before: dict[tuple[int, str], list[str]] = {}
     for turn in state.get("turns", ()):

@@ -8,8 +8,10 @@ import loop
 
 from ..model.asking import Answer
 from ..model.thinking import without_reasoning
+from ..place import at
 from ..state import State
 from ..text import paragraphs, two_ends
+from . import pages
 from .pages import fact_lines, one_line
 
 MAX_LOG = 60_000  # characters of STATE.md that the Summarizer is shown
@@ -52,5 +54,7 @@ def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop
         credit.append(f"The summary is by {one_line(model)}. The facts above are the loop's own.")
         return without_reasoning(summary)
 
-    loop.write_report(ask, lambda: paragraphs(facts(), *credit))
+    log = at("STATE.md").read_text("utf-8", "replace")
+    with pages.facts_on_top(lambda: paragraphs(facts(), *credit)):
+        loop.write_report(ask, log)
     return failures[0] if failures else None

@@ -12,25 +12,27 @@ from typing import Any
 
 import loop
 
-from ..console import say
+from ..console import complain
 from ..errors import InputError
 
+NEEDED = ("chardet", "pyflakes", "rapidfuzz")
 DISK_ERRORS = ("ENOSPC", "EDQUOT", "EROFS", "EFBIG", "EIO", "EACCES", "EPERM")
 
 
 def ending_for(cause: BaseException) -> tuple[str, str]:
     """A status and a reason. What is nobody's input and no disk's fault shows its traceback."""
     if isinstance(cause, loop.Stop):
-        return cause.status, str(cause)
+        return getattr(cause, "status", "error"), str(cause)
     if isinstance(cause, KeyboardInterrupt):
         return "interrupted", "Stopped by Ctrl-C or a signal."
     if isinstance(cause, InputError):
         return "error", str(cause)
+    if isinstance(cause, ModuleNotFoundError) and cause.name in NEEDED:
+        return "error", f"{cause}. Run: python -m pip install -r requirements.txt"
     if isinstance(cause, OSError) and is_the_disks(cause):
         advice = "Free some disk space, or check the folder's permissions."
         return "error", f"A file could not be written: {cause}\n{advice}"
-    with contextlib.redirect_stdout(sys.stderr):
-        say("".join(traceback.format_exception(cause)), end="")
+    complain("".join(traceback.format_exception(cause)).rstrip())
     advice = "If you have edited loop.py, the traceback shows where; if not, please report it."
     return "error", f"A mistake in the code: {cause!r}\n{advice}"
 
@@ -41,7 +43,7 @@ def is_the_disks(error: OSError) -> bool:
         for frame, _ in traceback.walk_tb(error.__traceback__)
     ]
     raised_in = [module for module in modules if module not in sys.stdlib_module_names][-1:]
-    return errno.errorcode.get(error.errno or 0) in DISK_ERRORS or raised_in == [__package__]
+    return errno.errorcode.get(error.errno or 0) in DISK_ERRORS or raised_in == ["maker_checker"]
 
 
 @contextlib.contextmanager

@@ -12,7 +12,8 @@ from ..files.disk import keep, read_bytes
 from ..files.locks import file_lock
 from ..files.workspace import ABSENT, HEARTBEAT, fingerprint, restore
 from ..place import as_named, at
-from ..state import HOME, State, last_state, store
+from ..state import HOME, State
+from .storing import last_state, store
 
 
 def recover() -> State | None:

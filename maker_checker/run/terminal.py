@@ -11,6 +11,7 @@ import loop
 from ..console import say
 from ..files.disk import read_bytes, write_file
 from ..keys import DOTENV, PASTED_WITH
+from ..place import at
 
 KEY_INTRO = """\
 No API key is set. You can get a free one at https://openrouter.ai/keys
@@ -48,10 +49,10 @@ def ask_for_key() -> bool:
 
 
 def keep_key(key: str) -> None:
-    ignore = Path(".gitignore")
+    ignore = at(".gitignore")
     if not {b".env", b"/.env"} & set((read_bytes(ignore) or b"").split()):
         add_line(ignore, ".env", None)
-    add_line(DOTENV, f"OPENROUTER_API_KEY={key}", 0o600)
+    add_line(at(DOTENV), f"OPENROUTER_API_KEY={key}", 0o600)
 
 
 def add_line(path: Path, line: str, mode: int | None) -> None:

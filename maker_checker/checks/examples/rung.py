@@ -5,15 +5,15 @@ from collections.abc import Callable
 from os.path import isfile
 from typing import Any
 
-from loop import Ask, Verdict
+from loop import Verdict
 
 from ... import place
 from ...console import say
 from ...files.languages import language_of
 from ...sandbox import python
-from ...state import Round, State, files_of
+from ...state import Ask, Check, Round, State, files_of
 from ...text import Files, digest, paragraphs, source_of
-from ..ladder import Check, appealed_against
+from ..ladder import appealed_against
 from .finding import examples_in, pasted_code
 
 MOST_SHOWN = 8  # examples of each kind that a model is told of

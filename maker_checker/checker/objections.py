@@ -1,0 +1,52 @@
+"""An objection that a failing check has proved. That check guards the later drafts, for free."""
+
+from collections.abc import Callable
+
+import loop
+
+from ..checks.ladder import appealed_against
+from ..console import say
+from ..state import Ask, Check, Round, State, Trial, files_of
+from ..text import Files, digest, paragraphs
+from ..turns import since_turn
+from .claims import Tried
+
+TryClaims = Callable[[str, Files], Tried]  # runs the source of some checks on these files
+
+
+def proofs(state: State) -> list[Trial]:
+    """After a dispute only those count that the Checker, having heard it, still stood by."""
+    found: dict[str, Trial] = {}
+    for this in since_turn(state):
+        if this["dispute"] and this["verdicts"]:
+            found = {}
+        found |= {check["source"]: check for check in this["checks"] if check.get("proof")}
+    return list(found.values())
+
+
+def objections_are_met(try_claims: TryClaims | None) -> Check:
+    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
+        if not (try_claims and proofs(state)):
+            return loop.Verdict(True)
+        files = files_of(state, this["candidate"])
+        trials = [t for proof in proofs(state) for t in try_claims(proof["source"], files).checks]
+        this["objections"] = trials
+        say(f"\n[EARLIER OBJECTIONS]: {counted(trials)}", "cyan")
+        failed = listed("These checks from an earlier review fail", trials, False)
+        if failed and not appealed_against(state, this):
+            this["failure"] = digest(failed)
+            return loop.Verdict(False, failed)
+        this["evidence"] = paragraphs(this["evidence"], failed)
+        return loop.Verdict(True)
+
+    return check
+
+
+def counted(trials: list[Trial]) -> str:
+    count = [trial["passed"] for trial in trials].count
+    return f"{count(True)} passed, {count(False)} failed, {count(None)} not run"
+
+
+def listed(title: str, trials: list[Trial], passed: bool) -> str:
+    lines = [trial["said"] for trial in trials if trial["passed"] is passed]
+    return "\n- ".join([f"{title}:", *lines[:8]]) if lines else ""

@@ -1,0 +1,179 @@
+"""One Checker's review. It is loop.py's own Checker, under another name and shown a little more.
+
+The checks that it ends with are run. They never overrule its verdict: where they disagree
+with it, the Checker is shown what happened, and is asked once more.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import loop
+
+from ..checks.ladder import appealed_against
+from ..checks.tests import Picture
+from ..console import say
+from ..model.budget import Meter
+from ..state import Ask, Finding, Question, Round, State, Trial, files_of
+from ..text import Files, paragraphs, two_ends
+from .claims import Tried, claims_in
+from .objections import TryClaims, counted, listed
+from .scores import score_in
+from .specialists import role_of
+from .verdicts import as_feedback, gives_no_reason
+
+Talk = list[dict[str, Any]]
+ASK_FOR_CHECKS = """\
+End your review with two or three checks in one ```python block. They will be run on the file.
+Each is a line `assert name(input) == result`, with the result that the task requires.
+If you reject, one of them must show the defect.
+If the task does not say what some likely input should give, add that call alone, with no assert."""
+ASK_FOR_A_SCORE = "Under the verdict, give a line that reads Score: N/100."
+A_CHECK_FAILED = """\
+Either the file is wrong, or that check expects something that the task does not ask for.
+Start your reply with REJECTED if the file is wrong, or with APPROVED if the check was. Be brief."""
+NOT_REPRODUCED = """\
+So your objection did not reproduce. Start your reply with APPROVED if you withdraw it, or with
+REJECTED if it stands, and then add a check that shows it, if one can. Be brief."""
+NO_REASON_GIVEN = """\
+The Checker gave no reason. Compare the file with each requirement of the task, trace
+it on ordinary, empty and extreme input, and fix what you find."""
+
+
+class Review(NamedTuple):
+    finding: Finding
+    checks: list[Trial]
+    questions: list[Question]
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    name: str
+    prompt: str  # empty for the lesson's own
+    model: str
+    meter: Meter
+    picture: Picture
+    try_claims: TryClaims | None  # None under --no-run
+    original: Files  # the user's own files
+    makers_talk: Callable[[State], tuple[str, Talk]]
+
+    def review(self, state: State, this: Round, ask: Ask, changes: str, quiet: bool) -> Review:
+        files, options = files_of(state, this["candidate"]), state["options"]
+        try_claims = self.try_claims if any(name.endswith(".py") for name in files) else None
+        evidence = paragraphs(this["evidence"], dispute_for(state, this, self.name))
+        wanted = paragraphs(
+            ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else "",
+            ASK_FOR_CHECKS if try_claims else "",
+        )
+        since: Talk = []  # when it is asked once more: its review, and what came of its checks
+        replies: list[str] = []
+
+        def as_this_one(role: str, prompt: str, messages: Any, **settings: Any) -> str:
+            role = role.replace("Checker", role_of(self.name) + " reconsiders" * bool(since), 1)
+            (first, *rest), prompt, model = messages, self.prompt or prompt, self.model
+            text = first["content"]
+            before: Talk = []
+            if self.name == "self":  # the trap: the author marks its work in its own conversation
+                (prompt, before), model = self.makers_talk(state), options["model"]
+                work = loop.show("My file", this["candidate"])  # type: ignore[arg-type]
+                own = work if this["hearing"] or this["dispute"] else this["maker_output"]
+                before.append({"role": "assistant", "content": own})
+                text = paragraphs(evidence, f"Now review your own work. {loop.QUESTION}")
+            opening = with_picture(paragraphs(text, wanted), self.picture.url)
+            talk = [*before, opening, *map(shortened, [*since, *rest])]
+            replies.append(ask(role, prompt, talk, **{"model": model, "quiet": quiet, **settings}))
+            if quiet:  # several streams at once would garble the terminal
+                with self.meter.lock:
+                    say(f"\n[{role.upper()}]:")
+                    say(f"{replies[-1]}\n", end="")
+            return replies[-1]
+
+        def verdict_and_checks() -> tuple[loop.Verdict, str, Tried]:
+            view = {**this, "evidence": paragraphs(changes, evidence)}
+            verdict = loop.checker_approves(state, view, as_this_one)
+            source = claims_in(verdict.feedback) if try_claims else ""
+            tried = try_claims(source, files) if try_claims and source else Tried([], [])
+            if tried.checks:
+                say(f"\n[{role_of(self.name).upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
+            return verdict, source, tried
+
+        try:
+            verdict, source, (checks, questions, _) = verdict_and_checks()
+            if news := disagreement(verdict.passed, checks):
+                say(news.partition("\n\n")[0], "dim")
+                since += [{"role": "assistant", "content": verdict.feedback}, loop.user(news)]
+                earlier, (verdict, _, tried) = verdict, verdict_and_checks()
+                checks = list({c["source"]: c for c in checks + tried.checks}.values())
+                if earlier.passed == verdict.passed:  # its reasons are in the first review
+                    both = paragraphs(earlier.feedback, "After its checks were run:", replies[-1])
+                    verdict = verdict._replace(feedback=both)
+        except loop.Stop as stop:
+            if type(stop) is not loop.Stop or not replies or self.meter.closed:
+                raise
+            return Review({"passed": None, "feedback": str(stop), "score": None}, [], [])
+
+        for check in checks:
+            check["by"], check["proof"] = self.name, not verdict.passed and check["passed"] is False
+        if try_claims and questions and any(self.original.values()):
+            was = {each["call"]: each["result"] for each in try_claims(source, self.original)[1]}
+            for question in questions:
+                if was.get(question["call"], question["result"]) != question["result"]:
+                    question["original"] = was[question["call"]]
+        return Review(
+            finding_of(verdict, checks, options["min_score"], self.name), checks, questions
+        )
+
+
+def disagreement(approved: bool, checks: list[Trial]) -> str:
+    """What a Checker is told if its own checks do not bear out its verdict."""
+    failed = listed("Your checks were run, and these fail", checks, False)
+    passed = listed("Your checks were run, and the file passes them", checks, True)
+    if approved:
+        return failed and paragraphs(failed, A_CHECK_FAILED)
+    # A check that could not be run may be the very one that shows the defect.
+    all_passed = checks and all(check["passed"] for check in checks)
+    return paragraphs(passed, NOT_REPRODUCED) if all_passed else ""
+
+
+def finding_of(verdict: loop.Verdict, checks: list[Trial], minimum: float, name: str) -> Finding:
+    review, passed = verdict.feedback, bool(verdict.passed)
+    feedback, score = as_feedback(review), score_in(review)
+    proved = (
+        "" if passed else listed("The Checker's checks were run, and these fail", checks, False)
+    )
+    if passed and (score or 0) < minimum:
+        got = "none" if score is None else f"{score:g}"
+        news = f"Not approved: that takes a score of {minimum:g}, and the Checker gave {got}."
+        say(f"\n({name}) {news}", "yellow")
+        passed, feedback = False, paragraphs(news, feedback)
+    elif not (passed or proved) and gives_no_reason(review.removesuffix(loop.CUT_OFF)):
+        feedback = paragraphs(feedback, NO_REASON_GIVEN)
+    elif not passed and loop.read_verdict(review) is None:
+        feedback = paragraphs(
+            "Asked for one word, the Checker said REJECTED. Its review:", feedback
+        )
+    return {"passed": passed, "feedback": paragraphs(feedback, proved), "score": score}
+
+
+def dispute_for(state: State, this: Round, name: str) -> str:
+    if not (earlier := appealed_against(state, this)):
+        return ""
+    own = earlier["verdicts"].get(name)
+    return paragraphs(
+        loop.show(
+            "This same file met this objection",
+            own["feedback"] if own else earlier["checker_feedback"],
+        ),
+        loop.show("The Maker disputes it", this["dispute"]),
+        "Work out for yourself who is right.",
+    )
+
+
+def with_picture(text: str, url: str) -> dict[str, Any]:
+    parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}]
+    return {"role": "user", "content": parts if url else text}
+
+
+def shortened(message: dict[str, Any]) -> dict[str, Any]:
+    """A review that went round and round is not sent back whole."""
+    return {**message, "content": two_ends(message["content"], 12_000)}

@@ -1,0 +1,55 @@
+"""A fresh start. Shown its own failing code, a small model copies it, so we stop showing it."""
+
+from collections.abc import Callable
+
+from ..checker.objections import proofs
+from ..state import Candidate, Round, State, files_of
+from ..text import paragraphs
+from ..turns import since_turn
+
+EARLIER_FAILURE = "An earlier attempt was thrown away. Find another way, which does not fail so:"
+
+
+def repair_has_failed(state: State, test_lines: Callable[[], set[str]]) -> bool:
+    """Whether the last round sent a file again, or failed as the draft before it did."""
+    rounds = since_turn(state)
+    drafts = [this for this in rounds if this["candidate"]]
+    if len(drafts) < 2 or not rounds[-1]["candidate"]:
+        return False
+    before, last = drafts[-2:]
+    if last["dispute"] and last["verdicts"]:  # a Checker has answered, and that is news
+        return False
+    if any(this["candidate"] == last["candidate"] for this in drafts[:-1]):
+        return True
+    if before["stopped_by"] == last["stopped_by"] == "tests":
+        # Whatever the test runner, a failure quotes the lines of the test that failed.
+        one, other = (lines_of(r["checker_feedback"]) & test_lines() for r in (before, last))
+        return before["failure"] == last["failure"] or one == other != set()
+    return last["stopped_by"] in ("examples", "objections") and bool(failed(before) & failed(last))
+
+
+def failed(this: Round) -> set[str]:
+    """The examples and checks that this round's file failed."""
+    trials = [*(t for t in this["examples"] if t.get("gate")), *this["objections"], *this["checks"]]
+    names = (t.get("call") or t.get("source") for t in trials if t["passed"] is False)
+    return set(filter(None, names))
+
+
+def lines_of(text: str) -> set[str]:
+    """Without indentation, or the mark that a runner puts before a line that it quotes."""
+    return {line.strip("> \t") for line in text.splitlines()} - {""}
+
+
+def what_goes_along(state: State, start: Candidate) -> str:
+    """What was proved by running, less every line of the Maker's old code."""
+    rounds = since_turn(state)
+    proved = [check["said"] for check in proofs(state)]
+    if rounds[-1]["stopped_by"] in ("examples", "tests"):
+        proved.append(rounds[-1]["checker_feedback"])
+
+    def code_in(candidate: Candidate) -> set[str]:
+        return lines_of("\n".join(files_of(state, candidate).values()))
+
+    old = set().union(*(code_in(this["candidate"]) for this in rounds)) - code_in(start)
+    lines = [line for line in paragraphs(*proved).splitlines() if not lines_of(line) & old]
+    return paragraphs(EARLIER_FAILURE, "\n".join(lines)) if proved else ""
