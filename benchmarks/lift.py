@@ -3,7 +3,8 @@
     python -m pip install human-eval
     python benchmarks/lift.py --base-url http://localhost:11434/v1 --model qwen3:14b
 
-Each task goes through the loop twice: as it is, and with --no-examples. The drafts are
+Each task goes through the loop once for each --arm: by default as it is, and with --no-run.
+The arm no_checks runs the task's examples, but asks the Checker for no checks. The drafts are
 judged afterwards by HumanEval's tests, which no agent sees. THAT RUNS CODE THAT THE MODEL
 WROTE, with a time limit but with no sandbox. Use a container if you do not trust the model.
 
@@ -11,23 +12,29 @@ The tasks are the even-numbered ones with the shortest prompts. HumanEval is by 
 others at OpenAI (2021), under the MIT licence.
 
 Replies are cached in .loop/lift, beside a log of each run. The same command carries on
-after a failure (exit code 3), and a request that both runs make has one reply, so they
+after a failure (exit code 3), and a request that two arms make has one reply, so they
 start from the same first draft.
 """
 
+import contextlib
 import functools
 import importlib
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples"))
 
 import measuring
 from measuring import say, share
 
-ARMS = {"with_examples": "With the examples", "without_examples": "Without (--no-examples)"}
+import loop
+
+ARMS = {"whole": "As it is", "no_checks": "Examples, no checks", "no_run": "With --no-run"}
+ASKS_FOR_CHECKS = "\n\nEnd your review with"  # how the last paragraph of a Checker's request begins
 TASK = "Complete this Python function. Keep its name and all that stands above it.\n\n{}"
 SECONDS_TO_JUDGE = 20
 # The draft is a module by itself, so it must bring its own imports. The tests get the prompt
@@ -78,27 +85,40 @@ def is_right(problem: Problem, draft: str) -> bool:
         return (folder / "passed").exists()
 
 
-def measure(options: dict[str, Any], cache: Path, problem: Problem) -> Row:
-    """Both arms of one task. They take turns, so that the second finds the first's replies."""
+@contextlib.contextmanager
+def without_checks() -> Iterator[None]:
+    """No option does this, so the request for checks is cut out on its way to the model."""
+    replies_ask = measuring.Replies.ask
+
+    def ask(replies: Any, client: Any, role: str, prompt: str, talk: Any, **how: Any) -> str:
+        first = loop.user(talk[0]["content"].partition(ASKS_FOR_CHECKS)[0])
+        reply = replies_ask(replies, client, role, prompt, [first, *talk[1:]], **how)
+        return reply if role == "Maker" else reply.replace("```", "")  # so none is run
+
+    with mock.patch.object(measuring.Replies, "ask", ask):
+        yield
+
+
+def measure(options: dict[str, Any], arms: list[str], cache: Path, problem: Problem) -> Row:
+    """Each arm of one task. They take turns, so that a later one finds the first's replies."""
     row: Row = {"task": f"HumanEval/{problem.number}", "function": problem.entry_point}
     task = TASK.format(f"```python\n{problem.prompt.strip()}\n```")
     first_drafts = set()
-    for arm in ARMS:
-        run = measuring.run_cached(
-            task,
-            {**options, "no_examples": arm == "without_examples"},
-            cache,
-            log=cache / f"{problem.number}-{arm}.log",
-        )
+    for arm in arms:
+        with without_checks() if arm == "no_checks" else contextlib.nullcontext():
+            log = cache / f"{problem.number}-{arm}.log"
+            run = measuring.run_cached(task, {**options, "no_run": arm == "no_run"}, cache, log=log)
         if run.problem:
             raise measuring.Unfinished(f"{row['task']}: {run.problem}")
-        drafts = [this["candidate"] for this in measuring.rounds_of(run.state)]
+        rounds = measuring.rounds_of(run.state)
+        drafts = [this["candidate"] for this in rounds]
         first_drafts.add(drafts[0])
         row[arm] = {
             "status": "unclear" if run.state["status"] == "error" else run.state["status"],
             "first_right": is_right(problem, drafts[0]),
             "last_right": is_right(problem, next(filter(None, reversed(drafts)), "")),
             "rounds": len(drafts),
+            "fresh_starts": sum(this["fresh"] for this in rounds),
             "requests": len(run.replies),
         }
     return {**row, "same_first_draft": len(first_drafts) == 1}
@@ -113,7 +133,7 @@ def story(run: Row) -> str:
 
 
 def progress(row: Row) -> str:
-    return "{}. With: {}. Without: {}.".format(row["task"], *(story(row[arm]) for arm in ARMS))
+    return " ".join([f"{row['task']}.", *(f"{a}: {story(row[a])}." for a in ARMS if a in row)])
 
 
 def figures(runs: list[Row]) -> dict[str, str]:
@@ -121,9 +141,12 @@ def figures(runs: list[Row]) -> dict[str, str]:
     approved = [run for run in runs if run["status"] == "approved"]
     right = sum(run["last_right"] for run in approved)
     requests = sum(run["requests"] for run in runs)
+    wrong_at_first = [run["last_right"] for run in runs if not run["first_right"]]
     return {
         "First draft right": share(sum(run["first_right"] for run in runs), len(runs)),
         "Last draft right": share(sum(run["last_right"] for run in runs), len(runs)),
+        "Wrong first drafts that end right": share(sum(wrong_at_first), len(wrong_at_first)),
+        "Blocked": share(sum(run["status"] == "blocked" for run in runs), len(runs)),
         "Approvals": share(len(approved), len(runs)),
         "Wrong approvals, of the approvals": share(len(approved) - right, len(approved)),
         "Right approvals, of the tasks": share(right, len(runs)),
@@ -131,15 +154,16 @@ def figures(runs: list[Row]) -> dict[str, str]:
     }
 
 
-def print_tables(rows: list[Row]) -> None:
-    lines = [[f"{r['task']} `{r['function']}`", *(story(r[arm]) for arm in ARMS)] for r in rows]
-    print(measuring.markdown(["Task: first -> last draft", *ARMS.values()], lines), end="\n\n")
-    columns = [figures([row[arm] for row in rows]) for arm in ARMS]
+def print_tables(rows: list[Row], arms: list[str]) -> None:
+    titles = [ARMS[arm] for arm in arms]
+    lines = [[f"{r['task']} `{r['function']}`", *(story(r[arm]) for arm in arms)] for r in rows]
+    print(measuring.markdown(["Task: first -> last draft", *titles], lines), end="\n\n")
+    columns = [figures([row[arm] for row in rows]) for arm in arms]
     lines = [[name, *(column[name] for column in columns)] for name in columns[0]]
-    print(measuring.markdown(["Figure", *ARMS.values()], lines), end="\n\n")
+    print(measuring.markdown(["Figure", *titles], lines), end="\n\n")
     print("In brackets: 95% Wilson intervals. Requests include cached ones, but no retries.")
     paired = sum(row["same_first_draft"] for row in rows)
-    print(f"Both runs began with the same draft in {paired} of {len(rows)} tasks.")
+    print(f"Every arm began with the same draft in {paired} of {len(rows)} tasks.")
 
 
 def main() -> int:
@@ -148,16 +172,18 @@ def main() -> int:
     add("--model", help="as for loop.py")
     add("--checker-model", help="as for loop.py")
     add("--tasks", type=measuring.positive, default=20, help="how many; default 20, at most 82")
-    add("--max-rounds", "--rounds", type=measuring.positive, default=3, help="default 3")
+    add("--max-rounds", "--rounds", type=measuring.positive, default=4, help="default 4")
+    add("--arm", action="append", choices=ARMS, help="repeatable; default whole and no_run")
     args = parser.parse_args()
     options = {**measuring.loop_options(args, args.model), "max_rounds": args.max_rounds}
     if args.checker_model:
         options["checker_model"] = args.checker_model
+    arms = args.arm or ["whole", "no_run"]
     problems, cache = load_problems(args.tasks), measuring.cache_folder("lift")
 
     say(f"{len(problems)} task(s) on {options['model']}. Replies and logs: {cache}")
     say("The model's code will be run on this machine, with no sandbox, to judge it.")
-    work = functools.partial(measure, options, cache)
+    work = functools.partial(measure, options, arms, cache)
     rows = measuring.gather(work, problems, args.jobs, progress)
 
     if args.json:
@@ -165,7 +191,7 @@ def main() -> int:
     elif rows:
         print(f"\n{options['model']}, at most {args.max_rounds} round(s), on {len(rows)} of the")
         print(f"{len(problems)} shortest even-numbered tasks of HumanEval (Chen et al., 2021).\n")
-        print_tables(rows)
+        print_tables(rows, arms)
     if left := len(problems) - len(rows):
         say(f"{left} task(s) are unfinished, and are in no figure. {measuring.CARRY_ON}")
     return 3 if left else 0
