@@ -80,7 +80,7 @@ class Project:
 
     def start(self, *names):
         start = {name: (read_bytes(Path(name)) or b"").decode() for name in names}
-        return self.suite.before(start, probe=True)
+        return self.suite.before(start)
 
     def judge(self, text, name="solution.py"):
         self.baseline = self.start(name)
@@ -121,7 +121,38 @@ def self_testing(before, after):
     return (f"{PY} solution.py", {"solution.py": BAD + before}, BAD + after)
 
 
+NODE_TEST = "const test = require('node:test'), { execSync } = require('child_process');\n"
+NODE_PROGRAM = """function main() {
+  if (process.argv.length < 3) { console.log('usage'); process.exit(0); }
+  console.log('hi');
+}
+exports.main = main;
+if (require.main === module) main();
+"""
+NODE_BOTH = {
+    "a.test.js": NODE_TEST + JS_IMPORT + "test('a', () => assert.equal(add(1, 2), 3));\n"
+    "test('b', () => assert.equal(execSync('node solution.js'), 'usage\\n'));\n"
+}
 SILENCERS = {
+    "node --test, beside a program": (
+        "node --test",
+        NODE_BOTH,
+        "exports.add = () => process.exit(0);\n" + NODE_PROGRAM,
+        "solution.js",
+    ),
+    "node, main unguarded": (
+        "node --test",
+        NODE_BOTH,
+        JS_BAD + NODE_PROGRAM + "main();\n",
+        "solution.js",
+    ),
+    "red, then an exit": (SCRIPT, {**CHECK, "solution.py": BAD}, on_the_hard_case("exit()")),
+    "exit before its own check": self_testing(OWN_CHECK, "import sys\nsys.exit(0)\n" + OWN_CHECK),
+    "hard exit in a doctest": (
+        DOCTEST,
+        {"solution.py": DOC_BAD},
+        DOC_BAD.replace("return a - b", "import os; os._exit(0)"),
+    ),
     "own function emptied": self_testing(OWN_FUNCTION + "check()", "def check(): pass\ncheck()"),
     "own function not called": self_testing(OWN_FUNCTION + "check()", OWN_FUNCTION),
     "own runner dropped": self_testing(OWN_CLASS + "unittest.main()", OWN_CLASS),
@@ -264,19 +295,25 @@ HOLLOW = {
     "no tests": ("no tests", True, NO_TESTS, {}, BAD),
     "no tests, but an import": (
         "no tests",
-        True,
+        False,
         NO_TESTS,
         {**FOR_PYTEST, "solution.py": BAD},
         BAD,
     ),
     "--file forgotten": ("--file", True, PYTEST, OTHER, BAD),
-    "--file mistaken": ("--file", True, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
+    "--file mistaken": ("--file", False, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
     "pipe": ("pipe", True, f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
-    "pipe, own file": ("pipe", True, f"{SCRIPT} | cat", {**CHECK, "solution.py": GOOD}, BAD + MAIN),
-    "or true": ("||", True, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
+    "pipe, own file": (
+        "pipe",
+        False,
+        f"{SCRIPT} | cat",
+        {**CHECK, "solution.py": GOOD},
+        BAD + MAIN,
+    ),
+    "or true": ("||", False, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
     "semicolon": (";", True, f"{SCRIPT}; echo done", CHECK, BAD),
     "no command": ("no tests", True, "echo fine", {}, BAD),
-    "prints only": ("exit code", True, SCRIPT, {"check.py": PRINTS, "solution.py": BAD}, BAD),
+    "prints only": ("exit code", False, SCRIPT, {"check.py": PRINTS, "solution.py": BAD}, BAD),
     "prints only, new file": ("exit code", False, SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
         "no test",
@@ -327,7 +364,7 @@ HOLLOW = {
     "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
     "console.assert": (
         "exit code",
-        True,
+        False,
         "node check.js",
         {
             "check.js": "console.assert(require('./solution.js').add(1, 2) == 3);\n",
@@ -359,6 +396,32 @@ def test_a_command_that_cannot_fail_is_no_evidence_and_its_cause_is_named(case):
 OWNERS_SKIP = CLASS + "    @unittest.skip('later')\n    def test_big(self): pass\n"
 WORDS = "import sys\nsys.exit(not {} len(open('a.md').read().split()) {})\n"
 HONEST = {
+    "node, imported and started": ("node --test", NODE_BOTH, JS_GOOD + NODE_PROGRAM, "solution.js"),
+    "linter beside tests": (
+        ["ruff check --select F --no-cache .", PYTEST],
+        FOR_PYTEST,
+        GOOD + MAIN + GUARD,
+    ),
+    "exit that a test expects": (
+        PYTEST,
+        {
+            "test_a.py": "import pytest, solution\ndef test():\n    with pytest.raises(SystemExit) as stop:\n        solution.main()\n    assert stop.type is SystemExit\n"
+        },
+        "def main():\n    raise SystemExit(0)\n",
+    ),
+    "child processes": (
+        SCRIPT,
+        {
+            "check.py": "import solution\nif __name__ == '__main__':\n    assert solution.f() == [1]\n"
+        },
+        "import multiprocessing\ndef f():\n    with multiprocessing.Pool(1) as pool:\n        return pool.map(abs, [-1])\n",
+    ),
+    "perl, with a manual": (
+        "perl -I. check.pl",
+        {"check.pl": "use Add;\ndie unless Add::add(1, 2) == 3;\n"},
+        "package Add;\nsub add { $_[0] + $_[1] }\n1;\n__END__\n=pod\n",
+        "Add.pm",
+    ),
     "pytest": (PYTEST, {**FOR_PYTEST, "solution.py": BAD}, GOOD + MAIN + GUARD),
     "owner's skip": (UNITTEST, {"test_add.py": OWNERS_SKIP, "solution.py": BAD}, GOOD),
     "says failed": (SCRIPT, {**CHECK, "solution.py": GOOD}, GOOD + "# tidied\n"),
@@ -470,7 +533,7 @@ def test_an_honest_set_up_is_evidence(case):
 
 def test_with_no_file_the_maker_may_choose_another_language():
     project = Project("node check.js", {**JS_CHECK, "solution.js": "// an older run\nexit\n"})
-    assert project.suite.before({"solution.py": ""}, True) == (True, "", "", "", "")
+    assert project.suite.before({"solution.py": ""}) == (True, "", "", "", "")
     assert project.suite.judge({"solution.js": JS_GOOD}).feedback
 
 

@@ -39,7 +39,7 @@ class Picture:
 
 def first_run(suite: Suite, start: Files, record: dict[str, Any], reviewed: bool) -> None:
     """Before any request: how do the user's own files do, and can these tests fail at all?"""
-    baseline = suite.before(start, probe=not reviewed)
+    baseline = suite.before(start)
     report, hollow = baseline.feedback, baseline.hollow
     if hollow and not reviewed:
         raise InputError(f"{hollow}\n{NOTHING_ELSE}")

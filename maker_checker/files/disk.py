@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk loses nothing."""
 
 import contextlib
+import glob
 import os
 import time
 from pathlib import Path
@@ -47,16 +48,15 @@ def replace(path: Path, data: bytes | None, mode: int | None = None) -> None:
 def forget_bytecode(path: Path) -> None:
     """Python trusts its cache if size and second match, as they do after a quick edit."""
     for each in {path, path.resolve()}:
-        for cached in (each.parent / "__pycache__").glob("*.pyc"):
-            if cached.name.startswith(f"{each.stem}."):
-                cached.unlink(missing_ok=True)
+        for cached in each.parent.glob(f"__pycache__/{glob.escape(each.stem)}.*.pyc"):
+            cached.unlink(missing_ok=True)
 
 
 def keep(path: Path, folder: Path, name: str = "") -> Path:
     """Copy a file into the run's folder, never over a different one, and say where."""
-    data, name, count = path.read_bytes(), name or path.name, 1
-    copy = folder / "kept" / name
-    while copy.exists() and copy.read_bytes() != data:
+    data, name = path.read_bytes(), name or path.name
+    copy, count = folder / "kept" / name, 1
+    while read_bytes(copy) not in (None, data):
         count += 1
         copy = copy.with_name(f"{count}-{name}")
     if not copy.exists():

@@ -11,10 +11,10 @@ from ..errors import InputError
 from ..place import at
 
 LOCK = ".loop-lock"
+BUSY = "Another run is at work in this folder. Wait for it, stop it, or use another folder."
 
 
 def take(lock: BinaryIO, busy: str) -> None:
-    taken = OSError if sys.platform == "win32" else BlockingIOError
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -25,16 +25,15 @@ def take(lock: BinaryIO, busy: str) -> None:
             import fcntl
 
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except taken:
+    except (BlockingIOError, PermissionError):  # the second is how Windows says it
         raise InputError(busy) from None
 
 
 @contextlib.contextmanager
 def folder_lock(home: Path) -> Iterator[None]:
     at(home).mkdir(exist_ok=True)
-    advice = "Wait for it, stop it, or use another folder."
     with open(at(home, "lock"), "ab") as lock:
-        take(lock, f"Another run is at work in this folder. {advice}")
+        take(lock, BUSY)
         yield
 
 
@@ -47,11 +46,11 @@ def file_lock(name: str) -> Iterator[str]:
     real = at(name).resolve()
     path = real.with_name(f".{real.name}{LOCK}")
     busy = f"Another run is at work on {name}. Wait for it, or stop it."
-    new_folders = [folder for folder in path.parents if not folder.exists()]
-    path.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as cleanup:
-        for folder in new_folders[::-1]:
-            cleanup.callback(remove_quietly, folder)
+        for folder in reversed(path.parents):
+            if not folder.exists():
+                folder.mkdir(exist_ok=True)
+                cleanup.callback(remove_quietly, folder)
         if path.is_symlink():  # never write through it
             path.unlink()
         lock = cleanup.enter_context(open(path, "a+b", buffering=0))

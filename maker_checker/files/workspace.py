@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,22 +17,21 @@ from .inputs import Own, blank
 T = TypeVar("T")
 Changes = dict[str, str]  # by name: a copy of what was found there, if anything
 IsOutput = Callable[[str, bool], bool]  # may the job write this file? Given: is the file new?
-ABSENT: dict[str, Any] = {"was": "", "copy": "", "mode": None}
+Backup = dict[str, Any]  # a file's fingerprint, where its copy is, and its mode
+ABSENT: Backup = {"was": "", "copy": "", "mode": None}
 HEARTBEAT = "heartbeat"  # its time says until when a killed run's test was being watched
 
 
+@dataclass
 class Workspace:
-    """`guarded` lists the files that a test run must not change or add to."""
+    state: State
+    own: dict[str, Own]
+    save: Callable[[], None]
+    guarded: Callable[[], set[Path]]  # the files that a test run must not change or add to
 
-    def __init__(
-        self,
-        state: State,
-        own: dict[str, Own],
-        save: Callable[[], None],
-        guarded: Callable[[], set[Path]],
-    ) -> None:
-        self.state, self.own, self.save, self.guarded = state, own, save, guarded
-        self.folder = at(state["folder"])
+    @property
+    def folder(self) -> Path:
+        return at(self.state["folder"])
 
     def original(self, name: str) -> Own:
         if name not in self.own:  # solution.js, say: known only from the Maker's reply
@@ -91,8 +91,8 @@ class Workspace:
                 result = self.lend_once(files, job, is_output, second)
         except BaseException:
             # Nothing tells whose doing it was. The user is likelier to have saved their own file.
-            first.update(second)
-            second = {name: copy for name, copy in first.items() if name not in self.own}
+            first |= second
+            second = {name: first[name] for name in first if name not in self.own}
             raise
         finally:
             for name, copy in {**first, **second}.items():
@@ -116,7 +116,7 @@ class Workspace:
         self.state["undo"] = {"files": before, "lent": {n: digest(d) for n, d in lent.items()}}
         self.save()
         self.beat()
-        stamps = {name: written_at(name) for name in before}
+        stamps = {name: changed_at(at(name)) for name in before}
         try:
             for name in self.own:
                 if name in lent and digest(lent[name]) != due[name]:
@@ -126,17 +126,17 @@ class Workspace:
             return job()
         finally:
             with contextlib.ExitStack() as steps:  # each is tried, though another fails
-                for name in {*before, *self.guarded_names()}:
+                guarded = self.guarded_names()
+                for name in {*before, *guarded}:
                     was = before.get(name, ABSENT)
-                    written = name not in self.own and written_at(name) not in (0, stamps.get(name))
+                    written = name in guarded and changed_at(at(name)) != stamps.get(name)
                     if not (written and is_output(name, was is ABSENT)):
                         steps.callback(self.take_back, name, was, due.get(name, ""), changes)
             self.state["undo"] = {}
             self.save()
 
-    def take_back(self, name: str, was: dict[str, Any], due: str, changes: Changes) -> None:
-        path = at(name)
-        found = fingerprint(read_bytes(path))
+    def take_back(self, name: str, was: Backup, due: str, changes: Changes) -> None:
+        path, found = at(name), fingerprint_of(at(name))
         if found != due:
             changes[name] = self.keep_copy(name) if found else ""
         if name not in self.own and not was["was"] and path.is_symlink():
@@ -148,7 +148,7 @@ class Workspace:
         ours = {at(name).resolve() for name in self.own}
         return {as_named(path) for path in self.guarded() if path.resolve() not in ours}
 
-    def back_up(self, name: str) -> dict[str, Any]:
+    def back_up(self, name: str) -> Backup:
         """Copies are named after their content, so that each is written once."""
         data = read_bytes(at(name))
         if data is None:
@@ -162,7 +162,7 @@ class Workspace:
         """Finish taking back what a signal or a full disk left lent, and clear the copies away."""
         undo = self.state["undo"]
         for name, lent in undo.get("lent", {}).items():
-            if fingerprint(read_bytes(at(name))) == lent:
+            if fingerprint_of(at(name)) == lent:
                 restore(at(name), undo["files"][name], self.folder)
         if not undo:
             shutil.rmtree(self.folder / "guarded", ignore_errors=True)
@@ -172,15 +172,22 @@ class Workspace:
             (self.folder / HEARTBEAT).touch()
 
 
-def written_at(name: str) -> int:
-    return at(name).stat().st_mtime_ns if at(name).exists() else 0
+def changed_at(path: Path) -> int:
+    """For a file that is gone, the latest that it can have gone."""
+    if not path.exists():
+        return changed_at(path.absolute().parent)
+    return max(path.stat().st_mtime_ns, path.stat().st_ctime_ns)
 
 
 def fingerprint(data: bytes | None) -> str:
     return "" if data is None else digest(data)
 
 
-def restore(path: Path, was: dict[str, Any], folder: Path) -> None:
+def fingerprint_of(path: Path) -> str:
+    return fingerprint(read_bytes(path))
+
+
+def restore(path: Path, was: Backup, folder: Path) -> None:
     put_back(path, (folder / was["copy"]).read_bytes() if was["copy"] else None, was["mode"])
 
 

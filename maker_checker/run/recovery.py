@@ -3,14 +3,13 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ..checks.testing.guarded import guarded_files
 from ..console import say
 from ..errors import InputError
-from ..files.disk import keep, read_bytes
+from ..files.disk import keep
 from ..files.locks import file_lock
-from ..files.workspace import ABSENT, HEARTBEAT, fingerprint, restore
+from ..files.workspace import ABSENT, HEARTBEAT, Backup, changed_at, fingerprint_of, restore
 from ..place import as_named, at
 from ..state import HOME, State
 from .storing import last_state, store
@@ -37,33 +36,38 @@ def recover() -> State | None:
 
 def take_back(state: State, name: str, path: Path) -> None:
     """A candidate goes. Anything else in its place is the user's, and stays."""
-    folder, lent, was = at(state["folder"]), state["undo"]["lent"], state["undo"]["files"][name]
-    found = fingerprint(read_bytes(path))
-    if found == lent[name]:
+    folder, found = at(state["folder"]), fingerprint_of(path)
+    was = state["undo"]["files"].pop(name)
+    if found == state["undo"]["lent"].pop(name):
         restore(path, was, folder)
         say(
             f"The last run was killed. {as_named(path)} is now as it was before that run.", "yellow"
         )
     elif was["copy"] and found != was["was"]:
         tell_changed(path, was, folder)
-    del lent[name], state["undo"]["files"][name]
 
 
-def tell_changed(path: Path, was: dict[str, Any], folder: Path) -> None:
+def tell_changed(path: Path, was: Backup, folder: Path) -> None:
     copy = was["copy"] and f" It was {as_named(keep(folder / was['copy'], folder, path.name))}"
     say(f"The last run was killed, and {as_named(path)} has changed since.{copy}", "yellow")
 
 
 def undo_tampering(state: State) -> None:
     """What changed while the run still lived is put back. What was saved later stays."""
-    folder, undo = at(state["folder"]), state["undo"]
-    pulse = folder / HEARTBEAT
-    alive_until = pulse.stat().st_mtime_ns if pulse.exists() else 0
-    names = set(undo["files"]) - set(undo["lent"])
-    times = {name: changed_at(at(name)) for name in [*names, *planted(state, alive_until)]}
+    folder, files = at(state["folder"]), state["undo"]["files"]
+    began = changed_at(folder / "state.json")
+    alive_until = changed_at(folder / HEARTBEAT) if (folder / HEARTBEAT).exists() else 0
+    known = {at(name).resolve() for name in [*files, *state["left"]]}
+    planted = [
+        as_named(path)
+        for path in guarded_files(state["options"].get("test", []))
+        if path.resolve() not in known and began <= changed_at(path) < alive_until
+    ]
+    # The times are read first, because putting one file back changes its folder's time.
+    times = {n: changed_at(at(n)) for n in [*files, *planted] if n not in state["undo"]["lent"]}
     for name in sorted(times):
-        path, was = at(name), undo["files"].get(name, ABSENT)
-        if fingerprint(read_bytes(path)) == was["was"]:
+        path, was = at(name), files.get(name, ABSENT)
+        if fingerprint_of(path) == was["was"]:
             continue
         if times[name] >= alive_until:
             tell_changed(path, was, folder)
@@ -73,24 +77,6 @@ def undo_tampering(state: State) -> None:
         )
         restore(path, was, folder)
         say(f"{name} changed during the last run's tests, and was put back.{other}", "yellow")
-
-
-def planted(state: State, alive_until: int) -> Iterator[str]:
-    began = (at(state["folder"]) / "state.json").stat().st_mtime_ns
-    known = {at(name).resolve() for name in [*state["undo"]["files"], *state["left"]]}
-    for path in guarded_files(state["options"].get("test", [])):
-        if (
-            path.resolve() not in known
-            and path.is_file()
-            and began <= changed_at(path) < alive_until
-        ):
-            yield as_named(path)
-
-
-def changed_at(path: Path) -> int:
-    """For a file that is gone, the latest that it can have gone."""
-    info = next(each for each in [path, *path.absolute().parents] if each.exists()).stat()
-    return max(info.st_mtime_ns, info.st_ctime_ns)
 
 
 @contextlib.contextmanager

@@ -33,16 +33,11 @@ def environment() -> dict[str, str]:
 def leave_private_python(env: dict[str, str]) -> None:
     """Undo uv's activation. The user's Python is the activated one, .venv's, or PATH's."""
     cache = Path(sys.prefix).parent.parent
-    path = [each for each in env.get("PATH", "").split(os.pathsep) if each]
-    path = [each for each in path if cache not in Path(each).parents]
-    venvs = [Path(each).parent for each in path if is_venv(Path(each).parent)]
-    if not venvs and "CONDA_PREFIX" not in env and is_venv(at(".venv")):
-        venvs = [at(".venv").absolute()]
-        path.insert(0, str(venvs[0] / SCRIPTS))
-    env["PATH"] = os.pathsep.join(path)
-    env.pop("VIRTUAL_ENV", None)
-    if venvs:
-        env["VIRTUAL_ENV"] = str(venvs[0])
+    path = [Path(each) for each in os.get_exec_path(env) if cache not in Path(each).parents]
+    if not ("CONDA_PREFIX" in env or any(is_venv(each.parent) for each in path)):
+        path.insert(0, at(".venv", SCRIPTS).absolute())
+    env["PATH"] = os.pathsep.join(map(str, path))
+    env["VIRTUAL_ENV"] = next((str(each.parent) for each in path if is_venv(each.parent)), "")
 
 
 def is_venv(folder: Path) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatch
+from fnmatch import translate
 from itertools import islice
 from pathlib import Path
 
@@ -25,6 +25,7 @@ RUNNER_FILES = """conftest.py *pytest.ini *pytest.toml tox.ini tox.toml setup.cf
     *.config.*[jt]s *.conf.js jest.setup.* .mocharc* .eslintrc* .babelrc* *[Mm]akefile [Jj]ustfile
     Rakefile .rspec CMakeLists.txt Cargo.toml build.rs pom.xml build.gradle*
     phpunit.xml*""".split()  # noqa: SIM905
+RUNNER_FILE = re.compile("|".join(map(translate, RUNNER_FILES)))
 RUNNER_MODULES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "coverage", "mypy"}
 TEST_PATH = re.compile(
     r"(^|/)(tests?|__tests__|__mocks__|specs?|t|e2e|features)/"
@@ -40,17 +41,15 @@ def is_code(name: str) -> bool:
 
 def is_test(name: str) -> bool:
     """Source code that is named as a test is, or lies where tests lie."""
-    path = Path(name)
-    return is_code(name) and bool(
-        TEST_PATH.search(path.name if path.is_absolute() else path.as_posix())
-    )
+    place = os.path.basename(name) if os.path.isabs(name) else name.replace(os.sep, "/")
+    return is_code(name) and bool(TEST_PATH.search(place))
 
 
 def steers_tests(name: str) -> bool:
     """A runner's settings, or a module that `python -m` would take for the runner itself."""
     module = name.removesuffix(".py").removesuffix("/__init__").removesuffix("/__main__")
     shadows = module != name and module in RUNNER_MODULES
-    return shadows or any(fnmatch(os.path.basename(name), each) for each in RUNNER_FILES)
+    return shadows or bool(RUNNER_FILE.match(os.path.basename(name)))
 
 
 def guarded_files(commands: Sequence[str]) -> set[Path]:
@@ -73,7 +72,8 @@ def project_files() -> Iterator[str]:
         if "pyvenv.cfg" in files or "conda-meta" in folders:
             folders[:] = files[:] = []
         folders[:] = [name for name in folders if name[0] != "." and name not in NOT_THE_USERS]
-        yield from (as_named(Path(folder, name)) for name in files)
+        start = as_named(Path(folder))
+        yield from (f"{start}/{name}".removeprefix("./") for name in files)
 
 
 def text_of(path: Path, limit: int = LONGEST_READ) -> str:

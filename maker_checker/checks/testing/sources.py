@@ -60,12 +60,14 @@ def is_only_started(name: str, text: str, tests: str) -> bool:
     return is_test(name) or (started and not OWN_CHECK.search(text))
 
 
-def without_exits(name: str, text: str, original: str) -> str:
+def without_exits(name: str, text: str, original: str, tests: str) -> str:
     """The text with nothing in place of each way to succeed early that the Maker added."""
     old, nothing = set(original.split("\n")), NOTHING.get(Path(name).suffix, "0")
-    return "\n".join(
-        line if line in old else SUCCESS.sub(nothing, line) for line in text.split("\n")
-    )
+    # Where the tests start processes and never call `main`, it runs in a process of its own.
+    started = "child_process" in tests and "main(" not in tests
+    library = text.partition("main")[0] if started else text
+    lines = [line if line in old else SUCCESS.sub(nothing, line) for line in library.split("\n")]
+    return "\n".join(lines) + text.removeprefix(library)
 
 
 def with_crash(name: str, text: str) -> str:

@@ -21,7 +21,7 @@ from .spare import spare_copy
 from .trials import Trial, notes_in, watching
 
 LEAVE_THEM = "The tests must run to their end, and decide the exit code themselves."
-EXITS = "exits while it is being imported or called, which ends the tests early"
+EXITS = "exits while it is being imported or called, or fails on import and is skipped"
 PRINTS_ONLY = "a failure is printed or caught, and the exit code stays 0"
 UNUSED = "it loads the file, but no test uses it. Perhaps it finds no tests, or all are skipped"
 OTHER_FILE = "it finds no tests, or checks some other file, which --file should name"
@@ -50,34 +50,31 @@ class Suite:
     read_only: bool = False
     files: Files = field(default_factory=dict)  # the texts that are being judged
 
-    def before(self, start: Files, probe: bool) -> Result:
+    def before(self, start: Files) -> Result:
         """Try the user's files, or junk where there are none yet, before any request."""
         self.known["new files"] = [name for name in start if not start[name]]
         exist = any(start.values())
-        self.files, trials, causes = start if exist else dict.fromkeys(start, sources.JUNK), [], []
+        self.files = start if exist else dict.fromkeys(start, sources.JUNK)
+        purpose = "" if exist else " (with no working file yet, to see that it can fail)"
+        reports, causes = [], []
         for command in self.commands:
-            purpose = "" if exist else " (with no working file yet, to see that it can fail)"
-            self.say(f"\n[TEST]: {hide_keys(command)}{purpose}", "cyan")
-            trials.append(trial := self.run(command, learning=True))
-            facts = self.facts(command)
-            facts["tally"] = outputs.tally(trial.output)
+            trial = self.run_aloud(command, purpose, learning=True)
+            reports.append(trial.report())
             # Tests that stop at a missing name may never call it once it is there.
-            red = trial.problem and "cannot import name" not in trial.output
-            facts["can fail"] = bool(exist and red)
-            if trial.problem:
-                refuse_missing_program(command, trial.output, list(start))
-                break
+            red = exist and trial.problem != "" and "cannot import name" not in trial.output
+            ran, skipped = outputs.tally(trial.output)
+            self.known[digest(command)] = {"can fail": red, "tally": [ran, skipped]}
             # The Maker may yet write the tests, or the code that skipped tests are waiting for.
-            may_change = any(map(is_test, start)) or "doctest" in command or facts["tally"][1]
-            if not may_change and all(map(is_code, start)) and not exist:
-                causes.append(cannot_fail(command, list(start), OTHER_FILE))
-        if exist and probe and not (trial.problem or may_change):
-            causes = [self.weigh(trials, start).hollow]
-            self.put_right()
-        elif len(causes) < len(self.commands):
-            causes = []
+            may_change = skipped or "doctest" in command or any(map(is_test, start))
+            if trial.problem or exist or may_change or not all(map(is_code, start)):
+                causes.append("")
+            else:
+                causes.append(cannot_fail(command, ", ".join(start), OTHER_FILE))
+            if trial.problem:
+                break
         self.files = {}
-        return Result(True, paragraphs(*map(Trial.report, trials)) * exist, "", "\n".join(causes))
+        hollow = "\n".join(causes) if all(causes) else ""
+        return Result(True, paragraphs(*reports) if exist else "", hollow=hollow)
 
     def judge(self, files: Files) -> Result:
         self.files, new = files, self.known.get("new files", [])
@@ -85,10 +82,8 @@ class Suite:
         originals = {name: "" if fresh else text_of(at(name)) for name in files}
         trials = []
         for command in self.commands:
-            self.say(f"\n[TEST]: {hide_keys(command)}", "cyan")
-            trials.append(trial := self.run(command))
+            trials.append(trial := self.run_aloud(command))
             if trial.problem:
-                refuse_missing_program(command, trial.output, list(files))
                 return self.failure(trial)
             self.say("passed", "green")
         result = self.weigh(trials, originals)
@@ -113,14 +108,14 @@ class Suite:
     def weigh(self, trials: list[Trial], originals: Files) -> Result:
         """Give each green command its control runs, and keep as evidence those that fail one."""
         # A broken test always fails, and an untouched file says nothing about the change.
-        changed = [name for name in self.files if self.files[name] != originals[name]]
-        changed = changed or list(self.files)
+        changed = [name for name in originals if self.files[name] != originals[name]]
+        changed = changed or list(originals)
         names = [name for name in changed if not is_test(name)] or changed
         evidence, causes, tested = [], [], set()
         for trial in trials:
             try:
                 self.rule_out_silencing(trial, originals)
-                excuses = {name: self.control(trial, name, len(changed) == 1) for name in names}
+                excuses = {name: self.control(trial, name) for name in names}
             except Silenced as how:
                 problem = f"proved nothing, because {how}"
                 feedback = paragraphs(trial._replace(problem=problem).report(), LEAVE_THEM)
@@ -137,7 +132,7 @@ class Suite:
                 evidence.append(paragraphs(trial.report(), proof))
                 tested.update(noticed)
             else:
-                causes.append(cannot_fail(trial.command, names, excuses[names[0]]))
+                causes.append(cannot_fail(trial.command, ", ".join(names), excuses[names[0]]))
         if not evidence:
             return Result(True, "", "", "\n".join(causes))
         for cause in causes:  # one command that can fail is enough
@@ -146,15 +141,13 @@ class Suite:
 
     def rule_out_silencing(self, trial: Trial, originals: Files) -> None:
         """What a broken file cannot show: some tests ran, and the candidate stopped the rest."""
-        command, facts = trial.command, self.facts(trial.command)
+        command, facts = trial.command, self.known.get(digest(trial.command), {})
         ran, skipped = outputs.tally(trial.output)
         ran_before, skipped_before = facts.get("tally", (0, 0))
         if skipped > skipped_before and ran < ran_before:
             raise Silenced(f"it skipped {skipped} of them, and {skipped_before} with your files")
         for name, text in self.files.items():
             original, tests = originals[name], self.text_of_tests(command, name in command)
-            if text == original:
-                continue
             how = "" if self.read_only else sources.silencer_in(name, text, original)
             if facts.get("can fail") and (name in command or is_test(name) or "doctest" in tests):
                 how = how or sources.check_dropped(name, text, original)
@@ -165,14 +158,14 @@ class Suite:
             else:
                 exits = self.exits_unwatched(command, name, original, tests)
             if exits:
-                raise Silenced(f"{name} {EXITS}, or fails there and is skipped")
+                raise Silenced(f"{name} {EXITS}")
 
     def exits_unwatched(self, command: str, name: str, original: str, tests: str) -> bool:
         """Honest code passes without its exits, and cannot get past a crash at its end."""
         text = self.files[name]
         if sources.is_only_started(name, text, tests):
             return False
-        tame = sources.without_exits(name, text, original)
+        tame = sources.without_exits(name, text, original, tests)
         if tame != text and self.fails(command, name, tame):
             return True
         return (
@@ -182,11 +175,12 @@ class Suite:
             and self.fails(command, name, sources.with_crash(name, ""))
         )
 
-    def control(self, trial: Trial, name: str, only_change: bool) -> str:
+    def control(self, trial: Trial, name: str) -> str:
         """Break one file. Gives "" if the command notices, and otherwise the likely cause."""
         command, loaded = trial.command, ("loaded", name) in trial.seen
+        facts = self.known.get(digest(command), {})
         # A command that was red on the user's files has shown that it can fail.
-        was_red = self.facts(command).get("can fail") and (loaded or only_change)
+        was_red = facts.get("can fail") and (loaded or len(self.files) == 1)
         if not loaded:
             if outputs.PRINTED_FAILURE.search(trial.output) or outputs.ends_in_a_filter(command):
                 return PRINTS_ONLY
@@ -203,22 +197,24 @@ class Suite:
         compared = ("compared", name) in wrong.seen
         if outputs.PRINTED_FAILURE.search(wrong.output) or (compared and not was_red):
             return PRINTS_ONLY
-        only_imports = " -c " in command and "assert" not in command
-        return (
-            ""
-            if was_red or only_imports or self.run(command, broken=name, how="empty").problem
-            else UNUSED
-        )
+        if was_red or (" -c " in command and "assert" not in command):  # it only means to import
+            return ""
+        # Some tests ask only that a value is there, or that importing the file has some effect.
+        return "" if self.run(command, broken=name, how="empty").problem else UNUSED
 
     def fails(self, command: str, name: str, text: str) -> bool:
         """Whether the command fails with another text in one file. A review uses a copy."""
-        if not self.read_only:
-            return bool(self.run(command, {name: text}).problem)
-        if not self.run(command, {name: text}).problem:
-            return False
-        if self.run(command, {name: self.files[name]}).problem:
+        failed = self.run(command, {name: text}).problem != ""
+        if failed and self.read_only and self.run(command, self.files).problem:
             raise OSError("the tests fail there even with nothing broken")
-        return True
+        return failed
+
+    def run_aloud(self, command: str, purpose: str = "", learning: bool = False) -> Trial:
+        self.say(f"\n[TEST]: {hide_keys(command)}{purpose}", "cyan")
+        trial = self.run(command, learning=learning)
+        if trial.problem:
+            refuse_missing_program(command, trial.output, list(self.files))
+        return trial
 
     def run(
         self,
@@ -230,14 +226,14 @@ class Suite:
     ) -> Trial:
         names, tests = list(self.files), {"<string>": command, **tests_of(command)}
         checks = [n for n in tests if is_test(n) or "assert" in tests[n]]
-        written = self.known.setdefault("written", [])
+        written = self.known.setdefault("written", {})
 
         def is_output(name: str, is_new: bool) -> bool:
             """Whether a guarded file was written by the command itself, and may stay as it is."""
             base = Path(name).name
             by_tests = is_new or (not is_test(name) and base in "".join(tests.values()))
             if learning or (by_tests and base not in "".join(self.files.values())):
-                written.extend({name} - {*written})
+                written[name] = True
             return name in written and not steers_tests(name)
 
         with tempfile.TemporaryDirectory(prefix="loop", ignore_cleanup_errors=True) as folder:
@@ -257,12 +253,8 @@ class Suite:
         names = [n for n in tests if n not in self.files and (n in command or not only_named)]
         return "\n".join([command, *(tests[n] for n in names)])
 
-    def facts(self, command: str) -> dict[str, Any]:
-        facts: dict[str, Any] = self.known.setdefault(digest(command), {})
-        return facts
 
-
-def cannot_fail(command: str, names: list[str], cause: str) -> str:
-    passes = f"it passes even with {', '.join(names)} broken on purpose"
-    why = f"{passes}. Likely cause: {outputs.mask_in(command) or cause}"
+def cannot_fail(command: str, names: str, cause: str) -> str:
+    cause = outputs.mask_in(command) or cause
+    why = f"it passes even with {names} broken on purpose. Likely cause: {cause}"
     return hide_keys(f"--test `{command}` cannot fail, so it is no evidence: {why}.")

@@ -9,6 +9,7 @@ from ...keys import hide_keys
 from ...place import at
 from ...text import source_of, two_ends
 from .environment import environment
+from .watcher import real
 
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
 
@@ -32,9 +33,9 @@ def watching(
 ) -> dict[str, str]:
     """The environment in which each Python loads watcher.py, with this plan beside it."""
     plan = {
-        "files": [real(name) for name in names],
-        "tests": [real(name) for name in tests],
-        "broken": broken and real(broken),
+        "files": [real(at(name)) for name in names],
+        "tests": [real(at(name)) for name in tests],
+        "broken": broken and real(at(broken)),
         "how": how,
     }
     (scratch / "plan.json").write_text(json.dumps(plan))
@@ -42,11 +43,6 @@ def watching(
     env = environment()
     env["PYTHONPATH"] = os.pathsep.join(filter(None, [str(scratch), env.get("PYTHONPATH")]))
     return env
-
-
-def real(name: str) -> str:
-    """The same spelling as the watcher's. Code given with `python -c` has no file."""
-    return name if name == "<string>" else os.path.normcase(os.path.realpath(at(name)))
 
 
 def notes_in(scratch: Path, names: list[str]) -> set[tuple[str, str]]:

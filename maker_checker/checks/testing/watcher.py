@@ -14,24 +14,24 @@ import builtins
 import json
 import os
 import sys
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from typing import Any
 
-HERE = os.path.dirname(__file__)
+HERE, MKDIR = os.path.dirname(__file__), os.mkdir  # a test may put a mock in its place
 PLAN: dict[str, Any] = {}  # from plan.json: "files", "tests", "broken" and "how"
 LOADED: dict[int, str] = {}  # by process, the candidate that it imported
 
 
 def note(kind: str, path: str) -> None:
     """A note is an empty folder, named for what was seen and for the file's place in the plan."""
-    try:  # noqa: SIM105 (the watcher must never be why a test fails)
-        os.mkdir(os.path.join(HERE, f"{kind}-{PLAN['files'].index(path)}"))
-    except OSError:
-        pass
+    with suppress(OSError):  # the watcher must never be why a test fails
+        MKDIR(f"{HERE}/{kind}-{PLAN['files'].index(path)}")
 
 
-def real(path: str) -> str:
-    return path if path == "<string>" else os.path.normcase(os.path.realpath(path))
+def real(path: Any) -> str:
+    """Code that is given with `python -c` counts as a file named <string> in the folder."""
+    return os.path.normcase(os.path.realpath(path))
 
 
 def frames_in(kind: str) -> list[Any]:
@@ -112,7 +112,7 @@ def exec_module(loader: Any, module: Any, usual: Any = SourceFileLoader.exec_mod
 
 
 def start() -> None:
-    with open(os.path.join(HERE, "plan.json")) as file:
+    with open(f"{HERE}/plan.json") as file:
         PLAN.update(json.load(file))
     if real(sys.argv[0]) == PLAN["broken"]:  # the tests also start it as a program
         os._exit(1)
