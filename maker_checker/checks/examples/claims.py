@@ -47,43 +47,46 @@ EMPTY = {"list": "[]", "string": "''", "dict": "{}"}
 CALL_END = re.compile(r"(?:[)\]）]|\w(?=[ `]*(?:==|[-=]>|#|should )))(?![(\[]|\.?[A-Za-z_])")
 # What joins a call to its result. The group that matches is the example's form.
 LINK = re.compile(
-    r"""[ \t`*]{0,40} (?:\n[ \t`*]{0,40})? (?:(?:\#|//|,|\()[ ]?)?
+    r"""[ \t`*]{0,40} (?:\n[ \t`*]{0,40})? (?:;?[ ]*(?:\#|//|,|\()[ ]?)?
     (?:(?:it|the[ ](?:result|output|answer))[ ])?
-    (?P<modal>(?:should|must|will|would|(?:needs?[ ]|has[ ]|ought[ ])?to)\s)?
+    (?P<modal>(?:should|must|will|would|(?:(?:needs?|has|ought|is[ ]\w+ed)[ ])?to)\s)?
+    (?(modal)|(?!.{0,80}(?:instead[ ]of|rather[ ]than)))  # either result might be the wish
     (?:(?:now|still|also|always|instead|currently)[ ])?
     (?: (?P<gives>-{1,3}>|={1,3}>|[→⇒↦➔➜➝➞➡⟶⟹]\ufe0f?|Out\[\d+\]
-            |(?:gives?|yields?|produces?|outputs?|results?(?:[ ]in)?|expected(?:[ ]output)?)\b)
+            |(?:gives?(?:[ ]back|[ ]me)?|yields?|produces?|outputs?|results?(?:[ ]in)?
+                |expected(?:[ ]output)?)\b)
       | (?P<returns>===?|(?:return(?(modal)|s)|(?:be|is)[ ]equal[ ]to|equals?|evaluates?[ ]to|be)\b)
       | (?P<raises>(?:raise|throw)(?(modal)|s)\b)
       | (?P<shows>prints?\b)
-      | (?P<beside>is\b(?![ ]not)|=|(?=≈)|:(?![ ]*\n)|\|(?=[^|\n]*\|?[ ]*$)
+      | (?P<beside>is\b(?![ ]not)|=|(?=≈|~=)|:(?![ ]*\n)|\|(?=[^|\n]*\|?[ ]*$)
             |(?:\#|//)(?=[ ]*(?:[\[({"']|\S+[ ]*$))) )""",
     re.VERBOSE | re.IGNORECASE | re.MULTILINE,
 )
 # The few words that may lead up to a result, or to the name of an error.
 RESULT = re.compile(
     r""":?[ \t`*]*(?:\n[ \t`*]*)?
-    (?P<about>(?:about|approx(?:imately|\.)?|roughly|[~≈])[ ]?|(?=[-\d.]+(?:\.\.\.|…)))?
+    (?P<about>(?:about|approx(?:imately|\.)?|roughly|≈|~=?)[ ]?|(?=[-\d.]+(?:\.\.\.|…)))?
     (?:exactly[ ]|the[ ](?:string|list|tuple|number|integer|value)[ ])?`?
     (?: (?:an|the)[ ]empty[ ](?=(?P<empty>list|string|dict))
-      | (?:an?[ ]`?)?(?:\w+\.)*(?=(?P<error>\w*(?:Error|Exception)|error|exception)\b)
-      | an?[ ]`?(?=[A-Z]) )?""",
+      | (?:an?[ ]`?)?(?:\w+\.)*(?=(?P<error>\w*(?:Error|Exception))\b)
+      | an?[ ]`?(?=[A-Z]|error|exception) )?""",
     re.VERBOSE,
 )
 # What may follow a result. Anything else could be more of it: "3 * x", "1 or 2", "5 items".
 RESULT_END = re.compile(
     r"""\S(?<!\d[-/]\d\d[-/]\d\d)(?<![-/]\d\d[-/]\d{4})  # a date would be read as arithmetic
-    (?![`*,( ]*(?:or|if|when|unless|otherwise|depending)\b)
+    (?![`*,( ]*(?:or|if|when(?![ ]it[ ]should)|unless|otherwise|depending)\b)
     (?=[`*]*(?: [ \t]*(?:\n|\Z|\#|//[ ]*[A-Za-z]{2}|\|[ ]*(?:\n|\Z)|[。；、—…✓✔✅]|，(?![ ]*\d)|<-)
       | (?:[.)"”]|(?<!\d)!)[.,;)"`*]*(?:\s|\Z)
       | (?:[,;]|[ ]and)[ ](?!(?:and[ ])?`?(?:[-\d"'\[({]|True|False|None))
-      | [ ]+(?:\(|[-–][ ][a-z]+[ ]|\w+\(|(?:because|since|as|but|not|so|too|for[ ]example)\b)
+      | [ ]+(?:\(|[-–]+[ ][a-z]+[ ]|\w+\()
+      | [ ]+(?:because|since|as|but|when|not|instead|rather|so|too|for[ ]example)\b
       | (?<=Error)(?::|`?[ ](?:with|exception)\b) ))""",
     re.VERBOSE,
 )
 # "f(2) gives -1, but it should give 3" says two things of one call, and the second is meant.
 AND_YET = re.compile(
-    r"[\s`*,;.(#]{0,20}(?:(?:but|and|when|wrong,) )?(?:(?:it|I) )?"
+    r"(?::[^\n.]{0,80})?[\s`*,;.(#]{0,20}(?:(?:but|and|when|wrong,) )?(?:(?:it|I) )?"
     r"(?=(?:should|must|expected)[a-z :`]{0,30}?(?:[-\d\"'\[({]|true|false|none|error|empty))",
     re.IGNORECASE,
 )

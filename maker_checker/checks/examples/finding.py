@@ -37,6 +37,8 @@ PAIR = re.compile(
 )
 # A public function that is not inside another: its name, and `self` if it is a method.
 FUNCTION = re.compile(r"\b(?:(?<!\s[ \t])|(?=def \w+\(\s*self))def (?!main\b|_)(\w+)\(\s*(self\b)?")
+# With linked lists, trees and other objects, an input is only a picture of the argument.
+OTHER_CLASS = re.compile(r"Node\b|\bclass (?!Solution\b)[A-Z]\w*[:(]")
 # A definition, an import or a constant, with the lines that belong to it.
 CODE = re.compile(
     r"(^[ \t]*|\b(?=def ))(?:@.*\n\1)*(?:def |class |import |from |\w+ = [-\d\"'\[({])"
@@ -67,9 +69,9 @@ def in_transcript(prompts: list[str]) -> Examples:
             if source and line.want and is_remark:
                 call = unparse(source)
                 example = {"call": call, "form": "shows", "written": line.want.strip()}
-                example |= result_at(
-                    line.exc_msg or line.want, 0, call, "raises" if line.exc_msg else "shows"
-                )
+                example |= result_at(line.want, 0, call, "shows")
+                if line.exc_msg:
+                    example["raises"] = line.exc_msg.split(":")[0].strip()
             if example:
                 yield {**example, "setup": setup}
             setup = "" if example else setup + as_setup(line.source)
@@ -105,13 +107,16 @@ def in_prose(text: str) -> Examples:
 def in_pairs(text: str, code: str) -> Examples:
     """A puzzle's pairs are for its only function, or else for the file's only one."""
     functions = set(FUNCTION.findall(text) or FUNCTION.findall(code))
-    # With linked lists and trees, what stands after "Input:" is a picture of the argument.
-    if len(functions) == 1 and "Node" not in text + code:
-        [(name, is_method)] = functions
-        for pair in PAIR.finditer(text):
-            given = pair["input"] or pair["named"]
-            call = statement(f"{is_method and 'Solution().'}{name}({given})")
-            if call and ("=" in given or name in text):  # or else it may be typed at a keyboard
+    if len(functions) != 1 or OTHER_CLASS.search(text + code):
+        return
+    [(name, is_method)] = functions
+    for pair in PAIR.finditer(text):
+        given = pair["input"] or pair["named"]
+        match statement(f"{is_method and 'Solution().'}{name}({given})"):
+            case Expr(Call() as call) if name in text or call.keywords:  # or else it is typed in
+                if name not in text:  # the Maker chose the names, so only their order counts
+                    call.args += [word.value for word in call.keywords]
+                    call.keywords = []
                 yield result_at(text, pair.end(), unparse(call), "pair")
 
 

@@ -28,7 +28,9 @@ TITLES = {
 LEEWAY = re.compile(
     r"""(?P<any_order>(?:any|no[ ]particular)[ ]order|order\b.{0,40}(?:not|n.t)[ ]matter)
     | (?P<any_answer>\brandom|any[ ]of[ ]them|also[ ](?:be[ ])?(?:an?[ ])?(?:valid|accepted))
-    | (?P<in_place>\bin.place\b)
+    | (?P<in_place>\bin.place\b|->[ ]None:)
+    | (?P<formula>\w\([a-z]\)[ ]=[ ])
+    | (?P<explained>Explanation\W{1,9}\w)
     | (?P<about>approximate|tolerance|(?:not|n.t|without|no)[ ]round|within[ ]10)
     | (?P<rounds>\bround(?:ed|s|ing)?\b|\bdecimal(?:s|[ ]places?)\b)""",
     re.VERBOSE | re.IGNORECASE,

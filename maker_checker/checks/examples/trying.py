@@ -16,6 +16,7 @@ from math import isclose, isfinite
 from pathlib import Path
 from typing import Any
 
+import pytest
 from sandbox_guest import lacks  # type: ignore[import-not-found]
 
 Names = dict[str, Any]  # an example, as claims.py describes it, or the variables that it sees
@@ -25,9 +26,12 @@ Result = tuple[Verdict, str] | None  # with what the call did or why not; None i
 NOISE = 1e-9  # what arithmetic on floats may add, relative to the result
 ZERO = 1e-12  # and around zero, where nothing is relative
 FAIR_DIGITS = 3  # 3.14 may stand for pi, but 3.1 is too little to go on
+LOOSELY = ELLIPSIS | NORMALIZE_WHITESPACE
 # What people write in an example without importing it. `math` comes with `fractions`.
 UNDERSTOOD = vars(collections) | vars(datetime) | vars(decimal) | vars(fractions) | vars(builtins)
-UNDERSTOOD.update(true=True, false=False, null=None, none=None, may_fail=suppress(Exception))
+UNDERSTOOD.update(
+    true=True, false=False, null=None, none=None, pytest=pytest, may_fail=suppress(Exception)
+)
 
 
 def main(given: Names, report: Any) -> None:
@@ -69,9 +73,8 @@ def tried(example: Names, space: Names) -> Result:
         with suppress(Exception):
             want = eval(example["want"], space)
         # Words, a type and a list with a gap in it are no results, except in a transcript.
-        if (callable(want) or hasattr(want, "__args__") or "Ellipsis" in repr(want)) and not (
-            example["raises"] or example["written"]
-        ):
+        is_no_value = callable(want) or hasattr(want, "__args__") or "Ellipsis" in repr(want)
+        if is_no_value and not (example["raises"] or example["written"]):
             return None
         with redirect_stdout(printed):
             got = eval(code, space)
@@ -83,16 +86,19 @@ def tried(example: Names, space: Names) -> Result:
             is_method = any(
                 hasattr(kind, str(error.name)) for kind in space.values() if isinstance(kind, type)
             )
-            if form == "beside" or is_method or reaches_file:
+            is_aside = form == "beside" or (form != "pair" and "explained" in example["leeway"])
+            if is_aside or is_method or reaches_file:
                 return (None, str(error)) if example["written"] else None
-            return (False, f"found that {error}") if f"{error.name}(" in source else None
+            # A name that is not called is a letter in a formula, as in "f(x, 0) == 0".
+            return (False, f"could not be called: {error}") if f"{error.name}(" in source else None
+        # A pair whose input does not fit the parameters was not meant for this function.
         if not reaches_file or (form == "pair" and not trace.tb_next.tb_next):
             return None
         verdict, did = crashed(error, step, call)
-        is_wanted = not step and example["raises"] in [
-            kind.__name__ for kind in type(error).__mro__
-        ]
-        return verdict is False and is_wanted or verdict, did
+        if verdict is False and not step:
+            kinds = [kind.__name__ for kind in type(error).__mro__]
+            verdict = example["raises"].split(".")[-1] in kinds
+        return verdict, did
 
 
 def crashed(error: Any, step: str, call: str = "") -> tuple[Verdict, str]:
@@ -107,14 +113,9 @@ def judged(example: Names, got: Any, printed: str, want: Any) -> Result:
     did = f"gave {got!r:.300}" + f" and printed {printed!r:.300}" * bool(printed)
     shown = f"{printed}\n{'' if got is None else repr(got)}".strip()
     verdict = not example["raises"] and (
-        (
-            shown
-            and OutputChecker().check_output(
-                example["written"], shown, ELLIPSIS | NORMALIZE_WHITESPACE
-            )
-        )
+        (shown and OutputChecker().check_output(example["written"], shown, LOOSELY))
         or (form != "returns" and printed == str(want) != "")
-        or (form == "shows" and got == str(want) and not example["written"])
+        or (form == "shows" and got == str(want) and not example["written"])  # print(f(2))  # 3
         or same(got, want, example["about"] or "about" in leeway, "rounds" in leeway)
     )
     is_unclear = (
@@ -123,6 +124,8 @@ def judged(example: Names, got: Any, printed: str, want: Any) -> Result:
         or (not shown and ("in_place" in leeway or want is ...) and not example["raises"])
         or ("any_order" in leeway and sorted(repr(got)) == sorted(repr(want)))
         or "any_answer" in leeway
+        or ("formula" in leeway and form == "beside")  # "f(1) = 3" may define a series
+        or got == example["want"].replace(" ", "") != example["want"]  # 3/4 may be a text
     )
     if verdict is None or (is_unclear and not verdict):
         return None, f"it {did}, which may or may not be what is meant"
