@@ -21,7 +21,8 @@ from ..text import digest, load_json, source_of, two_ends
 PACKAGES = ("componentize-py", "wasmtime", "pytest")
 MAX_WRITTEN = 32 << 20  # bytes of files, output and reports together
 MAX_OUTPUT = 4_000  # characters that are kept
-PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "LANG", "SYSTEMROOT", "TMP")  # what Python needs to start
+# Of the environment, a worker gets only what Python and wasmtime need in order to start.
+PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "LANG", "SYSTEMROOT", "TMP", "PROCESSOR_ARCHITECTURE")
 START = "import json, sys; sys.path += sys.argv[1:]; exec(json.loads(input()))"
 
 Worker = Any  # a process that runs worker.py
