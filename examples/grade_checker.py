@@ -69,7 +69,6 @@ def review(options: dict[str, Any], cache: Path, question: Question, offline: bo
     """Put the case to the Checker, as `loop.py --review` would."""
     checker, files = question.checker, {"solution.py": question.case.code}
     prompt = ""
-    set_other_checks_aside()
     if checker == "shipped":
         checker, prompt = "review", shipped_prompt()
     elif os.path.isfile(checker):
@@ -92,7 +91,8 @@ def from_cache(
     answers: Answers = {}
     todo, unseen = [], set()
     for question in questions:
-        run = review(options, cache, question, offline=True)
+        with measuring.hushed():
+            run = review(options, cache, question, offline=True)
         if run.problem:
             todo.append(question)
         elif verdicts := measuring.verdicts(run.state):
@@ -199,8 +199,9 @@ def main() -> int:
     add("--max-requests", type=measuring.positive, help="stop after this many; a rerun carries on")
     add("--cases", type=Path, default=Path(__file__).parent / "checker_cases", help="a folder")
     add("--limit", type=measuring.positive, help="use only this many cases")
+    add("--no-run", action="store_true", help="grade the review alone, without its checks")
     args = parser.parse_args()
-    options = measuring.loop_options(args, None)
+    options = {**measuring.loop_options(args, None), "no_run": args.no_run}
     models, checkers = args.model or [options["model"]], checkers_for(args.checker)
     if others := set_other_checks_aside():
         say(f"Only the Checker is graded, so these are left out of CHECKS: {', '.join(others)}.")
@@ -212,7 +213,7 @@ def main() -> int:
     cached, todo = from_cache(questions, options, cache)
     say(f"This needs {len(todo)} request(s); {len(cached)} are cached.")
     if todo:
-        say("A review that is unclear costs one more.")
+        say("A review that is unclear, or at odds with its own checks, costs more.")
     fresh, used = ask_all(todo, options, cache, args.jobs, args.max_requests)
 
     rows = [grade(*pair, cached | fresh, todo) for pair in pairs]

@@ -3,25 +3,25 @@
 import argparse
 import collections
 import contextlib
+import functools
 import hashlib
+import io
 import itertools
 import json
 import math
-import multiprocessing
 import os
-import signal
+import shutil
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
-import scratch
 
 import loop
 
@@ -35,6 +35,19 @@ Result = TypeVar("Result")
 # ---- One run of the loop, with its replies cached ------------------------------------
 
 
+CALL_AGENT: Callable[..., str] = loop.call_agent
+STAND_IN = ContextVar("stand_in", default=CALL_AGENT)
+
+
+@functools.wraps(CALL_AGENT)
+def call_stand_in(*request: Any, **how: Any) -> str:
+    """All threads share loop.call_agent, so it hands each request to that run's own stand-in."""
+    return STAND_IN.get()(*request, **how)
+
+
+vars(loop)["call_agent"] = call_stand_in
+
+
 class Run(NamedTuple):
     state: State
     replies: list[str]  # one for each request that a user would have made, cached or not
@@ -46,7 +59,6 @@ class Replies:
 
     def __init__(self, folder: Path, options: Mapping[str, Any], offline: bool) -> None:
         self.folder, self.offline = folder, offline
-        self.call_agent = loop.call_agent
         # These shape a reply, but are not among call_agent's arguments.
         self.settings = [options.get(name) for name in ("base_url", "max_tokens", "effort")]
         self.times_asked: collections.Counter[str] = collections.Counter()
@@ -66,10 +78,8 @@ class Replies:
         if reply is None:
             if self.offline:
                 raise RuntimeError("The reply is not in the cache.")
-            reply = self.call_agent(client, role, system_prompt, messages, **how)
+            reply = CALL_AGENT(client, role, system_prompt, messages, **how)
             write_reply(path, reply)
-        else:
-            print(f"\n[{role}, from the cache]:\n{reply}")
         self.missing = False
         self.given.append(reply)
         return reply
@@ -83,13 +93,13 @@ def read_reply(path: Path) -> str | None:
 
 
 def write_reply(path: Path, reply: str) -> None:
-    partial = path.with_suffix(f".{os.getpid()}.tmp")
+    partial = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.tmp")
     partial.write_text(json.dumps({"reply": reply}), "utf-8")
     partial.replace(path)
 
 
 def cache_folder(name: str) -> Path:
-    """A folder under .loop/, by a path that still holds inside a scratch folder."""
+    """A folder under .loop/ that git ignores."""
     folder = (HOME / name).resolve()
     folder.mkdir(parents=True, exist_ok=True)
     (folder / ".gitignore").write_text("*\n", "utf-8")
@@ -116,11 +126,10 @@ def run_cached(
     maker_only: bool = False,
     checker_prompt: str = "",
 ) -> Run:
-    """Run the loop in a scratch folder that holds `files`. What it prints goes to `log`.
+    """Run the loop in a scratch folder that holds `files`. Its STATE.md is kept as `log`.
 
     `offline` makes no request. `maker_only` approves in the Checker's place.
     `checker_prompt` is sent in place of loop.py's own.
-    A run owns the current folder, so a process can do only one at a time.
     """
     replies = Replies(cache, options, offline)
 
@@ -131,17 +140,11 @@ def run_cached(
             prompt = prompt.replace(loop.CHECKER_SYSTEM_PROMPT, checker_prompt, 1)
         return replies.ask(client, role, prompt, messages, **how)
 
-    os.environ.update(scratch.saved_keys())  # the scratch folder has no .env
-    with contextlib.ExitStack() as undo:
-        output = undo.enter_context(open(log or os.devnull, "w", 1, "utf-8", "replace"))
-        undo.enter_context(contextlib.redirect_stdout(output))
-        undo.enter_context(contextlib.redirect_stderr(output))
-        folder = undo.enter_context(scratch_folder(files or {}))
-        undo.callback(os.chdir, os.getcwd())
-        os.chdir(folder)
-        undo.callback(setattr, loop, "call_agent", loop.call_agent)
-        vars(loop)["call_agent"] = ask
-        state = loop.run_loop(task, **options)
+    with scratch_folder(files or {}) as folder, contextlib.ExitStack() as undo:
+        undo.callback(STAND_IN.reset, STAND_IN.set(ask))
+        state = loop.run_loop(task, **options, folder=folder, quiet=True)
+        if log:
+            shutil.copyfile(folder / "STATE.md", log)
     if state["status"] == "interrupted":
         raise KeyboardInterrupt
     # A Checker that is unclear twice ends the run with "error" too, but that is a result.
@@ -169,36 +172,38 @@ def verdicts(state: State) -> list[bool | None]:
 def side_by_side(
     work: Callable[[Item], Result], items: Iterable[Item], jobs: int
 ) -> Iterator[tuple[Item, Result]]:
-    """Do the work in processes, and give each result as it comes.
+    """Do the work in threads, and give each result as it comes.
 
-    An item is taken only when a process is free, so `items` can react to the results.
+    An item is taken only when a thread is free, so `items` can react to the results.
     """
     waiting = iter(items)
-    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), start_worker) as pool:
+    with hushed():
+        running = {start(work, item): item for item in itertools.islice(waiting, jobs)}
+        while running:
+            # The timeout lets Ctrl-C through on Windows.
+            for done in wait(running, 1, FIRST_COMPLETED).done:
+                yield running.pop(done), done.result()
+                for item in itertools.islice(waiting, 1):
+                    running[start(work, item)] = item
+
+
+def start(work: Callable[[Item], Result], item: Item) -> Future[Result]:
+    """A thread that ends with the program. A pool's would go on spending requests after Ctrl-C."""
+    future: Future[Result] = Future()
+
+    def do() -> None:
         try:
-            running = {pool.submit(work, item): item for item in itertools.islice(waiting, jobs)}
-            while running:
-                # The timeout lets Ctrl-C through on Windows.
-                for done in wait(running, 1, FIRST_COMPLETED).done:
-                    yield running.pop(done), done.result()
-                    for item in itertools.islice(waiting, 1):
-                        running[pool.submit(work, item)] = item
-        except BaseException:
-            for worker in multiprocessing.active_children():
-                worker.kill()  # a run takes a gentler signal for Ctrl-C, and its worker lives on
-            raise
+            future.set_result(work(item))
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=do, daemon=True).start()
+    return future
 
 
-def start_worker() -> None:
-    """Leave Ctrl-C to the parent, and never outlive it: that would spend requests unseen."""
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow_parent, daemon=True).start()
+def hushed() -> contextlib.AbstractContextManager[Any]:
+    """Even a quiet run prints its errors. A tool reports them itself, with advice that fits."""
+    return contextlib.redirect_stderr(io.StringIO())
 
 
 class Unfinished(Exception):
@@ -284,8 +289,11 @@ def markdown(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def say(text: str) -> None:
-    """Progress goes to standard error, so that standard output is the result alone."""
-    print(text, file=sys.stderr, flush=True)
+    """Progress goes to standard error, so that standard output is the result alone.
+
+    It is shown while the runs are hushed, too.
+    """
+    print(text, file=sys.__stderr__, flush=True)
 
 
 def positive(text: str) -> int:

@@ -3,13 +3,27 @@
 import importlib.util
 import json
 import shutil
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import labelling
 import measuring
 import pytest
-from harness import BAD, GOOD, KEY, ROOT, block, edited_lesson, failing, text_of, write
+from harness import (
+    BAD,
+    GOOD,
+    KEY,
+    ROOT,
+    block,
+    edited_lesson,
+    failing,
+    silence,
+    text_of,
+    wait_for,
+    write,
+)
 
 import loop
 
@@ -121,9 +135,9 @@ def test_tests_that_ignore_the_solution_are_refused():
         labels(cases("def test(): assert 1 + 1 == 2", b=BAD))
 
 
-def test_a_task_may_have_only_wrong_solutions(capsys):
+def test_a_task_may_have_only_wrong_solutions(capfd):
     assert labels(cases(b=BAD, c="def add(a, b): 1 / 0")) == {"add/b.py": False, "add/c.py": False}
-    assert "No solution passes" in capsys.readouterr().err
+    assert "No solution passes" in capfd.readouterr().err
 
 
 def test_a_conftest_gives_fixtures_and_utf_16_is_read():
@@ -198,7 +212,7 @@ def test_bad_input_is_refused_before_any_request(server, grade):
 
 
 @pytest.mark.parametrize(("limit", "tasks"), [(1, "a"), (2, "a"), (3, "ab"), (9, "abc")])
-def test_a_limit_labels_only_the_tasks_that_it_needs(monkeypatch, capsys, limit, tasks):
+def test_a_limit_labels_only_the_tasks_that_it_needs(monkeypatch, capfd, limit, tasks):
     ran = []
 
     def run_tests(tests, code):
@@ -209,7 +223,7 @@ def test_a_limit_labels_only_the_tasks_that_it_needs(monkeypatch, capsys, limit,
     for name in "abc":
         shutil.copytree(cases() / "add", f"many/{name}")
     found = labelling.load_cases(Path("many"), limit)
-    assert len(ran) == 2 * len(tasks) == 2 * capsys.readouterr().err.count("Labelled ")
+    assert len(ran) == 2 * len(tasks) == 2 * capfd.readouterr().err.count("Labelled ")
     assert found == labelling.load_cases(Path("many"))[:limit]
 
 
@@ -256,6 +270,38 @@ def test_the_cache_takes_a_request_that_names_no_temperature(server):
     replies = measuring.Replies(measuring.cache_folder("replies"), {}, offline=False)
     server.script = lambda request: "Plain enough."
     assert replies.ask(loop.connect(), "Teacher", "Teach", [loop.user("Hi")]) == "Plain enough."
+
+
+def test_runs_side_by_side_keep_their_own_replies(server):
+    server.script = lambda request: block(f"name = {text_of(request).count('zebra')}\n")
+    cache = measuring.cache_folder("replies")
+
+    def work(count):
+        return measuring.run_cached("zebra " * count, {"model": "m"}, cache, maker_only=True)
+
+    runs = dict(measuring.side_by_side(work, range(1, 5), 4))
+    assert {n: run.replies for n, run in runs.items()} == {
+        n: [block(f"name = {n}\n")] for n in range(1, 5)
+    }
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a test cannot send Ctrl-C there")
+def test_ctrl_c_ends_the_grader_without_waiting_for_the_server(server, spawn):
+    server.says(checker=[silence])
+    words = ["--cases", cases(), "--checker", "review"]
+    process = spawn(*words, script="examples/grade_checker.py")
+    wait_for(lambda: server.requests)
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=60)[0]
+    assert (process.returncode, len(server.requests)) == (3, 1)
+    assert "Interrupted." in said and "Traceback" not in said
+
+
+def test_no_run_grades_the_review_without_its_checks(server, grade):
+    server.says(checker=[f"APPROVED\n{block(CHECK + chr(10))}", "APPROVED"])
+    cases(a=BAD + "# first\n")
+    [row] = rows_of(grade, "--no-run")
+    assert (row["wrong_approved"], len(server.requests)) == (2, 2)
 
 
 def test_intervals_are_wilsons():
