@@ -16,25 +16,19 @@ after a failure (exit code 3), and a request that two arms make has one reply, s
 start from the same first draft.
 """
 
-import contextlib
 import functools
 import importlib
 import json
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples"))
 
 import measuring
 from measuring import say, share
 
-import loop
-
 ARMS = {"whole": "As it is", "no_checks": "Examples, no checks", "no_run": "With --no-run"}
-ASKS_FOR_CHECKS = "\n\nEnd your review with"  # how the last paragraph of a Checker's request begins
 TASK = "Complete this Python function. Keep its name and all that stands above it.\n\n{}"
 SECONDS_TO_JUDGE = 20
 # The draft is a module by itself, so it must bring its own imports. The tests get the prompt
@@ -85,29 +79,16 @@ def is_right(problem: Problem, draft: str) -> bool:
         return (folder / "passed").exists()
 
 
-@contextlib.contextmanager
-def without_checks() -> Iterator[None]:
-    """No option does this, so the request for checks is cut out on its way to the model."""
-    replies_ask = measuring.Replies.ask
-
-    def ask(replies: Any, client: Any, role: str, prompt: str, talk: Any, **how: Any) -> str:
-        first = loop.user(talk[0]["content"].partition(ASKS_FOR_CHECKS)[0])
-        reply = replies_ask(replies, client, role, prompt, [first, *talk[1:]], **how)
-        return reply if role == "Maker" else reply.replace("```", "")  # so none is run
-
-    with mock.patch.object(measuring.Replies, "ask", ask):
-        yield
-
-
 def measure(options: dict[str, Any], arms: list[str], cache: Path, problem: Problem) -> Row:
     """Each arm of one task. They take turns, so that a later one finds the first's replies."""
     row: Row = {"task": f"HumanEval/{problem.number}", "function": problem.entry_point}
     task = TASK.format(f"```python\n{problem.prompt.strip()}\n```")
     first_drafts = set()
     for arm in arms:
-        with without_checks() if arm == "no_checks" else contextlib.nullcontext():
-            log = cache / f"{problem.number}-{arm}.log"
-            run = measuring.run_cached(task, {**options, "no_run": arm == "no_run"}, cache, log=log)
+        log, settings = cache / f"{problem.number}-{arm}.log", {"no_run": arm == "no_run"}
+        run = measuring.run_cached(
+            task, options | settings, cache, log=log, no_checks=arm == "no_checks"
+        )
         if run.problem:
             raise measuring.Unfinished(f"{row['task']}: {run.problem}")
         rounds = measuring.rounds_of(run.state)

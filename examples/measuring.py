@@ -27,6 +27,7 @@ import loop
 
 HOME = Path(".loop")
 CARRY_ON = "Run the same command again to carry on."
+ASKS_FOR_CHECKS = "\n\nEnd your review with"  # the last paragraph of a request to a Checker
 State = dict[str, Any]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -125,11 +126,13 @@ def run_cached(
     offline: bool = False,
     maker_only: bool = False,
     checker_prompt: str = "",
+    no_checks: bool = False,
 ) -> Run:
     """Run the loop in a scratch folder that holds `files`. Its STATE.md is kept as `log`.
 
     `offline` makes no request. `maker_only` approves in the Checker's place.
     `checker_prompt` is sent in place of loop.py's own.
+    `no_checks` cuts the request for checks out on its way to a Checker, as no option does that.
     """
     replies = Replies(cache, options, offline)
 
@@ -138,6 +141,10 @@ def run_cached(
             return "APPROVED"
         if checker_prompt and role.startswith("Checker"):
             prompt = prompt.replace(loop.CHECKER_SYSTEM_PROMPT, checker_prompt, 1)
+        if no_checks and role.startswith("Checker"):
+            first = loop.user(messages[0]["content"].partition(ASKS_FOR_CHECKS)[0])
+            review = replies.ask(client, role, prompt, [first, *messages[1:]], **how)
+            return review.replace("```", "")  # so that no check is run if it writes some anyway
         return replies.ask(client, role, prompt, messages, **how)
 
     with scratch_folder(files or {}) as folder, contextlib.ExitStack() as undo:
