@@ -161,6 +161,11 @@ def records_in(state: State) -> list[Record]:
     return [state, *state["rounds"], *filter(None, [state["pending"]])]
 
 
+def role_of(name: str) -> str:
+    """The role under which the replies of a --checker are kept."""
+    return "Checker" if name == "review" else f"Checker {name}"
+
+
 def names_in(state: State) -> list[str]:
     """The files that the Maker may change."""
     files = state["options"].get("file")

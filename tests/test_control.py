@@ -692,7 +692,8 @@ def test_under_uv_run_python_is_the_users_own(venv, monkeypatch):
     Path("which.py").write_text("import os, sys; print(sys.prefix, os.environ['VIRTUAL_ENV'])")
     Path("script.py").write_text(
         "# /// script\n# dependencies = []\n# ///\n"
-        "from maker_checker.checks.testing.commands import execute, in_private_python\n"
+        "from maker_checker.checks.testing.commands import execute\n"
+        "from maker_checker.place import in_private_python\n"
         "print(in_private_python(), execute('python which.py', 60, lambda: 0).output)\n"
     )
     said = subprocess.check_output([uv, "run", "--offline", "-p", sys.executable, "script.py"])

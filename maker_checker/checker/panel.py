@@ -10,12 +10,11 @@ from ..checks.ladder import appealed_against
 from ..console import say
 from ..errors import Unclear
 from ..files.diffs import unified
-from ..state import Ask, Finding, Question, Round, State, files_of
+from ..state import Ask, Finding, Question, Round, State, files_of, role_of
 from ..text import Files, paragraphs, two_ends
 from ..turns import since_turn
 from .claims import MAX_QUESTIONS
 from .review import Reviewer
-from .specialists import role_of
 
 MAX_DIFF = 30_000  # characters; the whole file is shown besides
 JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"

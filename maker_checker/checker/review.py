@@ -14,12 +14,11 @@ from ..checks.ladder import appealed_against
 from ..checks.tests import Picture
 from ..console import say
 from ..model.budget import Meter
-from ..state import Ask, Finding, Question, Round, State, Trial, files_of
+from ..state import Ask, Finding, Question, Round, State, Trial, files_of, role_of
 from ..text import Files, paragraphs, two_ends
 from .claims import Tried, claims_in
 from .objections import TryClaims, counted, listed
 from .scores import score_in
-from .specialists import role_of
 from .verdicts import as_feedback, gives_no_reason
 
 Talk = list[dict[str, Any]]

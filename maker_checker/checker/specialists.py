@@ -32,7 +32,3 @@ def prompt_for(name: str, encoding: str) -> str:
         known = ", ".join(["review", *CHECKERS, "self", "none"])
         raise InputError(f"--checker {name} is unknown. Give a prompt file, or one of: {known}.")
     return prompt + loop.VERDICT_RULES
-
-
-def role_of(name: str) -> str:
-    return "Checker" if name == "review" else f"Checker {name}"

@@ -8,12 +8,12 @@ from typing import Any
 
 import loop
 
-from ..checks.testing.commands import in_private_python
 from ..errors import Unclear
 from ..files.locks import LOCK
 from ..model.asking import FREE_ROUTER
 from ..model.connection import is_openrouter
 from ..model.failures import Failure
+from ..place import in_private_python
 from ..state import Round, State, copies_of
 from ..text import shell_words
 from ..turns import since_turn

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from ..checker.specialists import role_of
-from ..state import Round, State, Trial, copies_of
+from ..state import Round, State, Trial, copies_of, role_of
 from ..turns import since_turn
 
 

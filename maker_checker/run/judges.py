@@ -5,10 +5,9 @@ from typing import Any
 import loop
 
 from ..checker.panel import set_aside
-from ..checker.specialists import role_of
 from ..console import say
 from ..options import Options, settle
-from ..state import State, names_in
+from ..state import State, names_in, role_of
 from ..text import digest
 from .wiring import Texts, guarded
 

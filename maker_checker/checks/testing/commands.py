@@ -18,7 +18,6 @@ from ...errors import InputError
 from ...keys import hide_keys
 from ...place import at
 from .environment import environment
-from .environment import in_private_python as in_private_python
 from .guarded import WORD, tests_of
 
 KEPT_BYTES = 100_000  # at each end of the output

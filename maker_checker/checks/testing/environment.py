@@ -6,16 +6,9 @@ import sys
 from pathlib import Path
 
 from ...keys import hide_keys
-from ...place import at
+from ...place import at, in_private_python
 
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
-
-
-def in_private_python() -> bool:
-    """Whether this is the environment that `uv run loop.py` made for the script alone."""
-    prefix = Path(sys.prefix)
-    in_cache = prefix.parent.name.startswith(("environments-v", "builds-v"))
-    return in_cache and "UV" in os.environ and prefix.resolve() != at(".venv").resolve()
 
 
 def environment() -> dict[str, str]:
