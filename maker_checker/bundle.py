@@ -24,7 +24,7 @@ class Bundled:
         return None
 
     def exec_module(self, module: Any) -> None:
-        name = module.__name__
+        name, module.__file__ = module.__name__, __file__
         exec(compile(SOURCES[name], name.replace(".", "/") + ".py", "exec"), vars(module))
 
     def get_source(self, name: str) -> str:
