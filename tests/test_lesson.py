@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -24,9 +25,10 @@ from harness import (
 )
 
 import loop
+from maker_checker import LESSON_NAMES
 from maker_checker.parsing import parse_python
 
-ALONE_ONLY = {"open_run", "report", "set_aside", "main"}
+ALONE_ONLY = {"open_run", "new_state", "summarize", "set_aside", "main"}
 PROFILED = """\
 import json, runpy, sys, threading
 called = set()
@@ -80,19 +82,24 @@ def test_wrappers_of_call_agent_and_save_state_see_every_request_and_round(
     assert len(roles) == len(server.requests) == 7 and set(rounds) == {0, 1, 2}
 
 
-def test_two_copies_in_one_program_each_run_their_own_code(server):
-    mine = edited_lesson(("MAKER_TEMPERATURE = ", "MAKER_TEMPERATURE = 0.25  # "))
-    program = f"""\
-import importlib.util, loop
-spec = importlib.util.spec_from_file_location("mine", {str(mine)!r})
-mine = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(mine)
-assert mine.run_loop("t", max_requests=1)["status"] == loop.run_loop("t", max_requests=1)["status"]
-"""
-    subprocess.run(
-        [sys.executable, "-c", program], check=True, env={**os.environ, "PYTHONPATH": str(ROOT)}
-    )
-    assert [request["temperature"] for request in server.requests] == [0.25, loop.MAKER_TEMPERATURE]
+@pytest.mark.parametrize("name", ["loop.py", "my_loop.py"])
+def test_the_package_knows_the_very_classes_of_the_script_that_was_started(script, name):
+    proof = "import loop; assert loop.Verdict is Verdict and loop.Stop is Stop; sys.exit(main())"
+    assert script(edited_lesson(("sys.exit(main())", proof), name=name), "t").code == 0
+
+
+def test_a_renamed_function_that_the_package_needs_is_named(server, script):
+    path = edited_lesson()
+    write(path, read(path).replace("has_a_file", "take_the_code"))
+    run = script(path, "t")
+    assert (run.code, server.requests) == (2, []) and "no longer has has_a_file" in run.said
+
+
+def test_the_package_lists_every_name_that_it_uses_of_the_lesson():
+    nodes = (ast.walk(parse_python(read(path))) for path in ROOT.glob("maker_checker/**/*.py"))
+    uses = (ast.unparse(n) for each in nodes for n in each if isinstance(n, ast.Attribute))
+    used = {use[5:] for use in uses if re.fullmatch(r"loop\.\w+", use)} - {"__file__"}
+    assert used == set(LESSON_NAMES.split())
 
 
 @pytest.mark.parametrize("mistake", ["undefined_name", "int('x')", "open('no/such/file')"])
@@ -122,10 +129,70 @@ def test_rewording_state_md_does_not_break_the_report(script, words):
     assert all(s in read("REPORT.md") for s in ("Status: approved", "Round 1: APPROVED", "> Fine."))
 
 
-def test_an_edit_can_teach_the_verdict_reader_a_word(server, script):
-    server.says(checker=["LGTM"])
-    taught = edited_lesson(('first_line == "APPROVED"', 'first_line in ("APPROVED", "LGTM")'))
-    assert (script(taught, "t").code, len(server.requests)) == (0, 2)
+@pytest.fixture(params=["alone", "in a clone"])
+def learner(request, script):
+    """Run an edited loop.py. An edit must count with the package beside it, and without."""
+
+    def run(*edits):
+        path = edited_lesson(*edits)
+        return script(path.rename("alone.py").resolve() if request.param == "alone" else path, "t")
+
+    return run
+
+
+def reading_files(body):
+    return "CHECKS = [", f"def has_a_file(state, this, ask):\n{body}\nCHECKS = ["
+
+
+def test_an_edit_can_read_the_file_from_tags(server, learner):
+    server.says(maker=[block(BAD), f"Not {block(BAD)} but <code>{GOOD}</code>"])
+    tags = """\
+    found = re.search("(?s)<code>(.*)</code>", this["maker_output"])
+    this["candidate"] = found[1] if found else ""
+    return Verdict(bool(found), "" if found else "Use code tags.")
+"""
+    assert (learner(reading_files(tags)).code, read("solution.py")) == (0, GOOD)
+    assert server.roles == ["maker", "maker", "checker"] and "code tags" in server.to("maker")[1]
+
+
+def test_an_edit_can_take_the_first_block(server, learner):
+    server.says(maker=[f"{block(GOOD)}\nOr:\n{version(2, BAD)}"])
+    first = """\
+    this["candidate"] = FENCED_BLOCK.findall(this["maker_output"])[0][1]
+    return Verdict(True)
+"""
+    assert learner(reading_files(first)).code == 0
+    assert (read("solution.py"), server.roles) == (GOOD, ["maker", "checker"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "review"),
+    [
+        (("\nDOUBTS = ", "\nDOUBTS = []  # "), "APPROVED\nHowever, it crashes on a list."),
+        (('first_line == "APPROVED"', 'first_line in ("APPROVED", "LGTM")'), "LGTM"),
+    ],
+)
+def test_an_edit_can_make_a_yes_of_what_was_unclear(server, learner, edit, review):
+    server.says(checker=[review])
+    assert (learner().code, len(server.requests)) == (3, 3)
+    assert (learner(edit).code, len(server.requests)) == (0, 5)
+
+
+def test_an_edit_can_make_the_verdict_reader_stricter(server, learner):
+    server.says(checker=["APPROVED", "SHIP IT"])
+    run = learner(('first_line == "APPROVED"', 'first_line == "SHIP IT"'))
+    assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
+
+
+def test_an_edit_can_add_a_doubt(server, learner):
+    server.says(checker=["APPROVED\nPerhaps it is fine.", "APPROVED"])
+    run = learner(("\nDOUBTS = [", '\nDOUBTS = ["Perhaps", '))
+    assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
+
+
+def test_an_edit_can_name_the_output_file(learner):
+    assert learner(('OUTPUT_FILE = "solution.py"', 'OUTPUT_FILE = "answer.py"')).code == 0
+    assert read("answer.py") == GOOD and not Path("solution.py").exists()
 
 
 def test_alone_it_does_the_main_job_and_loses_no_earlier_file(server, alone):

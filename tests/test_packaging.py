@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import json
 import os
 import re
 import shutil
@@ -10,35 +11,49 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import GOOD, ROOT, TEST, read, write
+from harness import GOOD, ROOT, TEST, block, read, write
 
 import loop
 from maker_checker.parsing import parse_python
 
+# A module may import from its own folder and those after it. The other files are at the bottom.
+LAYERS = ["__init__", "seam", "cli", "bundle", "run", "options", "maker", "checker", "checks"]
+LAYERS += ["report", "model", "sandbox", "files"]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): parse_python(read(path))
     for path in ROOT.glob("maker_checker/**/*.py")
 }
 
 
-@pytest.mark.parametrize("package", ["openrouter", "pydantic-monty"])
-def test_every_place_names_the_same_range(package):
-    files = ["requirements.txt", "pyproject.toml", "loop.py"]
-    ranges = [re.findall(rf'{package}[><=][^"\n]+', read(ROOT / name)) for name in files]
-    assert len(ranges[0]) == 1 and ranges[0] == ranges[1] == ranges[2]
+def test_every_place_names_the_same_requirements():
+    needs = [line for line in read(ROOT / "requirements.txt").splitlines() if line[0] != "#"]
+    for name in ("pyproject.toml", "loop.py"):
+        listed = re.search(r"(?ms)^#? ?dependencies = \[(.*?)^#? ?\]", read(ROOT / name))[1]
+        assert re.findall('"(.*?)"', listed) == needs
+
+
+def imports(name):
+    """The modules of the package that this one imports."""
+    for node in ast.walk(MODULES[name]):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = ".".join([*name.split(".")[: -node.level], *filter(None, [node.module])])
+            yield from {base, *(f"{base}.{each.name}" for each in node.names)} & set(MODULES)
 
 
 def test_imports_go_in_one_direction():
-    def imports(name):
-        for node in ast.walk(MODULES[name]):
-            if isinstance(node, ast.ImportFrom) and node.level:
-                base = ".".join([*name.split(".")[: -node.level], *filter(None, [node.module])])
-                yield from {base, *(f"{base}.{each.name}" for each in node.names)} & set(MODULES)
+    def depth(name):
+        layer = name.split(".")[1]
+        return LAYERS.index(layer) if layer in LAYERS else len(LAYERS)
 
-    order = list(
-        graphlib.TopologicalSorter({name: set(imports(name)) for name in MODULES}).static_order()
-    )
-    assert order.index("maker_checker.text") < order.index("maker_checker.run.wiring")
+    graph = {name: set(imports(name)) for name in MODULES}
+    assert {name.split(".")[1] for name in MODULES if name.count(".") > 1} <= set(LAYERS)
+    assert [(a, b) for a in graph for b in graph[a] if depth(b) < depth(a)] == []
+    graphlib.TopologicalSorter(graph).prepare()  # raises for a cycle within a folder
+
+
+def test_no_two_modules_share_a_name():
+    names = [name.rpartition(".")[2] for name in MODULES if not name.endswith("__init__")]
+    assert sorted(names) == sorted(set(names))
 
 
 def test_scripts_use_only_the_public_names():
@@ -58,6 +73,7 @@ def test_scripts_use_only_the_public_names():
 
 def test_the_bundle_takes_every_option_and_has_the_lesson_on_top(server, script, check):
     write("one.py", "# my own\n")
+    server.says(checker=["APPROVED\n" + block("assert add(2, 2) == 4\n")])
     bundle = [sys.executable, "-m", "maker_checker.bundle", Path("one.py").resolve()]
     subprocess.run(bundle, cwd=ROOT, check=True)
     assert (
@@ -65,10 +81,11 @@ def test_the_bundle_takes_every_option_and_has_the_lesson_on_top(server, script,
         and read("one.py.1.bak") == "# my own\n"
     )
     run = script(
-        Path("one.py").resolve(), "Write add", *TEST, "--checker", "logic", "--max-requests", 1
+        Path("one.py").resolve(), "add(1, 2) == 3", *TEST, "--checker", "logic", "--max-requests", 1
     )
     assert subprocess.run(run.said.split("To carry on: ")[1], shell=True).returncode == 0
-    assert read("solution.py") == GOOD and "both your tests and review" in read("STATE.md")
+    basis = json.loads(read(".loop/run-001/state.json"))["basis"]
+    assert (read("solution.py"), basis) == (GOOD, ["review", "examples", "checks", "tests"])
 
 
 def test_it_runs_from_a_wheel(monkeypatch):
