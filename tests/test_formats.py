@@ -44,7 +44,7 @@ def python_on_path(monkeypatch):
 def test_a_run_that_ran_out_of_requests(server, resume):
     run = resume("format-1", "--max-requests", 9)
     assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
-    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 2
+    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 3
 
 
 def test_a_half_answered_panel(server, resume):
@@ -89,9 +89,11 @@ def test_an_approval_whose_file_was_rolled_back_is_not_reported(cli):
 def test_save_state_and_the_report_take_a_format_1_run(cli):
     restore("format-1-approved")
     assert cli("--report").code == 0 and "Round 2: APPROVED" in read("REPORT.md")
-    before = read("STATE.md")
+    before = read("STATE.md").splitlines()
     loop.save_state(json.loads(read(STATE)))
-    assert read("STATE.md") == before.replace("```markdown", "```")
+    promised = [line for line in before if line.startswith(("#", "Task", "Status", "Result"))]
+    assert [line for line in read("STATE.md").splitlines() if line in promised] == promised
+    assert "It subtracts." in read("STATE.md")
 
 
 def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, resume):

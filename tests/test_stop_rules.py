@@ -4,12 +4,12 @@ import pytest
 from harness import BAD, CHECK, GOOD, PYTHON, TEST, block, read, version, write
 
 from maker_checker.checks.testing.outputs import without_noise
-from maker_checker.maker.briefing import TRY_ANOTHER_WAY
+from maker_checker.maker.fresh import EARLIER_FAILURE
 
 pytestmark = pytest.mark.usefixtures("check")
 
 
-def test_the_same_failure_gets_a_warning_and_then_is_stuck(server, cli):
+def test_the_same_failure_gets_a_fresh_start_and_then_is_stuck(server, cli):
     write(
         "test_add.py",
         "from solution import add\ndef test(tmp_path):\n    assert add(object(), 1)\n",
@@ -17,7 +17,7 @@ def test_the_same_failure_gets_a_warning_and_then_is_stuck(server, cli):
     server.says(maker=[block("#\n" * n + BAD) for n in range(9)])
     run = cli("t", "--test", f"{PYTHON} -m pytest -q", "--max-rounds", 9)
     assert (run.code, run.status) == (1, "stuck")
-    assert [TRY_ANOTHER_WAY in asked for asked in server.to("maker")] == [False, False, True]
+    assert [EARLIER_FAILURE in asked for asked in server.to("maker")] == [False, False, True]
     assert "The same test failure came a third time" in read("STATE.md")
 
 
@@ -55,7 +55,8 @@ def test_a_rejected_file_is_never_reviewed_again(server, cli, options, status, m
     server.says(checker=["REJECTED\nToo plain.", "APPROVED"])
     assert cli("t", *options).status == status
     assert (len(server.to("maker")), len(server.to("checker"))) == (makers, 1)
-    assert server.to("maker")[-1].count("Too plain.") == 1
+    assert server.to("maker")[1].count("Too plain.") == 1
+    assert server.to("maker")[-1].count("Too plain.") == bool(options)  # or it starts afresh
 
 
 def test_going_back_and_forth_is_stuck(server, cli):
@@ -79,15 +80,15 @@ def test_a_flaky_test_does_not_pass_a_file_that_it_failed(server, cli):
         "<think>Hm.</think>BLOCKED - the tests disagree.",
         "I see two rules.\nBLOCKED: the tests disagree.",
         "```\nBLOCKED: the tests disagree.\n```",
-        f"BLOCKED: the tests disagree.\n{block(GOOD)}",
+        f"BLOCKED: the tests disagree.\n{block(BAD)}",
     ],
 )
 def test_the_maker_may_say_that_the_task_cannot_be_done(server, cli, reply):
-    server.says(maker=[reply])
+    server.says(maker=[block(BAD), reply])
     run = cli("t", *TEST)
-    assert (run.code, run.status, server.roles) == (1, "blocked", ["maker"])
+    assert (run.code, run.status, server.roles) == (1, "blocked", ["maker", "maker"])
     assert "the tests disagree." in run.state["reason"]
-    assert "BLOCKED" in server.to("maker")[0]
+    assert ["BLOCKED" in asked for asked in server.to("maker")] == [False, True]
 
 
 @pytest.mark.parametrize(

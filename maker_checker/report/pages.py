@@ -118,7 +118,7 @@ def round_details(this: Round) -> Iterator[str]:
     if this.get("hollow"):
         yield from ("### The Tests Gave No Evidence", loop.quote(this["hollow"]))
     for role, reply in this.get("replies", {}).items():
-        in_feedback = role.startswith("Checker") and this["stopped_by"] in ("", "review")
+        in_feedback = role.startswith("Checker") and this.get("stopped_by", "") in ("", "review")
         if role != "Maker" and (role.endswith(" again") or not in_feedback):
             yield from (f"### {one_line(role)}", loop.quote(reply))
 
