@@ -155,7 +155,7 @@ def test_a_file_that_is_not_text_is_refused(server, cli, flag, kind):
         (["--max-tokens", "0"], "--max-tokens"),
         (["--effort", "lots"], "--effort"),
         (["--encoding", "klingon"], "--encoding"),
-        (["--review"], "needs --file"),
+        (["--review"], "needs something to judge"),
         (["--review", "--file", "new/a.py"], "nothing to judge"),
     ],
 )

@@ -10,6 +10,7 @@ from ..files.languages import language_of
 from ..files.workspace import Workspace
 from ..parsing import ONE_AT_A_TIME
 from ..state import Ask, Check, Round, State, files_of
+from ..text import paragraphs
 from .names import undefined_names
 from .syntax import syntax_problem
 
@@ -18,25 +19,26 @@ def parses(workspace: Workspace, seconds_left: Callable[[], float]) -> Check:
     def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
         files = files_of(state, this["candidate"])
         for name, text in files.items():
-            if not text and workspace.original(name).data is None and not state["change"]:
+            if not text and workspace.original(name).data is None:
                 return loop.Verdict(False, f"{name} is still to be written.")
         for name, data in workspace.encode(files).items():
-            original, is_python = workspace.original(name), language_of(name) == "python"
-            if len(files) > 1 and not this["hearing"] and files[name] == original.text:
+            text, original = files[name], workspace.original(name).text
+            if len(files) > 1 and not this["hearing"] and text == original:
                 continue  # the Maker has not touched it
-            if is_python:
+            problem = syntax_problem(name, text, data, seconds_left())
+            if language_of(name) == "python":
                 # What is too deep for Python's parser is named by syntax_problem.
                 too_deep = contextlib.suppress(RecursionError, MemoryError)
                 with ONE_AT_A_TIME, warnings.catch_warnings(), too_deep:
                     warnings.simplefilter("ignore")
-                    one = {**this, "candidate": files[name]}
-                    verdict = loop.parses({**state, "name": name}, one, ask)
-                    if not verdict.passed:
-                        return verdict
-            if problem := syntax_problem(name, files[name], data, seconds_left()):
+                    verdict = loop.parses({**state, "name": name}, {**this, "candidate": text}, ask)
+                    if not verdict.passed:  # A model cannot count lines, so the line is quoted.
+                        line = problem.partition("\n")[2]
+                        return loop.Verdict(False, paragraphs(verdict.feedback, line))
+            if problem:
                 which = name if len(files) > 1 else "The file"
                 return loop.Verdict(False, f"{which} does not parse: {problem}")
-            if is_python and (problem := undefined_names(name, files[name], original.text)):
+            if problem := undefined_names(name, text, original):
                 return loop.Verdict(False, problem)
         return loop.Verdict(True)
 
