@@ -29,6 +29,9 @@ sys.path.insert(0, str(ROOT / "examples"))
 from scripted_server import Request, ScriptedServer  # noqa: E402
 
 TASK = "Make answer() in solution.py return the right number."
+EXAMPLES = f"{TASK}\nanswer() == 1\nhelper_00002(3) == 7\nhelper_00003(0) == 1"
+CHECKS = "\n```python\nassert answer() == 1\nassert answer() > 0\nassert helper_00002(3) == 7\n```"
+SANDBOX = ROOT / ".loop" / "sandbox"  # where it is built, once, before anything is timed
 KINDS = ["facts", "rules", "logic", "format", "safety", "completeness"]
 CHECK = "from solution import answer\nassert answer() == 4, answer()\n"
 # Without these facts, aider would try to download a price list.
@@ -47,11 +50,12 @@ def answer():
 ```
 """
 BARE_SDK = """\
-import json, sys
+import sys
 from openrouter import OpenRouter
 client = OpenRouter(api_key="none", server_url=sys.argv[1], retry_config=None, timeout_ms=120000)
-for request in json.load(open("requests.json")):
-    for chunk in client.chat.send(**request):
+for model in ["maker", "checker"] * 4:
+    messages = [{"role": "user", "content": "Hello"}]
+    for chunk in client.chat.send(model=model, messages=messages, stream=True):
         if chunk.choices:
             print(chunk.choices[0].delta.content or "", end="", flush=True)
 """
@@ -72,6 +76,7 @@ class Sample(NamedTuple):
     seconds: float
     megabytes: float
     requests: list[Request]
+    said: str = ""
 
 
 def answer(version: int) -> str:
@@ -119,10 +124,11 @@ def measure(
     files: dict[str, str] | None = None,
     reply: str = "",
     saves: bool = True,
+    checks: str = "",
 ) -> Sample:
     """Run a command against a script whose Maker is right at the last of its rounds.
 
-    The Maker sends the whole file, unless it is given a `reply`.
+    The Maker sends the whole file, unless it is given a `reply`. An approval ends with `checks`.
     """
     made = 0
 
@@ -130,7 +136,8 @@ def measure(
         nonlocal made
         time.sleep(delay)
         if request["model"] == "checker":
-            return "APPROVED" if made == rounds else f"REJECTED\n- major: it returns {made}."
+            rejection = f"REJECTED\n- major: it returns {made}."
+            return f"APPROVED{checks}" if made == rounds else rejection
         made += 1
         return reply or f"solution.py\n```python\n{versions(made)}```\n"
 
@@ -143,7 +150,7 @@ def measure(
         done = subprocess.run(
             [sys.executable, "-S", "-c", STOPWATCH, *command(server.url)],
             cwd=folder,
-            env={**env, "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
+            env={**env, "LOOP_CACHE": str(SANDBOX), "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
             input="",
             capture_output=True,
             text=True,
@@ -152,11 +159,12 @@ def measure(
         if done.returncode or made != rounds or saved != saves:
             sys.exit(f"The run failed after {made} of {rounds} rounds:\n{done.stderr[-2000:]}")
     seconds, peak = map(float, done.stdout.split())
-    return Sample(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), server.requests)
+    megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
+    return Sample(seconds, megabytes, server.requests, done.stderr)
 
 
-def loop(*options: str) -> Command:
-    words = [sys.executable, str(ROOT / "loop.py"), TASK, "--file", "solution.py", *options]
+def loop(*options: str, task: str = TASK) -> Command:
+    words = [sys.executable, str(ROOT / "loop.py"), task, "--file", "solution.py", *options]
     models = ["--model", "maker", "--checker-model", "checker", "--max-rounds", "999"]
     return lambda url: [*words, *models, "--base-url", url]
 
@@ -179,6 +187,7 @@ def medians(repeats: int, *runs: Callable[[], Sample]) -> list[Sample]:
             statistics.median(sample.seconds for sample in side),
             statistics.median(sample.megabytes for sample in side),
             side[0].requests,
+            side[0].said,
         )
         for side in zip(*turns, strict=True)
     ]
@@ -196,15 +205,27 @@ def time_and_memory(figure: str, ours: Sample, other: Sample, goal: float) -> No
 
 
 def against_the_sdk(args: argparse.Namespace) -> None:
-    sent = measure(loop(), 4).requests
-    calls = [{k: v for k, v in each.items() if k not in ("bytes", "key")} for each in sent]
-    files = {"requests.json": json.dumps(calls), "bare.py": BARE_SDK}
+    files = {"bare.py": BARE_SDK}
     ours, bare = medians(
-        3 * args.repeats,
+        args.repeats,
         lambda: measure(loop(), 4),
         lambda: measure(lambda url: [sys.executable, "bare.py", url], 4, files=files, saves=False),
     )
-    row("Four rounds / the same eight calls in the bare SDK", ours.seconds, bare.seconds, "s", 1.15)
+    row("Four rounds / eight one-word calls in the bare SDK", ours.seconds, bare.seconds, "s", 1.1)
+
+
+def in_the_sandbox(args: argparse.Namespace) -> None:
+    """What the sandbox adds to a run of one round, its own start included."""
+    examples, checks, neither = medians(
+        args.repeats,
+        lambda: measure(loop(task=EXAMPLES), 1),
+        lambda: measure(loop(), 1, checks=CHECKS),
+        lambda: measure(loop("--no-run", task=EXAMPLES), 1, checks=CHECKS),
+    )
+    for what, sample, limit in [("examples", examples, 0.5), ("checks by a Checker", checks, 1)]:
+        if "3 passed" not in sample.said:
+            sys.exit(f"The {what} were not run:\n{sample.said[-2000:]}")
+        row(f"Three {what} / their limit", sample.seconds - neither.seconds, limit, "s", 1)
 
 
 def many_rounds(args: argparse.Namespace) -> None:
@@ -280,6 +301,7 @@ def against_aiders_diff(args: argparse.Namespace) -> None:
 
 GROUPS = {
     "sdk": against_the_sdk,
+    "sandbox": in_the_sandbox,
     "rounds": many_rounds,
     "checkers": many_checkers,
     "size": large_file,
@@ -306,6 +328,7 @@ def main() -> None:
         if not (program := shutil.which(args.aider or "")):
             parser.error("the rows against aider need --aider with the path of that program")
         args.aider = os.path.abspath(program)
+    measure(loop(task=EXAMPLES), 1)
     print("| Figure | Measured | Ratio | Goal: at most |\n|---|---|---|---|")
     for name in names:
         GROUPS[name](args)

@@ -79,8 +79,10 @@ SCRIPTS = {
     "median": {
         "Maker": [block("python", MEDIAN), block("python", MEDIAN_FIXED)],
         "Checker": [
-            "REJECTED\n- major: median([1, 2, 3, 4]) returns 3, and should return 2.5.",
-            "APPROVED\nOdd and even counts are both right.",
+            "REJECTED\n- major: median([1, 2, 3, 4]) returns 3, and should return 2.5.\n"
+            + block("python", "assert median([1, 2, 3, 4]) == 2.5\n"),
+            "APPROVED\nOdd and even counts are both right.\n"
+            + block("python", "assert median([3, 1, 2]) == 2\nmedian([])\n"),
         ],
     },
     "roman": {

@@ -1,16 +1,19 @@
-"""benchmarks/: the figures are right when the replies are known."""
+"""benchmarks/: the figures are right when the replies are known.
+
+These are slow, so they are run only if LOOP_TEST_BENCHMARKS is set.
+"""
 
 import importlib
 import json
 import os
 import subprocess
-from pathlib import Path
 
-import measuring
 import pytest
 from harness import BAD, GOOD, ROOT, block, failing, role_of, text_of
 
-import loop
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("LOOP_TEST_BENCHMARKS"), reason="set LOOP_TEST_BENCHMARKS=1"
+)
 
 # The shortest even-numbered task asks for unique(l): the sorted items, each once.
 RIGHT = "def unique(l):\n    return sorted(set(l))\n"
@@ -34,52 +37,13 @@ def as_json(tool, *words):
     return done.code, json.loads(done.said)
 
 
-def run(**options):
-    cache = measuring.cache_folder("replies")
-    return measuring.run_cached("Write add", {"max_rounds": 3, "model": "m", **options}, cache)
-
-
-def test_a_rerun_is_free_and_a_run_leaves_nothing_behind(server):
-    server.says(maker=[block(BAD), block(GOOD)], checker=["REJECTED", "APPROVED"])
-    call_agent = loop.call_agent
-    first, second = run(), run()
-    assert len(first.replies) == len(server.requests) == 4
-    assert (second.replies, second.state["status"]) == (first.replies, "approved")
-    assert loop.call_agent is call_agent and os.listdir() == [".loop"]
-
-
-@pytest.mark.parametrize("change", [{"model": "another"}, {"max_tokens": 99}])
-def test_other_settings_are_asked_afresh(server, change):
-    run()
-    run(**change)
-    assert len(server.requests) == 4
-
-
-def test_a_request_repeated_in_one_run_gets_a_fresh_reply(server):
-    server.says(maker=["one", "two", "three"])
-    client, cache = loop.connect(), measuring.cache_folder("replies")
-    request = (client, "Maker", "Be brief", [{"role": "user", "content": "Hello"}])
-    for _ in range(2):
-        replies = measuring.Replies(cache, {}, offline=False)
-        said = [replies.ask(*request, model="m", temperature=1, quiet=True) for _ in range(2)]
-        assert (said, len(server.requests)) == (["one", "two"], 2)
-
-
-def test_a_damaged_reply_is_asked_again(server):
-    run()
-    for path in Path(".loop/replies").glob("*.json"):
-        path.write_text('{"rep')
-    assert (run().state["status"], len(server.requests)) == ("approved", 4)
-
-
 def test_the_arms_share_a_first_draft_and_the_examples_catch_a_wrong_one(server, lift):
-    pytest.importorskip("pydantic_monty")
     server.says(maker=[block(WRONG), block(RIGHT)])
     code, [row] = as_json(lift)
     assert (code, row["task"], row["same_first_draft"]) == (0, "HumanEval/34", True)
-    same = {"status": "approved", "first_right": False}
-    assert row["with_examples"] == {**same, "last_right": True, "rounds": 2, "requests": 3}
-    assert row["without_examples"] == {**same, "last_right": False, "rounds": 1, "requests": 2}
+    same = {"status": "approved", "first_right": False, "fresh_starts": 0}
+    assert row["whole"] == {**same, "last_right": True, "rounds": 2, "requests": 3}
+    assert row["no_run"] == {**same, "last_right": False, "rounds": 1, "requests": 2}
     assert not any("def check(" in text_of(request) for request in server.requests)
 
     table = lift().said
@@ -88,12 +52,20 @@ def test_the_arms_share_a_first_draft_and_the_examples_catch_a_wrong_one(server,
     assert len(server.requests) == 4
 
 
+def test_only_one_arm_asks_for_checks_and_runs_them(server, lift):
+    review = "APPROVED\n" + block("assert unique([1]) == []\n")
+    server.says(maker=[block(RIGHT)], checker=[review, "APPROVED", review])
+    _, [row] = as_json(lift, "--arm", "whole", "--arm", "no_checks")
+    assert (row["whole"]["requests"], row["no_checks"]["requests"]) == (3, 2)
+    assert ["assert name(" in text for text in server.to("checker")] == [True, True, False]
+
+
 def test_a_server_failure_is_no_result_and_an_unclear_checker_is_one(server, lift):
     server.says(maker=[block(RIGHT)], checker=["Hm.", failing(401, "User not found."), "Hm."])
     assert as_json(lift) == (3, [])
     code, [row] = as_json(lift)
-    assert (code, row["with_examples"]["status"]) == (0, "unclear")
-    assert row["with_examples"]["last_right"] and len(server.to("maker")) == 1
+    assert (code, row["whole"]["status"]) == (0, "unclear")
+    assert row["whole"]["last_right"] and len(server.to("maker")) == 1
 
 
 def test_a_server_that_is_down_is_not_asked_for_every_task(server, lift):

@@ -34,7 +34,9 @@ def demo(script, server):
 
 
 def test_the_demo_shows_a_rejection_and_then_an_approval(demo):
-    assert re.findall(r"Round \d: (\w+)", demo()) == ["REJECTED", "APPROVED"]
+    said = demo()
+    assert re.findall(r"Round \d: (\w+)", said) == ["REJECTED", "APPROVED"]
+    assert re.search("0 passed, 1 failed.*1 passed.*raises IndexError", said, re.S)
 
 
 def test_roman_goes_from_red_to_green(demo):
