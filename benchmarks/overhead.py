@@ -23,6 +23,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from platformdirs import user_cache_dir
+
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "examples"))
 
@@ -31,7 +33,8 @@ from scripted_server import Request, ScriptedServer  # noqa: E402
 TASK = "Make answer() in solution.py return the right number."
 EXAMPLES = f"{TASK}\nanswer() == 1\nhelper_00002(3) == 7\nhelper_00003(0) == 1"
 CHECKS = "\n```python\nassert answer() == 1\nassert answer() > 0\nassert helper_00002(3) == 7\n```"
-SANDBOX = ROOT / ".loop" / "sandbox"  # where it is built, once, before anything is timed
+# Each run has a home of its own, but they share the sandbox, which is built before any is timed.
+SANDBOX = os.environ.get("LOOP_CACHE") or user_cache_dir("maker-checker", False)
 KINDS = ["facts", "rules", "logic", "format", "safety", "completeness"]
 CHECK = "from solution import answer\nassert answer() == 4, answer()\n"
 # Without these facts, aider would try to download a price list.
@@ -150,7 +153,7 @@ def measure(
         done = subprocess.run(
             [sys.executable, "-S", "-c", STOPWATCH, *command(server.url)],
             cwd=folder,
-            env={**env, "LOOP_CACHE": str(SANDBOX), "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
+            env={**env, "LOOP_CACHE": SANDBOX, "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
             input="",
             capture_output=True,
             text=True,

@@ -15,7 +15,7 @@ from maker_checker.parsing import parse_python
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-CARELESS, HELLO, CHECK, AGENT, QUOTE, RULE = re.findall(
+HARSH, CARELESS, HELLO, CHECK, AGENT, QUOTE, RULE = re.findall(
     r"```python\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S
 )
 
@@ -28,7 +28,7 @@ def with_experiment(code):
 
 
 def test_the_tutorial_quotes_run_loop_word_for_word():
-    assert textwrap.indent(QUOTE, " " * 12) in LESSON
+    assert textwrap.indent(QUOTE, " " * 8) in LESSON
 
 
 def test_the_tutorials_first_program_runs():
@@ -36,9 +36,27 @@ def test_the_tutorials_first_program_runs():
     assert "def add" in names["reply"]
 
 
-def test_the_tutorials_prompt_takes_effect(server, script):
-    assert script(with_experiment(CARELESS), "t").code == 0
-    assert server.requests[0]["messages"][0]["content"] == CARELESS.split('"')[1]
+def test_the_tutorials_maker_is_told_nothing_against_its_prompt(server, script):
+    assert script("loop.py", "t").code == script(with_experiment(CARELESS), "--again").code == 0
+    system, request = (message["content"] for message in server.requests[2]["messages"])
+    assert system == CARELESS.split('"')[1] and len(request) < 100 + len(loop.FILE_RULES)
+
+
+def test_the_tutorials_harsh_checker_meets_the_same_draft_and_its_own_checks(server, script):
+    harsh = "REJECTED\nIt cannot add.\n" + block("assert add(1, 2) == 3\n")
+    server.says(checker=["APPROVED", harsh, "APPROVED"])
+    assert script("loop.py", "t").code == 0
+    run = script(with_experiment(HARSH), "--again")
+    assert (run.code, server.roles) == (0, ["maker", "checker", "checker", "checker"])
+    assert "[CHECKER'S CHECKS]" in run.said and "did not reproduce" in server.to("checker")[2]
+
+
+def test_the_tutorials_agent_alone_costs_a_request_and_is_told_one_thing(server, script):
+    server.says(checker=["APPROVED\nIt adds."])
+    server.script = lambda r: "APPROVED\nPlain." if "Teacher" in str(r) else server.next_reply(r)
+    assert script("loop.py", "t").code == script(with_experiment(AGENT), "--again").code == 0
+    assert len(server.requests) == 3 and "readab" not in str(server.requests[2])
+    assert "It adds." in read("STATE.md") and "Plain." in read("STATE.md")
 
 
 @pytest.mark.parametrize("alone", [False, True])
@@ -60,9 +78,7 @@ def test_the_tutorials_agent_obeys_the_model_and_the_budget_and_is_resumed(serve
     assert (first.code, len(server.requests)) == (1, 5) and "Too clever." in first.said
     assert (script(path, "--resume", "--max-requests", 6).code, len(server.requests)) == (0, 6)
     assert {request["model"] for request in server.requests} == {"m"}
-    assert all(
-        s in read("STATE.md") for s in ("| 1 | teacher_approves |", "Too clever.", "Plain enough.")
-    )
+    assert all(s in read("STATE.md") for s in ("teacher_approves", "Too clever.", "Plain enough."))
 
 
 @pytest.mark.parametrize("alone", [False, True])
