@@ -1,9 +1,12 @@
 """STATE.md and REPORT.md tell the truth, whatever a task or a model says."""
 
+import os
 import re
 from pathlib import Path
+from unittest import mock
 
-from harness import GOOD, after, block, failing, kept, read, version, write
+import pytest
+from harness import BAD, GOOD, after, block, edited_lesson, failing, kept, read, version, write
 from markdown_it import MarkdownIt
 
 import loop
@@ -68,6 +71,79 @@ def test_no_text_can_forge_structure_or_control_the_terminal(server, cli):
     ]
     assert "<img" not in rendered("STATE.md")
     assert not re.search("[\x1b\x9b\x07\u202e]", page + run.said)
+
+
+def blocks(path):
+    tokens = MarkdownIt("commonmark").parse(read(path))
+    return [(token.info, token.content) for token in tokens if token.type == "fence"]
+
+
+def test_code_has_its_language_and_prose_is_wrapped(server, cli):
+    code, remark = f"# Adds.\n{GOOD}", "word " * 60 + "Result: APPROVED"
+    review = f"APPROVED\n{remark}\n{block('graph TD', 'mermaid')[:-3]}\n```"
+    server.says(maker=[f"Here:\n{block(code, '')}"], checker=[review, "APPROVED"])
+    cli("t")
+    here, file, said, diagram = blocks("STATE.md")[:4]
+    assert (here, file, diagram) == (("text", "Here:\n"), ("python", code), ("", "graph TD\n"))
+    assert said[1].split() == ["APPROVED", *remark.split()]
+    assert max(map(len, said[1].split("\n"))) <= 100
+    assert len(re.findall("^Result:", read("STATE.md"), re.M)) == 1
+
+
+def test_a_long_run_opens_with_a_table_and_shows_later_drafts_as_diffs(server, cli):
+    drafts = [version(1, BAD), block(BAD), f"DISPUTE: I know best.\n{block(BAD)}", block(GOOD)]
+    checks = block("assert add(2, 2) == 4\n")
+    server.says(maker=drafts, checker=[f"REJECTED\nIt subtracts.\n{checks}", f"APPROVED\n{checks}"])
+    cli("add(1, 2) == 3")
+    top, *_, third, fourth = read("STATE.md").split("\n## Round ")
+    assert "| 1 | REJECTED | examples | 0 of 1 examples |" in top and "starting afresh" in top
+    assert "| 4 | APPROVED |  | 1 of 1 examples, 1 of 1 checks |" in top
+    assert "The file is unchanged." in third and "I know best." in third.split("<details>")[0]
+    assert "Checks That Were Run" in third and "add(2, 2) == 4" in third
+    diff, folded = fourth.split("<details>")
+    assert "-    return a - b\n+    return a + b" in diff and GOOD in folded
+    assert read(re.search("The whole file: (.*)", folded)[1]) == GOOD
+
+
+def test_each_speaker_has_a_heading_and_none_is_lost(server):
+    def teacher(state, this, ask):
+        return loop.Verdict(False, ask("Teacher", "Teach.", [loop.user(loop.QUESTION)]))
+
+    def tidy(state, this, ask):
+        return loop.Verdict(True, "Tidy enough.")
+
+    wrong = block("assert add(1, 1) == 3\n")
+    server.says(checker=[f"APPROVED\nAt first.\n{wrong}", "APPROVED\nMy slip.", "Too clever."])
+    with mock.patch.object(loop, "CHECKS", [*loop.CHECKS, teacher]):
+        loop.run_loop("t", max_rounds=1, checks=[tidy])
+    said = dict(part.split("\n", 1) for part in read("STATE.md").split("\n### ")[1:])
+    assert "At first." in said["Checker Feedback"] and "My slip." in said["Checker Feedback"]
+    assert "Too clever." in said["Teacher"] and "Too clever." not in said["Checker Feedback"]
+    assert "Tidy enough." in said["tidy"]
+
+
+def test_a_review_that_the_checker_took_back_is_kept(server, cli):
+    server.says(checker=["REJECTED\nIt leaks.\n" + block("assert add(1, 1) == 2\n"), "APPROVED"])
+    assert cli("t").code == 0 and "It leaks." in read("STATE.md")
+
+
+def test_an_edit_to_save_state_counts(script):
+    edits = [('            quote(this["maker_output"]),\n', '            "Mine.",\n')]
+    assert script(edited_lesson(*edits), "t").code == 0
+    assert "Mine." in read("STATE.md") and "a + b" not in read("STATE.md")
+
+
+def test_outside_a_run_a_failed_write_leaves_the_old_page_whole(monkeypatch):
+    def half_written(path, text, *_):
+        path.write_bytes(text[:9].encode())
+        raise OSError("The disk is full")
+
+    loop.save_state(BY_HAND)
+    before = read("STATE.md")
+    monkeypatch.setattr(Path, "write_text", half_written)
+    with pytest.raises(OSError, match="full"):
+        loop.save_state({**BY_HAND, "status": "approved"})
+    assert (read("STATE.md"), os.listdir()) == (before, ["STATE.md"])
 
 
 def test_the_reports_facts_come_from_the_state(server, cli):

@@ -9,22 +9,33 @@ from typing import Any
 import loop
 
 from ..errors import Unclear
+from ..files.disk import write_file
 from ..files.locks import LOCK
 from ..model.asking import FREE_ROUTER
 from ..model.connection import is_openrouter
 from ..model.failures import Failure
-from ..place import in_private_python
+from ..place import at, in_private_python
 from ..state import Round, State, copies_of
-from ..text import shell_words
-from ..turns import since_turn
+from ..text import paragraphs, shell_words
+from ..turns import hints, since_turn
 
 CUT_SHORT = ("max_rounds_reached", "out_of_budget", "error", "interrupted")
+FINDINGS = """\
+Mend what a review found, and change nothing else.
+
+{found}
+
+The reviewer had been told: {asked}
+"""
+# The Maker's run gets the options of the review, less these and the ones that go without saying.
+FOR_A_REVIEW = ("review", "staged", "since", "max_rounds")
+DEFAULTS = {"checker": "review", "model": loop.MODEL, "timeout": loop.TIMEOUT, "test_timeout": 60}
 
 
 def copy_command(state: State, this: Round) -> str:
     """On Windows a line for each step, as cmd and PowerShell share no way to join them."""
     windows = os.name == "nt"
-    pairs = [(copy, Path(name)) for name, copy in copies_of(state, this) if copy.exists()]
+    pairs = [(copy, at(name)) for name, copy in copies_of(state, this) if copy.exists()]
     folders = dict.fromkeys(path.parent for _, path in pairs if is_missing(path.parent))
     steps = [["mkdir", *([] if windows else ["-p"]), str(folder)] for folder in folders]
     steps += [["copy" if windows else "cp", str(copy), str(path)] for copy, path in pairs]
@@ -61,17 +72,52 @@ def unclear_before(pending: Round) -> bool:
     return any(role.endswith("(unclear)*") for role in pending["replies"])
 
 
+def is_plain(text: str) -> bool:
+    """Whether every shell takes it as it is between double quotes. What was clipped is not."""
+    return text.isprintable() and not set(text) & set('"$`\\!%“”„') and "..." not in text
+
+
 def command(*words: str) -> str:
     """A command line that starts this program as the user did."""
-    if Path(sys.argv[0]).stem == "maker-checker":
-        return shell_words(
-            "maker-checker" if shutil.which("maker-checker") else sys.argv[0], *words
-        )
-    python, script = Path(sys.executable), Path(loop.__file__).resolve()
+    script = Path(loop.__file__).resolve()
     name = script.name if script.parent == Path.cwd().resolve() else str(script)
-    if in_private_python():
-        return shell_words("uv" if shutil.which("uv") else os.environ["UV"], "run", name, *words)
-    if shutil.which(python.stem) == str(python):
-        return shell_words(python.stem, name, *words)
-    near = Path.cwd() in python.parents and python.parent != Path.cwd()
-    return shell_words(str(python.relative_to(Path.cwd()) if near else python), name, *words)
+    if Path(sys.argv[0]).stem == "maker-checker":
+        start = ["maker-checker" if shutil.which("maker-checker") else sys.argv[0]]
+    elif in_private_python():
+        start = ["uv" if shutil.which("uv") else os.environ["UV"], "run", name]
+    else:
+        start = [python_from(Path.cwd()), name]
+    folder = ["--folder", str(at())] if at() != Path() else []
+    typed = (f'"{x}"' if " " in x and is_plain(x) else shell_words(x) for x in words)
+    return " ".join([shell_words(*start, *folder), *typed])
+
+
+def python_from(folder: Path) -> str:
+    """This Python's shortest name, for someone who stands in that folder."""
+    python = Path(sys.executable)
+    if shutil.which(python.stem) == str(python) and not in_private_python():
+        return python.stem
+    return str(python.relative_to(folder) if folder in python.parent.parents else python)
+
+
+def pytest_command(file: str) -> str:
+    """The kept checks look for the files from the folder that the run worked in."""
+    run = shell_words(python_from(at().absolute()), "-m", "pytest", file)
+    if at() == Path():
+        return run
+    folder = shell_words(str(at()))
+    return f"pushd {folder}\n{run}\npopd" if os.name == "nt" else f"(cd {folder} && {run})"
+
+
+def hand_over(state: State) -> str:
+    """Write a review's findings down as a task. Gives the command that has the Maker do it."""
+    asked = paragraphs(state["task"], *hints(state))
+    found = state["rounds"][-1]["checker_feedback"]
+    task = f"{state['folder']}/findings.md"
+    write_file(at(task), FINDINGS.format(found=found, asked=asked).encode(errors="replace"))
+    words = ["--task-file", task]
+    for name, value in state["options"].items():
+        for each in value if isinstance(value, list) else [value]:
+            if each and name not in FOR_A_REVIEW and each != DEFAULTS.get(name):
+                words += ["--" + name.replace("_", "-"), *([] if each is True else [str(each)])]
+    return command(*words)

@@ -1,11 +1,13 @@
 """What the loop itself knows of a run, for STATE.md, the report and the last message."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from urllib.parse import urlsplit
 
-from ..state import Round, State, Trial, copies_of, role_of
+from ..state import Round, State, Trial, copies_of, files_of, role_of
 from ..turns import since_turn
+
+TEST_NAME = re.compile(r"(?<![a-z])(tests?|spec|check)(?![a-z])|Tests?\.")
 
 
 def facts(state: State) -> dict[str, str]:
@@ -18,31 +20,61 @@ def facts(state: State) -> dict[str, str]:
     server = urlsplit(state["options"].get("base_url", "")).netloc or "OpenRouter"
     cost = f"cost ${usage['cost']:.4f}" if usage["priced"] else "cost not reported"
     return {
-        "Approval rests on": basis(state["rounds"]) if approved else "",
+        "Approval rests on": basis(state) if approved else "",
         "Removed from the original": state["rounds"][-1]["dropped"] if approved else "",
         "Replies from": models and f"{models} (at {server})",
         "Used": f"{usage['requests']} request(s), {usage['tokens']} tokens, {cost}",
     }
 
 
-def basis(rounds: list[Round]) -> str:
+def basis(state: State) -> str:
     """How much an approval is worth."""
-    last = rounds[-1]
-    results = [example["passed"] for example in last["examples"]]
-    examples = f"{results.count(True)} example(s) from the task" if True in results else ""
+    last = state["rounds"][-1]
+    examples = [example["passed"] for example in last["examples"]].count
+    checks, failed = len(passed_checks(last)), [c["passed"] for c in last["checks"]].count(False)
+    tests = whose_tests(state)
+    grounds = which_hold(
+        {
+            tests: last["tested"],
+            "review": last["verdicts"],
+            f"{examples(True)} example(s) from the task": examples(True),
+            f"{checks} check(s) that a Checker wrote": checks,
+        }
+    )
+    grounds += [f"your check {name}" for name in last["said"]]
+    *others, final = grounds or ["the checks in loop.py"]
+    text = f"{', '.join(others)} and {final}" if others else f"{final} alone"
     if not last["verdicts"]:
-        grounds = "your tests" if last["tested"] else "the checks in loop.py"
-        grounds += f" and {examples}" if examples else " alone"
-        words = [f"{grounds}; no Checker reviewed it."]
+        text += "; no Checker reviewed it"
     elif last["tested"]:
-        words = ["both your tests and review" + (f", and on {examples}." if examples else ".")]
+        text = ", and on ".join([f"both {tests} and review", *grounds[2:]])
     else:
-        why = "your tests gave no evidence" if last["hollow"] else "no test of yours ran"
-        words = [f"review {f'and {examples}' if examples else 'alone'}; {why}."]
-    words += [f"{results.count(False)} example(s) failed."] if False in results else []
-    words += [f"{results.count(None)} example(s) were not run."] if None in results else []
-    words += ["It was won on appeal: the Maker disputed an objection."] if last["dispute"] else []
-    return " ".join([*words, *who_judged(rounds)])
+        text += f"; {tests} gave no evidence" if last["hollow"] else "; no test of yours ran"
+    remarks = {
+        f"{examples(False)} example(s) failed.": examples(False),
+        f"{examples(None)} example(s) were not run.": examples(None),
+        f"The Checker approved though {failed} of its checks failed.": failed,
+        f"The Tester's tests, which a model wrote, {last['tester']}.": last["tester"],
+        "It was won on appeal: the Maker disputed an objection.": last["dispute"],
+        "The Maker graded itself.": "self" in last["verdicts"],
+    }
+    return " ".join([f"{text}.", *which_hold(remarks), *who_judged(state["rounds"])])
+
+
+def which_hold(claims: Mapping[str, object]) -> list[str]:
+    return [words for words, holds in claims.items() if holds]
+
+
+def whose_tests(state: State) -> str:
+    """A --file may itself be a test, or hold the asserts or doctests that a command runs."""
+    commands = " ".join(state["options"].get("test", []))
+    makers = [
+        name
+        for name, text in files_of(state, state["rounds"][-1]["candidate"]).items()
+        if text != state["start"].get(name) and not state["options"].get("review")
+        if TEST_NAME.search(name) or (name in commands and ("assert" in text or ">>>" in text))
+    ]
+    return f"tests that the Maker had a hand in ({', '.join(makers)})" if makers else "your tests"
 
 
 def who_judged(rounds: list[Round]) -> Iterator[str]:
@@ -57,18 +89,16 @@ def who_judged(rounds: list[Round]) -> Iterator[str]:
             for name in last["verdicts"]
         )
         yield f"Maker and Checker were {'the same model' if same else 'different models'}."
-    if "self" in last["verdicts"]:
-        yield "The Maker graded itself."
 
 
 def findings(this: Round) -> Iterator[tuple[str, str]]:
     """Each objection in a round and who made it. A list in a review is one per item."""
-    rung = this.get("stopped_by", "review")
-    if this["result"] != "APPROVED" and not (this.get("verdicts") and rung == "review"):
+    rung = this["stopped_by"] or "review"
+    if this["result"] != "APPROVED" and not (this["verdicts"] and rung == "review"):
         lines = [line for line in str(this["checker_feedback"]).split("\n") if line.strip("`= ")]
         source = "loop" if rung in ("file", "syntax", "repeat") else rung
         yield source, " ... ".join(dict.fromkeys(lines[:1] + lines[-2:]))
-    for name, verdict in this.get("verdicts", {}).items():
+    for name, verdict in this["verdicts"].items():
         if not verdict["passed"]:
             head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", verdict["feedback"])
             head = re.sub(r"^\W*REJECTED\W*(Score: \S+\s*)?", "", head)
@@ -86,7 +116,7 @@ def basis_of(state: State) -> list[str]:
         "checks": passed_checks(last),
         "tests": last["tested"],
     }
-    return [name for name, holds in grounds.items() if holds] + list(last["said"])
+    return which_hold(grounds) + list(last["said"])
 
 
 def passed_checks(this: Round) -> list[Trial]:

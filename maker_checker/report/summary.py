@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Any
 
 import loop
@@ -11,8 +12,9 @@ from ..model.thinking import without_reasoning
 from ..place import at
 from ..state import State
 from ..text import paragraphs, two_ends
-from . import pages
-from .pages import fact_lines, one_line
+from .details import fact_lines
+from .markdown import one_line
+from .pages import REPORT_FACTS
 
 MAX_LOG = 60_000  # characters of STATE.md that the Summarizer is shown
 
@@ -39,22 +41,22 @@ def round_list(results: list[str]) -> str:
 
 def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop.Stop | None:
     """Gives why there is no summary, if there is none. To `insist` is to raise that instead."""
-    failures: list[loop.Stop] = []
-    credit: list[str] = []
+    failure = None
 
     def ask(role: str, prompt: str, messages: Any, **settings: Any) -> str:
+        nonlocal failure
         talk = [{**each, "content": two_ends(each["content"], MAX_LOG)} for each in messages]
         try:
             summary, model = answer(role, prompt, talk, **settings)
+            credit = f"The summary is by {one_line(model)}. The facts above are the loop's own."
         except loop.Stop as stop:
             if insist:
                 raise
-            failures.append(stop)
-            return ""
-        credit.append(f"The summary is by {one_line(model)}. The facts above are the loop's own.")
+            failure, summary, credit = stop, "", ""
+        # Only now, as this request counts among the facts.
+        REPORT_FACTS.set(paragraphs("# Maker-Checker Loop Report", facts(), credit))
         return without_reasoning(summary)
 
-    log = at("STATE.md").read_text("utf-8", "replace")
-    with pages.facts_on_top(lambda: paragraphs(facts(), *credit)):
-        loop.write_report(ask, log)
-    return failures[0] if failures else None
+    # In a copy of the context, what `ask` sets is gone afterwards.
+    copy_context().run(loop.write_report, ask, at("STATE.md").read_text("utf-8", "replace"))
+    return failure

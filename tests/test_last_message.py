@@ -1,0 +1,124 @@
+"""The last message says what a run's ending is worth, and each command that it offers works."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BAD, GOOD, PYTHON, TEST, block, read, write
+
+CHECKS = block("assert add(1, 2) == 3\nassert add(0, 0) == 0\n")
+EXAMPLE = "Write add. add(1, 2) == 4"
+
+
+@pytest.fixture(params=[".", "my work"])
+def folder(request):
+    """Where the run works. The user stands in the current folder."""
+    Path(request.param).mkdir(exist_ok=True)
+    return Path(request.param)
+
+
+def offered(said, label):
+    """Paste the command after this label into a shell."""
+    lines = said.split(f"{label}: ")[1].split("\n")
+    command = " && ".join(lines[:3]) if lines[0].startswith("pushd") else lines[0]
+    return subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
+
+
+def test_checks_are_counted_and_can_be_run_again(server, cli, folder):
+    server.says(checker=[f"APPROVED\n{CHECKS}"])
+    said = cli("t", "--folder", folder).said
+    assert "rests on review and 2 check(s) that a Checker wrote; no test of yours ran" in said
+    assert f"Code: {folder / 'solution.py'}\n" in said
+    assert f"History: {folder / 'STATE.md'} and {folder / '.loop/run-001'}\n" in said
+    assert "2 passed" in offered(said, "checks again").stdout
+
+
+def test_the_testers_tests_are_not_called_the_users(server, cli):
+    server.says(tester=[CHECKS])
+    said = cli("t", "--write-tests").said
+    assert "The Tester's tests, which a model wrote, passed 2 of 2 in the sandbox." in said
+    assert "your tests" not in said
+
+
+def test_the_makers_tests_are_not_called_the_users(server, cli):
+    test = block("from maths import add\nassert add(1, 2) == 3\n")
+    server.says(maker=[f"maths.py\n{block(GOOD)}\n\ntest_maths.py\n{test}"])
+    files = ["--file", "maths.py", "--file", "test_maths.py"]
+    said = cli("t", *files, "--test", f"{PYTHON} test_maths.py").said
+    assert "both tests that the Maker had a hand in (test_maths.py) and review" in said
+    assert "your tests" not in said
+
+
+def test_open_questions_are_shown_and_an_answer_becomes_a_gate(server, cli):
+    write("a.py", "def add(a, b):\n    return (a or 0) - b\n")
+    review = "APPROVED\n" + block("assert add(1, 2) == 3\nadd(None, 1)\nadd(0, 0)\n")
+    server.says(checker=[review])
+    said = cli("t", "--file", "a.py", "--max-rounds", 1).said
+    for text in (said, read("STATE.md").split("\n## ")[0]):
+        title, first, second, settle = text[text.index("The task leaves") :].split("\n")[:4]
+        assert title == "The task leaves these open. The approved file does this:"
+        assert first == "  add(None, 1) raises TypeError (the original returns -1)"
+        assert second == "  add(0, 0) returns 0"
+        assert settle.endswith('--resume "add(None, 1) should return None"')
+    after = offered(said, "To settle one")
+    assert after.returncode == 1 and "add(None, 1) should give None" in after.stdout
+
+
+def test_a_call_that_a_shell_would_act_on_is_not_put_in_a_command(server, cli):
+    server.says(checker=["APPROVED\n" + block("add('$HOME', '%PATH%')\n")])
+    shown, command = cli("t").said.split("leaves these open")[1].split("To settle one")
+    assert "$HOME" in shown and "HOME" not in command.split("--resume")[1]
+
+
+def test_a_failing_example_is_named_and_can_be_corrected(server, cli, folder):
+    server.says(maker=[block(BAD), block(GOOD)])
+    said = cli(EXAMPLE, "--max-rounds", 2, "--folder", folder).said
+    assert "add(1, 2) should give 4, but the drafts gave -1, then gave 3" in said
+    assert offered(said, "correct it").returncode == 0 and read(folder / "solution.py") == GOOD
+
+
+def test_an_example_that_a_later_draft_passed_is_not_blamed(server, cli):
+    server.says(maker=[block(BAD), block(GOOD)], checker=["REJECTED\nNo."])
+    assert "correct it" not in cli("add(1, 2) == 3", "--max-rounds", 2).said
+
+
+def test_the_best_candidate_can_be_taken_from_where_the_user_stands(server, cli, folder):
+    server.says(checker=["REJECTED\nNo."])
+    offered(cli("t", "--max-rounds", 1, "--folder", folder).said, "To take it")
+    assert read(folder / "solution.py") == GOOD
+
+
+@pytest.mark.parametrize(("original", "words"), [(GOOD, []), (BAD, []), (GOOD, ["--review"])])
+def test_it_says_when_the_maker_changed_nothing(cli, original, words):
+    write("a.py", original)
+    said = cli("t", "--file", "a.py", *words).said
+    assert ("Nothing changed" in said) == (original == GOOD and not words)
+
+
+@pytest.mark.parametrize("what", [["--file", "a.py"], ["--staged"]])
+def test_a_rejected_review_hands_its_findings_to_the_maker(server, cli, folder, what):
+    write(folder / "a.py", BAD)
+    for words in (["init", "-q"], ["add", "a.py"]):
+        subprocess.run(["git", *words], cwd=folder, check=True)
+    server.says(checker=["REJECTED\nIt subtracts.", "APPROVED"])
+    run = cli("Add up", "--review", *what, "--folder", folder, "--model", "m", "--no-run")
+    assert "changed during the run" not in run.said
+    assert "to the Maker: " in run.said.strip().split("\n")[-1]
+    assert offered(run.said, "to the Maker").returncode == 0 and read(folder / "a.py") == GOOD
+    assert all(text in server.to("maker")[0] for text in ("It subtracts.", "Add up", BAD))
+    options = json.loads(read(folder / ".loop/run-002/state.json"))["options"]
+    assert (options["model"], options["no_run"], options["max_rounds"]) == ("m", True, 4)
+
+
+def test_again_ends_with_what_changed_and_both_runs(server, cli, check):
+    server.says(checker=["APPROVED", "REJECTED\nNo."])
+    cli("t", *TEST, "--max-rounds", 1)
+    said = cli("--again", "--checker", "logic").said
+    for text in (said, read("STATE.md")):
+        ending = " ".join(text[text.index("Compared with") :].split())
+        assert "--checker was ['review'], and is ['logic']" in ending
+        assert "Verdicts APPROVED REJECTED Rounds 1 1 Requests 2 1, and 1 reused" in ending
+        assert "anecdote" in ending and "examples/grade_checker.py" in ending
+    assert "Maker's reply reused" in read("STATE.md")
+    assert "No prompt or option has changed." in cli("--again").said
