@@ -148,5 +148,5 @@ def report_alone(given: dict[str, Any]) -> None:
         meter = wiring.meter_for(options, state["usage"], lambda: None)
         answer = wiring.answer_for(options, state, client, meter)
         with pages.kept_in(at(state["folder"]), say):
-            summary.write_report(answer, lambda: facts, insist=True)
+            summary.write_report(state, answer, lambda: facts, insist=True)
     say("Report: REPORT.md")

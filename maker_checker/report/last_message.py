@@ -12,8 +12,9 @@ from ..place import at
 from ..state import State, files_of, names_in
 from ..text import paragraphs
 from ..turns import since_turn
-from .commands import CUT_SHORT, command, copy_command, hand_over, is_plain, pytest_command
 from .facts import basis, best_round, facts
+from .offers import CUT_SHORT, command, copy_command, hand_over, is_plain, pytest_command
+from .pages import place_of
 from .passages import open_questions, side_by_side
 
 STEERING = {  # by status: the label of the next command, and what stands for the user's words
@@ -45,13 +46,15 @@ def say_ending(state: State, own: dict[str, Own], fresh: bool, next_words: list[
         say(f"To run the Checker's checks again: {pytest_command(state['kept_checks'])}")
     stored = at(state["folder"], "state.json").exists()
     if stored:
-        say(f"History: {at('STATE.md')} and {at(state['folder'])}")
+        say(f"History: {place_of('STATE.md', state)} and {at(state['folder'])}")
     if state["reported"]:
         say(f"Report: {at('REPORT.md')}")
     for note in state["notes"]:
         say(note, "yellow")
-    if stored:
-        say(open_questions(state) or next_step(state, next_words))
+    if questions := open_questions(state):
+        say(questions)
+    elif stored and not (approved and state["options"].get("review")):
+        say(next_step(state, next_words))
     if state["again"]:
         say("\nCompared with the run before:", "bold")
         say(paragraphs(state["again"]["changes"], side_by_side(state)))
@@ -100,8 +103,10 @@ def say_where_files_are(state: State, own: dict[str, Own]) -> None:
 
 def next_step(state: State, words: list[str]) -> str:
     if state["options"].get("review") and state["status"] == "max_rounds_reached":
-        flag = "--again" if state["change"] else "--resume"
-        step = f"Mend it yourself, then review again: {command(flag, *words)}"
+        mend, flag = (
+            ("and stage or commit it", "--again") if state["change"] else ("yourself", "--resume")
+        )
+        step = f"Mend it {mend}, then review again: {command(flag, *words)}"
         with contextlib.suppress(OSError):
             if state["change"] != state["rounds"][-1]["candidate"]:  # or no file is left to mend
                 step += f"\nOr hand the findings to the Maker: {hand_over(state)}"

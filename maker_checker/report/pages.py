@@ -27,13 +27,18 @@ def kept_in(folder: Path, tell: Callable[[str], None]) -> Iterator[None]:
         RUN.reset(token)
 
 
+def place_of(name: str, state: State) -> Path:
+    """A review of a change leaves the repository as it is, or a commit hook would fail."""
+    return at(state["folder"], name) if state.get("change") else at(name)
+
+
 def completed(write_page: WritePage) -> WritePage:
     def writing(name: str, page: list[str], state: State) -> None:
         if state:
             page = with_details(page, state)
         elif facts := REPORT_FACTS.get():  # in place of the lines that the lesson copies
             page = [facts] if page[-1] == "> " else [facts, *page[1:]]
-        run, theirs = RUN.get(), at(name)
+        run, theirs = RUN.get(), place_of(name, state)
         ours = run[0] / theirs.name if run else theirs
         upcoming = ours.with_name(f".next-{ours.name}")
         # A kill can fall between any two steps, so both copies count as our own.

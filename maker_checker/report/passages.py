@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..state import State, records_in
-from .commands import command, is_plain
+from .offers import command, is_plain
 
 ANECDOTE = """\
 One pair of runs is an anecdote: a model may answer differently next time.

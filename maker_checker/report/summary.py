@@ -9,12 +9,11 @@ import loop
 
 from ..model.asking import Answer
 from ..model.thinking import without_reasoning
-from ..place import at
 from ..state import State
 from ..text import paragraphs, two_ends
 from .details import fact_lines
 from .markdown import one_line
-from .pages import REPORT_FACTS
+from .pages import REPORT_FACTS, place_of
 
 MAX_LOG = 60_000  # characters of STATE.md that the Summarizer is shown
 
@@ -39,7 +38,9 @@ def round_list(results: list[str]) -> str:
     return "\n".join(f"- Round {number}: {result}" for number, result in enumerate(results, 1))
 
 
-def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop.Stop | None:
+def write_report(
+    state: State, answer: Answer, facts: Callable[[], str], insist: bool
+) -> loop.Stop | None:
     """Gives why there is no summary, if there is none. To `insist` is to raise that instead."""
     failure = None
 
@@ -58,5 +59,7 @@ def write_report(answer: Answer, facts: Callable[[], str], insist: bool) -> loop
         return without_reasoning(summary)
 
     # In a copy of the context, what `ask` sets is gone afterwards.
-    copy_context().run(loop.write_report, ask, at("STATE.md").read_text("utf-8", "replace"))
+    copy_context().run(
+        loop.write_report, ask, place_of("STATE.md", state).read_text("utf-8", "replace")
+    )
     return failure

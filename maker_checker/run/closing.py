@@ -13,8 +13,8 @@ from ..files.workspace import Workspace
 from ..model.asking import Answer
 from ..place import as_named, at
 from ..report import summary
-from ..report.commands import command
 from ..report.facts import basis_of, best_round, passed_checks
+from ..report.offers import command
 from ..state import Round, State, blank, copies_of, files_of, names_in, note
 from ..turns import is_approved
 from .endings import ending_for
@@ -72,7 +72,7 @@ def report_on(state: State, answer: Answer, store: Store, helps: Callable[[], li
     try:
         loop.save_state(state)  # it may have been replaced since the run ended
         facts = partial(summary.facts_of_run, state)
-        if stop := summary.write_report(answer, facts, insist=False):
+        if stop := summary.write_report(state, answer, facts, insist=False):
             again = command("--resume", *helps())
             say(f"REPORT.md has no summary: {stop}\nTo add one: {again}", "yellow")
         state["reported"] = "" if stop else how_it_ended

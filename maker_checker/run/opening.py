@@ -12,7 +12,7 @@ from ..files.inputs import MAX_FILE, Own, blank, read_own
 from ..files.workspace import fingerprint
 from ..keys import HIDDEN, real_keys
 from ..options import FIELDS, Options, settle
-from ..report.commands import command, copy_command
+from ..report.offers import command, copy_command
 from ..state import Candidate, State, candidate_of, files_of, names_in
 from ..text import paragraphs, tidy
 from ..turns import GAVE_UP, hints, is_approved

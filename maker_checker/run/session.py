@@ -20,7 +20,7 @@ from ..files.workspace import Workspace
 from ..keys import load_dotenv
 from ..options import Options, checked
 from ..place import PLACE, Place, at, working_in
-from ..report import commands, last_message, pages
+from ..report import last_message, offers, pages
 from ..state import HOME, State, names_in, note
 from ..turns import is_approved, take_turn
 from . import again, closing, judges, opening, wiring
@@ -145,7 +145,7 @@ def open_run(task: str, max_rounds: int, **given: Any) -> Iterator[tuple[State, 
         hold_signals(False)
 
         def helps() -> list[str]:
-            return commands.what_helps(state, cause, meter.cost_is_unknown)
+            return offers.what_helps(state, cause, meter.cost_is_unknown)
 
         if options.report and state["status"] not in ("interrupted", "error"):
             closing.report_on(state, answer, store, helps)
