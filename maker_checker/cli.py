@@ -20,12 +20,11 @@ from .model.connection import NoKey
 from .options import FIELDS, MAKE, SHOW, add_flags, settle
 from .place import at, working_in
 from .report import pages, summary
-from .run import terminal, wiring
+from .run import models, terminal
 from .run.endings import ending_for, interruptible
-from .run.session import Typed, only_run_here, place_for
+from .run.opening import Typed
+from .run.session import only_run_here, place_for
 from .run.storing import as_json, last_state, new_folder, new_state
-from .state import State
-from .turns import GAVE_UP
 
 EXIT_CODES = {"approved": 0, "error": 3, "interrupted": 130}  # other endings 1, bad input 2
 
@@ -55,7 +54,8 @@ def make_parser() -> argparse.ArgumentParser:
 def main() -> int:
     given = vars(make_parser().parse_args())
     json_only = given.pop("json", False)
-    may_ask = not (json_only or given.get("quiet")) and terminal.has_a_person()
+    if "max_rounds" in given:
+        given["max_rounds"] = Typed(given["max_rounds"])
     if sys.platform == "win32" and sys.stdout.isatty():
         os.system("")  # an odd way, but the usual one, to switch colour on in its console
     elif sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
@@ -67,9 +67,10 @@ def main() -> int:
     atexit.register(gc.freeze)
     try:
         output = contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout)
-        with output, working_in(place_for(given)):
+        with output, working_in(place_for(given.get("folder"), given.get("quiet"))):
             load_dotenv()
             task = task_from(given)
+            may_ask = not (json_only or given.get("quiet")) and terminal.has_a_person()
             try:
                 state = run_command(task, given)
             except NoKey:
@@ -80,12 +81,8 @@ def main() -> int:
                         raise
                     return code
                 state = run_command(task, given)
-            while may_ask and state and (hint := hint_for(state)):
-                if last_state()["folder"] != state["folder"]:
-                    raise InputError(
-                        "Another run has started here since, so the hint was not used."
-                    )
-                state = run_command(hint, {**given, "resume": True, "again": False})
+            while may_ask and state and (hint := terminal.ask_for_hint(state)):
+                state = run_command(hint, given | {"resume": True, "again": False})
     except (Exception, KeyboardInterrupt) as cause:
         status, reason = ending_for(cause)
         complain(reason)
@@ -95,12 +92,7 @@ def main() -> int:
     return EXIT_CODES.get(state["status"], 1) if state else 0
 
 
-def hint_for(state: State) -> str:
-    can_steer = state["status"] in GAVE_UP and not state["options"]["review"]
-    return terminal.ask_for_hint(state["status"]) if can_steer else ""
-
-
-def task_from(given: dict[str, Any]) -> str | None:
+def task_from(given: dict[str, Any]) -> Any:
     task, task_file = given.pop("task", None), given.pop("task_file", None)
     encoding = check_encoding(given.get("encoding", ""))
     if task_file is not None:
@@ -110,23 +102,18 @@ def task_from(given: dict[str, Any]) -> str | None:
     if task == "-":
         data = sys.stdin.buffer.read(MAX_INPUT + 1)
         return decode(data, "The task on standard input", encoding)[0]
-    return None if task is None else str(task)
+    return task
 
 
-def run_command(task: str | None, given: dict[str, Any]) -> State | None:
-    """Do what the command line asks. With --report alone there is no run, and no state."""
-    has_its_own_task = any(map(given.get, ["resume", "again", "review"]))
-    if task is None and given.get("report") and not has_its_own_task:
-        report_alone(given)
-        return None
-    if task is None:
-        task = "" if has_its_own_task else loop.DEFAULT_TASK
-    if "max_rounds" in given:
-        given = {**given, "max_rounds": Typed(given["max_rounds"])}
-    elif given.get("resume"):
-        given = {**given, "max_rounds": last_state()["options"].get("max_rounds")}
-    state: State = loop.run_loop(task, **given)
-    return state
+def run_command(task: str | None, given: dict[str, Any]) -> Any:
+    """Gives the state. With --report alone there is no run, and so none."""
+    if task is None and not given.keys() & {"resume", "again", "review"}:
+        if "report" in given:
+            return report_alone(given)
+        task = loop.DEFAULT_TASK
+    if "resume" in given:
+        given.setdefault("max_rounds", None)  # the run keeps its own
+    return loop.run_loop(task or "", **given)
 
 
 def report_alone(given: dict[str, Any]) -> None:
@@ -140,13 +127,12 @@ def report_alone(given: dict[str, Any]) -> None:
             facts = summary.facts_of_run(last)
     if not facts:
         raise InputError("--report found no run in STATE.md here. Give a task to run first.")
-    client = wiring.client_for(options)
+    client = models.client_for(options)
     with interruptible(), only_run_here():
         state = new_state("")
         state["folder"] = new_folder()
         state["chose_model"] = bool(given.get("model") or os.environ.get("LOOP_MODEL"))
-        meter = wiring.meter_for(options, state["usage"], lambda: None)
-        answer = wiring.answer_for(options, state, client, meter)
+        _, answer = models.metered(client, state, options, lambda: None)
         with pages.kept_in(at(state["folder"]), say):
             summary.write_report(state, answer, lambda: facts, insist=True)
     say("Report: REPORT.md")

@@ -1,6 +1,7 @@
 """Every option, declared once: its default, its flag, its help and what it may be."""
 
 import argparse
+import copy
 import dataclasses
 import os
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from .errors import InputError
 from .files.encoding import check_encoding
 from .model.connection import check_url
 from .place import at
+from .state import keys_of
 
 MAKE, CHECK, MODELS, STOP, SHOW = GROUPS = (
     "what to make",
@@ -26,33 +28,33 @@ EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 def option(default: Any, group: str, metavar: str, help: str) -> Any:
     about = {"group": group, "metavar": metavar, "help": help}
-    return dataclasses.field(default=default, metadata=about)
+    return dataclasses.field(default_factory=lambda: copy.copy(default), metadata=about)
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Options:
-    file: Sequence[str] = option((), MAKE, "PATH", "a file to write or improve (solution.py)")
-    context: Sequence[str] = option((), MAKE, "PATH", "a read-only file, folder or glob")
+    file: list[str] = option([], MAKE, "PATH", "a file to write or improve (solution.py)")
+    context: list[str] = option([], MAKE, "PATH", "a read-only file, folder or glob")
     encoding: str = option("", MAKE, "NAME", "for input files that are not Unicode")
     maker_prompt: str = option("", MAKE, "PATH", "replace the Maker's prompt with this file")
 
     review: bool = option(False, CHECK, "", "no Maker: judge --file as it is")
     staged: bool = option(False, CHECK, "", "with --review: judge what is staged in git")
     since: str = option("", CHECK, "REF", "with --review: judge the commits since REF")
-    test: Sequence[str] = option((), CHECK, "CMD", "a shell command that must exit with 0")
+    test: list[str] = option([], CHECK, "CMD", "a shell command that must exit with 0")
     test_timeout: float = option(60, CHECK, "S", "seconds for each command (60)")
     no_examples: bool = option(False, CHECK, "", "do not run the examples in the task")
     no_run: bool = option(False, CHECK, "", "run nothing in the sandbox")
     write_tests: bool = option(False, CHECK, "", "have a Tester write tests, as evidence")
     image: str = option("", CHECK, "PATH", "show the Checkers a picture that a test wrote")
-    checker: Sequence[str] = option(
-        ("review",), CHECK, "NAME", f"review, {', '.join(CHECKERS)}, self, none, or a prompt file"
+    checker: list[str] = option(
+        ["review"], CHECK, "NAME", f"review, {', '.join(CHECKERS)}, self, none, or a prompt file"
     )
     min_score: float = option(0, CHECK, "N", "approval also needs N out of 100")
 
     model: str = option("", MODELS, "M", "the model (LOOP_MODEL, or MODEL in loop.py)")
     checker_model: str = option("", MODELS, "M", "another model for the Checkers and the Tester")
-    fallback_model: Sequence[str] = option((), MODELS, "M", "for when a model is gone or busy")
+    fallback_model: list[str] = option([], MODELS, "M", "for when a model is gone or busy")
     base_url: str = option("", MODELS, "URL", "any OpenAI-compatible server (LOOP_BASE_URL)")
     max_tokens: int | None = option(None, MODELS, "N", "the longest reply, thinking included")
     effort: str = option("", MODELS, "LEVEL", f"how hard to think: {', '.join(EFFORTS)}")
@@ -77,10 +79,11 @@ class Options:
 
     def stored(self) -> dict[str, Any]:
         """As state.json has them. One file is a string; --show-prompts is for one sitting."""
-        files = list(self.file) if len(self.file) > 1 else "".join(self.file)
-        stored = {name: getattr(self, name) for name in FIELDS}
-        lists = {name: list(value) for name, value in stored.items() if isinstance(value, tuple)}
-        return {**stored, **lists, "file": files, "show_prompts": False}
+        files = self.file if len(self.file) > 1 else "".join(self.file)
+        return {name: getattr(self, name) for name in FIELDS} | {
+            "file": files,
+            "show_prompts": False,
+        }
 
 
 FIELDS = {field.name: field for field in dataclasses.fields(Options) if field.metadata}
@@ -98,7 +101,7 @@ def add_flags(parser: argparse.ArgumentParser) -> dict[str, Any]:
         how: dict[str, Any] = {"metavar": field.metadata["metavar"]}
         if field.type is bool:
             how = {"action": "store_true"}
-        elif field.type == Sequence[str]:
+        elif field.type == list[str]:
             how["action"] = "append"
         elif field.type is not str:
             how["type"] = int if field.type in WHOLE_NUMBER else float
@@ -109,59 +112,55 @@ def add_flags(parser: argparse.ArgumentParser) -> dict[str, Any]:
 
 def settle(given: dict[str, Any]) -> Options:
     """Fill in the defaults, and refuse what makes no sense."""
-    values: dict[str, Any] = {"base_url": os.environ.get("LOOP_BASE_URL", "")}
-    values.update({name: value for name, value in given.items() if value is not None})
-    checks: Any = values.pop("checks", [])
-    checks = checks if isinstance(checks, (list, tuple)) else [checks]
-    if not all(map(callable, checks)):
-        raise InputError("checks must be a list of functions, each of (state, this, ask).")
-    if unknown := set(values) - set(FIELDS):
-        raise TypeError(f"run_loop() has no option {min(unknown)!r}")
-    values = {name: checked(name, value, FIELDS[name].type) for name, value in values.items()}
-    options = Options(**values, checks=checks)
-    by_real_path = {
-        os.path.normcase(os.path.realpath(at(name))): name for name in options.file[::-1]
-    }
-    options = dataclasses.replace(
-        options,
-        file=[name for name in options.file if name in by_real_path.values()],
-        model=options.model.strip() or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL,
-        base_url=check_url(options.base_url),
-        checker=options.checker or ["review"],
-        effort=options.effort.strip().lower(),
-        max_rounds=1 if options.review else options.max_rounds,
-    )
+    options = Options(base_url=os.environ.get("LOOP_BASE_URL", ""))
+    for name, value in given.items():
+        if name not in vars(options):
+            raise TypeError(f"run_loop() has no option {name!r}")
+        if value is not None:
+            setattr(options, name, checked(name, value, keys_of(Options)[name]))
+    # A file that is named twice counts once, however it is spelled.
+    real = [os.path.normcase(os.path.realpath(at(name))) for name in options.file]
+    options.file = [options.file[real.index(path)] for path in dict.fromkeys(real)]
+    options.model = options.model.strip() or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL
+    options.base_url = check_url(options.base_url)
+    options.checker = options.checker or ["review"]
+    options.effort = options.effort.strip().lower()
+    options.max_rounds = 1 if options.review else options.max_rounds
     refuse_clashes(options)
     return options
 
 
 def checked(name: str, value: Any, kind: Any) -> Any:
-    flag = flag_of(name)
-    if kind is bool:
-        if not isinstance(value, int):
-            raise InputError(f"{name} must be True or False, not {value!r}.")
-        return bool(value)
-    if kind is str:
-        if not isinstance(value, (str, os.PathLike)):
-            advice = " A function goes in checks=[...]." if callable(value) else ""
-            raise InputError(f"{name} must be text, not {value!r}.{advice}")
-        return os.fspath(value)
-    if kind == Sequence[str]:
+    """A Python program may give anything. A list may be given as its one item."""
+    items = value if isinstance(value, (list, tuple)) else [value]
+    if kind == list[str]:
         if name == "file" and value == "":  # as state.json has it when there is none
             return []
-        items = value if isinstance(value, (list, tuple)) else [value]
         items = [checked(name, item, str) for item in items]
-        if not all(item.strip() for item in items):
-            raise InputError(f"{flag} is blank. Give it a value, or leave it out.")
+        if not all(map(str.strip, items)):
+            raise InputError(f"{flag_of(name)} is blank. Give it a value, or leave it out.")
         return list(dict.fromkeys(items))
-    whole = kind in WHOLE_NUMBER
-    zero_is_off = name.startswith("min_") or name == "max_rounds"
-    most = 100 if name.startswith("min_") else 1_000_000
-    is_number = isinstance(value, int if whole else (int, float)) and not isinstance(value, bool)
-    if not (is_number and (0 < value <= most or (value == 0 and zero_is_off))):
-        what, least = "a whole number" if whole else "a number", "from" if zero_is_off else "above"
-        raise InputError(f"{flag} must be {what} {least} 0 and up to {most:,}, not {value!r}.")
-    return value
+    if name == "checks":
+        if all(map(callable, items)):
+            return items
+        what = "a list of functions, each of (state, this, ask)"
+    elif kind is bool:
+        if isinstance(value, int):
+            return bool(value)
+        what = "True or False"
+    elif kind is str:
+        if isinstance(value, (str, os.PathLike)):
+            return os.fspath(value)
+        what = "text (a function goes in checks=[...])" if callable(value) else "text"
+    else:
+        whole, zero_is_off = kind in WHOLE_NUMBER, name.startswith(("min_", "max_rounds"))
+        most = 100 if name.startswith("min_") else 1_000_000
+        is_number = isinstance(value, int if whole else (int, float)) and type(value) is not bool
+        if is_number and 0 <= value <= most and (value or zero_is_off):
+            return value
+        name, least = flag_of(name), "from" if zero_is_off else "above"
+        what = f"a {'whole ' * whole}number {least} 0 and up to {most:,}"
+    raise InputError(f"{name} must be {what}, not {value!r}.")
 
 
 def refuse_clashes(options: Options) -> None:

@@ -123,7 +123,6 @@ class State(Record):
     undo: dict[str, Any]  # how to put the user's files right if we die during a test
     judge: dict[str, str]  # what decides on a file, to notice a change of it by
     tests: dict[str, Any]  # what is known of the test commands
-    own_checks: list[str]  # the names of those given as checks=[...]
     prompts: dict[str, str]  # the prompts and settings of loop.py, and each prompt file
     again: dict[str, Any]  # with --again: the run before, and what has changed since
     chose_model: bool

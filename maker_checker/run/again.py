@@ -1,76 +1,70 @@
 """--again: the last task once more, where a request that has not changed gets the stored reply."""
 
+import contextlib
 from typing import Any
 
 import loop
 
 from ..checks.ladder import name_of
-from ..checks.testing.outputs import without_noise
 from ..errors import InputError
 from ..files.diffs import unified
 from ..model.asking import Shelf
-from ..options import Options, flag_of, settle
+from ..options import flag_of
 from ..place import at
+from ..report.offers import command
 from ..state import State, records_in
 from ..text import paragraphs
+from ..turns import hints
 from .storing import state_in
+from .texts import Texts
+
+TOO_OLD = "An older version stored that run, so no reply is reused, and each file is as it is now."
 
 
-def prompts_in_use(prompt_files: dict[str, str]) -> dict[str, str]:
-    """Every text, number and list that loop.py sets in capitals, a learner's own among them."""
-    found = {}
+def prompts_in_use(texts: Texts) -> dict[str, str]:
+    """Each prompt file, and all that loop.py sets in capitals, a learner's own names too."""
+    found = {f"--checker {name}": prompt for name, prompt in texts.checkers.items()}
     for name, value in vars(loop).items():
-        if name.isupper() and isinstance(value, (str, int, float, list)):
-            items = value if isinstance(value, list) else [value]
-            found[name] = "\n".join(name_of(x) if callable(x) else str(x) for x in items)
-    return found | {name: text for name, text in prompt_files.items() if text}
+        if name.isupper() and isinstance(value, list):
+            found[name] = "\n".join(
+                name_of(each) if callable(each) else str(each) for each in value
+            )
+        elif name.isupper() and isinstance(value, (str, int, float)):
+            found[name] = str(value)
+    return found | {"--maker-prompt": texts.maker_prompt}
 
 
 def comparison(earlier: State, state: State) -> dict[str, Any]:
     """What state["again"] holds: how the run before went, and what has changed since."""
-    was, now = settle(earlier["options"]).stored(), state["options"]
-    options = [f"{flag_of(n)} was {was[n]!r}, and is {now[n]!r}" for n in was if was[n] != now[n]]
-    old, new = texts_of(earlier), texts_of(state)
-    # A run of an older format kept no prompts, so there is nothing to compare them with.
-    names = dict.fromkeys([*old, *new]) if earlier["prompts"] else {}
-    diffs = [unified(name, old.get(name, "\n"), new.get(name, "\n")) for name in names]
-    if earlier["judge"].get("context") != state["judge"].get("context"):
-        options.append("The --context files have changed.")
-    if earlier["judge"].get("tests") != state["judge"].get("tests"):
-        options.append("The test files have changed.")
-    if not earlier["prompts"]:
-        options.append("That run was stored by an older version, so no reply is reused.")
+    old, new = ({"the task": s["task"], **s["prompts"], **s["start"]} for s in (earlier, state))
+    diffs = [unified(n, old.get(n, "") + "\n", new.get(n, "") + "\n") for n in old | new]
+    lines = [
+        f"{flag_of(name)} was {was!r}, and is {state['options'][name]!r}"
+        for name, was in earlier["options"].items()
+        if was != state["options"][name] and name != "report"
+    ]
+    lines += [
+        f"The {what} changed."
+        for what in ("context", "tests", "checks")
+        if earlier["judge"].get(what) != state["judge"][what]
+    ]
+    lines += [f"That run went on with: {command('--resume', hint)}" for hint in hints(earlier)]
     return {
         "folder": earlier["folder"],
-        "changes": paragraphs(*diffs, "\n".join(options)),
+        "changes": paragraphs(*diffs, "\n".join(lines)) if earlier["prompts"] else TOO_OLD,
         "status": earlier["status"],
         "results": [this["result"] for this in earlier["rounds"]],
         "requests": earlier["usage"]["requests"],
     }
 
 
-def texts_of(state: State) -> dict[str, str]:
-    texts = {"the task": state["task"], **state["prompts"], **state["start"]}
-    return {name: f"{text}\n" for name, text in texts.items()}
-
-
 def stored_replies(state: State) -> Shelf:
     """The replies of the run before, by the fingerprint of the request, in their order."""
     shelf: Shelf = {}
-    try:
-        records = records_in(state_in(at(state["again"]["folder"]))) if state["again"] else []
-    except (InputError, OSError):  # it has been cleared away since this run began
-        records = []
-    for record in records:
-        for role, request in record["asked"].items():
-            if role in record["replies"]:
-                reply = record["replies"][role], record["models"][role]
-                shelf.setdefault(request, []).append(reply)
+    with contextlib.suppress(InputError, OSError):  # it may have been cleared away since
+        for record in records_in(state_in(at(state["again"]["folder"]))) if state["again"] else []:
+            for role, request in record["asked"].items():
+                if role in record["replies"]:
+                    reply = record["replies"][role], record["models"][role]
+                    shelf.setdefault(request, []).append(reply)
     return shelf
-
-
-def what_matters(options: Options, messages: str) -> str:
-    """A request's text, less the timings and temporary paths in the output of tests."""
-    settings = options.base_url, options.max_tokens, options.effort
-    noisy = options.test or options.write_tests
-    return f"{settings} {without_noise(messages, []) if noisy else messages}"

@@ -11,6 +11,7 @@ from ..console import say
 from ..files.disk import read_bytes, write_file
 from ..files.workspace import Workspace
 from ..model.asking import Answer
+from ..model.budget import Meter
 from ..place import as_named, at
 from ..report import summary
 from ..report.facts import basis_of, best_round, passed_checks
@@ -20,11 +21,15 @@ from ..turns import is_approved
 from .endings import ending_for
 from .storing import Store
 
-LOST = "{} reply(s) could not be stored. They are printed above, but --resume pays for them again."
+LOST = "\nA reply could not be stored, so --resume will pay for it again."
 
 
-def end(state: State, workspace: Workspace, store: Store) -> None:
+def end(state: State, workspace: Workspace, meter: Meter, store: Store) -> None:
     """state.json says approved only if the approved files are in place."""
+    with contextlib.suppress(loop.Stop):
+        meter.check_clock()
+    with contextlib.suppress(OSError):
+        workspace.tidy_up()
     state["pending"] = state["pending"] and blank(Round) | state["pending"]
     try:
         if best := best_round(state):
@@ -39,8 +44,8 @@ def end(state: State, workspace: Workspace, store: Store) -> None:
         state["basis"] = []
         with contextlib.suppress(OSError):
             store()
-    if store.replies_lost() > 0:
-        note(state, LOST.format(store.replies_lost()))
+    if store.has_lost_a_reply():
+        state["reason"] += LOST
     try:
         loop.save_state(state)
     except Exception as problem:

@@ -1,61 +1,65 @@
-"""Who decides on a file? If a resumed run has other Checkers or tests, it is reviewed again."""
+"""What is new since a run stopped: a hint, an edit, or other Checkers or tests to judge it."""
 
 from typing import Any
 
 import loop
 
 from ..checker.panel import set_aside
+from ..checks.ladder import name_of
 from ..console import say
-from ..options import Options, settle
-from ..state import State, names_in, role_of
+from ..files.inputs import Own
+from ..options import Options
+from ..state import State, Turn, role_of
 from ..text import digest
-from .wiring import Texts, guarded
+from ..turns import is_approved, take_turn
+from .again import prompts_in_use
+from .own_files import users_edit
+from .texts import Texts, read_texts
 
-JUDGING = ["checker", "checker_model", "min_score", "no_examples", "no_run"]
-JUDGING += ["test", "test_timeout", "write_tests", "image"]
-
-
-def settings_of(options: Options) -> dict[str, Any]:
-    settings = {name: getattr(options, name) or None for name in JUDGING}
-    settings = {k: sorted(v) if isinstance(v, (list, tuple)) else v for k, v in settings.items()}
-    return {**settings, "checker_model": options.checker_model or options.model}
+JUDGING = "checker checker_model min_score no_examples no_run test test_timeout write_tests image"
+STANDS = "The approval stands as it was given. For another judge's view, use --review."
 
 
-def fingerprints(options: Options, texts: Texts, names: list[str]) -> dict[str, str]:
-    """One of the context, one of the test files, and one of each Checker's prompt by role."""
-    tests = [digest(path.read_bytes()) for path in sorted(guarded(options, texts, names))]
-    prompts = {
+def catch_up(
+    state: State, options: Options, own: dict[str, Own], hint: str
+) -> tuple[Texts, Turn | None]:
+    """Bring the state up to date with today's options and files."""
+    edit = users_edit(state, own, bool(hint) or options.review)
+    was, state["options"] = state["options"], options.stored()
+    if is_approved(state) and not hint and edit is None:
+        if settings_of(was) != settings_of(state["options"]):
+            say(STANDS, "yellow")
+            state["options"] |= {name: was[name] for name in JUDGING.split()}
+        return Texts(), None
+
+    texts = read_texts(options, list(own))
+    before = settings_of(was) | state["judge"]
+    roles = {
         role_of(name): digest(prompt or loop.CHECKER_SYSTEM_PROMPT)
         for name, prompt in texts.checkers.items()
     }
-    return {"context": digest(str(texts.context.files)), "tests": digest(str(tests)), **prompts}
-
-
-def new_judge(state: State, options: Options, texts: Texts) -> bool:
-    """Whether other Checkers or tests now decide than when the run stopped."""
-    was = {**settings_of(settle(state["options"])), **state["judge"]}
-    state["judge"] = fingerprints(options, texts, names_in(state))
-    now = {**settings_of(options), **state["judge"]}
-    changed = {name for name in was if was[name] != now.get(name)}
-    if state["folder"] and not state["prompts"]:
-        # An older version stored it. Our own rewording of a prompt must not void its replies.
-        changed -= set(map(role_of, texts.checkers))
+    tests = [digest(path.read_bytes()) for path in sorted(texts.guarded(options, own))]
+    state["judge"] = roles | {
+        "context": digest(str(texts.context.files)),
+        "tests": digest(str(tests)),
+        "checks": ", ".join(map(name_of, options.checks)),
+    }
+    now = settings_of(state["options"]) | state["judge"]
+    changed = {name for name in before if before[name] != now.get(name)}
+    if not state["prompts"]:  # an older version's: our own rewording must not void its replies
+        changed -= set(roles)
+    state["prompts"] = prompts_in_use(texts)
     if changed & {"test", "tests"}:
         state["tests"] = {}
-    for role in map(role_of, texts.checkers):
+    for role in roles:
         if state["pending"] and changed & {role, "context"}:  # it answered another question
             set_aside(state["pending"], role, "outdated")
     # What a review's tests rest on may have been mended, and it is free to find out.
     was_red = any(this["stopped_by"] == "tests" for this in state["rounds"][-1:])
-    return bool(changed) or (options.review and was_red and not state["pending"])
+    try_again = options.review and was_red and not state["pending"]
+    return texts, take_turn(state, hint, edit, bool(changed) or try_again)
 
 
-def options_to_store(state: State, options: Options, settled: bool) -> dict[str, Any]:
-    """An approval that stands keeps the Checkers and tests that gave it."""
-    earlier, stored = settle(state["options"]), options.stored()
-    if settled and settings_of(earlier) != settings_of(options):
-        say(
-            "The approval stands as it was given. For another judge's view, use --review.", "yellow"
-        )
-        stored.update({name: earlier.stored()[name] for name in JUDGING})
-    return stored
+def settings_of(stored: dict[str, Any]) -> dict[str, Any]:
+    settings = {name: stored[name] for name in JUDGING.split()}
+    return settings | {"checker_model": stored["checker_model"] or stored["model"]}

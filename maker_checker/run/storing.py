@@ -15,8 +15,13 @@ from .formats import FORMAT, upgraded
 
 
 def new_state(task: str) -> State:
-    state: State = blank(State) | {"pending": {}, "session": os.urandom(16).hex()}
-    state.update({"format_version": FORMAT, "task": task, "status": "running"})
+    state: State = blank(State) | {
+        "format_version": FORMAT,
+        "task": task,
+        "status": "running",
+        "pending": {},
+        "session": os.urandom(16).hex(),
+    }
     return state
 
 
@@ -46,8 +51,8 @@ class Store:
         write_file(at(state["folder"], "state.json"), text.encode())
         self.replies = count_replies(state)
 
-    def replies_lost(self) -> int:
-        return count_replies(self.state) - self.replies
+    def has_lost_a_reply(self) -> bool:
+        return count_replies(self.state) > self.replies
 
 
 def count_replies(state: State) -> int:
@@ -65,8 +70,7 @@ def as_json(value: Any, indent: int | None = None) -> str:
 
 def last_state(home: Path | None = None) -> State:
     """The state of the latest run in a folder."""
-    folders = [folder for _, folder in sorted(run_folders(home or at(HOME)).items())]
-    for folder in reversed(folders):
+    for _, folder in sorted(run_folders(home or at(HOME)).items(), reverse=True):
         if (folder / "state.json").exists():
             return state_in(folder)
     raise InputError("There is no run to resume or repeat in this folder. Start one with a task.")

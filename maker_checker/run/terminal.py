@@ -9,9 +9,13 @@ from pathlib import Path
 import loop
 
 from ..console import say
+from ..errors import InputError
 from ..files.disk import read_bytes, write_file
 from ..keys import DOTENV, PASTED_WITH
 from ..place import at
+from ..state import State
+from ..turns import GAVE_UP
+from .storing import last_state
 
 KEY_INTRO = """\
 No API key is set. You can get a free one at https://openrouter.ai/keys
@@ -22,13 +26,18 @@ def has_a_person() -> bool:
     return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
 
 
-def ask_for_hint(status: str) -> str:
-    what = "Your answer to the Maker" if status == "blocked" else "A hint for the Maker"
+def ask_for_hint(state: State) -> str:
+    if state["status"] not in GAVE_UP or state["options"]["review"]:
+        return ""
+    what = "Your answer to the Maker" if state["status"] == "blocked" else "A hint for the Maker"
     try:
-        return input(f"\n{what}, or Enter to stop: ").strip()
+        hint = input(f"\n{what}, or Enter to stop: ").strip()
     except (EOFError, KeyboardInterrupt):
         say("")
         return ""
+    if hint and last_state()["folder"] != state["folder"]:
+        raise InputError("Another run has started here since, so the hint was not used.")
+    return hint
 
 
 def ask_for_key() -> bool:
