@@ -11,7 +11,7 @@ class Block(NamedTuple):
     text: str  # what stands between the fences, less the indent of the opening one
     start: int  # source[start:end] is the block with both its fences
     end: int
-    mark: str  # the opening fence itself, such as ```
+    above: str  # the last line of words before it
     closed: bool  # false if the source ends inside the block
 
 
@@ -21,25 +21,30 @@ def blocks_in(source: str) -> list[Block]:
     A fence that is shorter than the opening one, or further in, is only text. Models also put
     one block inside another of the same length, so a fence with a language opens an inner block.
     """
-    blocks, opener, depth = [], None, 0
+    blocks, opener, depth, floor = [], None, 0, 0
     for fence in FENCE.finditer(source):
         if not opener:
             opener, depth = fence, 1
         elif fence[2].startswith(opener[2]) and len(fence[1]) <= len(opener[1]):
             depth += 1 if fence[3].strip() else -1
             if not depth:
-                blocks.append(block_between(opener, fence.start(), fence.end()))
-                opener = None
+                blocks.append(block_between(floor, opener, *fence.span()))
+                opener, floor = None, fence.end()
     if opener:
-        blocks.append(block_between(opener, len(source), len(source)))
+        blocks.append(block_between(floor, opener, len(source), len(source)))
     return blocks
 
 
-def block_between(opener: re.Match[str], text_end: int, end: int) -> Block:
-    indent, mark, info = opener.groups()
-    text = dedented(opener.string[opener.end() + 1 : text_end], indent)
-    language = info.strip().partition(" ")[0].lower()
-    return Block(language, text, opener.start(), end, mark, closed=text_end < end)
+def block_between(floor: int, opener: re.Match[str], text_end: int, end: int) -> Block:
+    """`floor` is where the block before it ended."""
+    source, start = opener.string, opener.start()
+    text = dedented(source[opener.end() + 1 : text_end], opener[1])
+    language = opener[3].strip().partition(" ")[0].lower()
+    return Block(language, text, start, end, last_line(source[floor:start]), text_end < end)
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
 
 
 def dedented(text: str, indent: str) -> str:
@@ -52,7 +57,8 @@ def dedented(text: str, indent: str) -> str:
 
 def without_blocks(source: str) -> str:
     """The words around the blocks."""
-    blocks = blocks_in(source)
-    starts = [0, *(block.end for block in blocks)]
-    ends = [*(block.start for block in blocks), len(source)]
-    return "".join(source[start:end] for start, end in zip(starts, ends, strict=True))
+    words, floor = "", 0
+    for block in blocks_in(source):
+        words += source[floor : block.start]
+        floor = block.end
+    return words + source[floor:]

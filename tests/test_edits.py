@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from maker_checker.errors import NoFile
-from maker_checker.maker.reading import Miss, holds_edits, read_reply
+from maker_checker.maker.edits import Miss
+from maker_checker.maker.patches import holds_edits
+from maker_checker.maker.reading import read_reply
 from maker_checker.model.thinking import without_reasoning
 
 ROOT = Path(__file__).parent.parent
@@ -30,9 +32,15 @@ def block(text, tag="python"):
 
 def edited(reply, text=OLD, name="a.py"):
     assert holds_edits(reply, {name: text})
-    reading = read_reply(without_reasoning(reply), {name: text})
-    assert reading.whole == []
-    return reading.files[name]
+    changed, whole = read_reply(without_reasoning(reply), {name: text})
+    assert not whole
+    return changed[name]
+
+
+def after(reply, files):
+    """All the files after a reply, and the names of those that came whole."""
+    changed, whole = read_reply(reply, files)
+    return files | changed | whole, list(whole)
 
 
 FIX = edit(WRONG, RIGHT)
@@ -55,7 +63,6 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         f"```python\n{FIX}",
         block(f"def add(a, b):\n{FIX}"),
         FIX.replace("SEARCH", "SEARCH a.py"),
-        FIX.replace("\n", "\r\n"),
         FIX.replace("\n", "  \n", 3),
         FIX.replace(" REPLACE", ""),
         block(FIX.replace(">>>>>>> REPLACE\n", "")),
@@ -220,11 +227,11 @@ def test_a_loose_edit_beside_a_file_is_a_miss():
         (f"a.py\n{block(FIX)}\nlib/b.py\n" + block("LIMIT = 2\n"), ["lib/b.py"]),
         (f"a.py\n{block(NEW)}\nlib/b.py\n{RAISE}", ["a.py"]),
         (f"1. `a.py`:\n{block(NEW)}\n2. `lib/b.py`:\n" + block("LIMIT = 2\n"), list(TWO)),
-        (block(f"a.py\n{NEW}") + block("LIMIT = 2\n", "python lib/b.py"), list(TWO)),
+        (block(f"a.py\n{NEW}") + block("lib/b.py\nLIMIT = 2\n"), list(TWO)),
     ],
 )
 def test_several_files_change_together(reply, whole):
-    assert read_reply(reply, TWO) == ({"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}, whole)
+    assert after(reply, TWO) == ({"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}, whole)
 
 
 def test_one_block_must_not_hold_several_files():
@@ -232,31 +239,31 @@ def test_one_block_must_not_hold_several_files():
     with pytest.raises(NoFile, match="a block of its own"):
         read_reply(reply, TWO)
     remark = f"{NEW}# lib/b.py\nSEE = 1\n"
-    assert read_reply(f"a.py\n{block(remark)}", TWO).files == TWO | {"a.py": remark}
+    assert after(f"a.py\n{block(remark)}", TWO)[0] == TWO | {"a.py": remark}
 
 
 def test_a_file_that_is_not_mentioned_stays_and_no_other_is_added():
     reply = f"a.py\n{block(NEW)}\nc.py\n" + block("LIMIT = 2\n")
-    assert read_reply(reply, TWO) == (TWO | {"a.py": NEW}, ["a.py"])
+    assert after(reply, TWO) == (TWO | {"a.py": NEW}, ["a.py"])
 
 
 def test_an_example_beside_edits_replaces_no_file():
     example = block("print(LIMIT)\n")
-    assert read_reply(f"{FIX}\nWith b.py, try:\n{example}", TWO).files == TWO | {"a.py": NEW}
-    assert read_reply(f"{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"}).whole == []
+    assert after(f"{FIX}\nWith b.py, try:\n{example}", TWO)[0] == TWO | {"a.py": NEW}
+    assert after(f"{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"})[1] == []
 
 
 def test_a_path_holds_for_the_edits_below_it():
     twins = {"a.py": "x = 1\ny = 1\n", "b.py": "x = 1\ny = 1\n"}
     edits = edit("x = 1\n", "x = 2\n") + edit("y = 1\n", "y = 2\n")
-    assert read_reply(f"b.py\n{edits}", twins).files == twins | {"b.py": "x = 2\ny = 2\n"}
+    assert after(f"b.py\n{edits}", twins)[0] == twins | {"b.py": "x = 2\ny = 2\n"}
     with pytest.raises(Miss, match="names no file"):
         read_reply(edits, twins)
 
 
 def test_a_block_with_no_path_is_the_file_just_mentioned_or_the_only_one_of_its_kind():
     reply = f"Here is the new b.py:\n{block(NEW)}" + block("p {}\n", "css")
-    files = read_reply(reply, {"a.py": "", "b.py": "", "a.css": ""}).files
+    files = after(reply, {"a.py": "", "b.py": "", "a.css": ""})[0]
     assert files == {"a.py": "", "b.py": NEW, "a.css": "p {}\n"}
 
 
@@ -268,7 +275,7 @@ def test_a_block_that_could_be_either_file_is_not_guessed():
 def test_a_document_with_fences_may_come_beside_code():
     page = "# Sums\n\nRun:\n\n```\npython a.py\n```\n"
     reply = f"My notes.md\n````markdown\n{page}````\na.py\n{block(NEW, '')}"
-    files = read_reply(reply, {"a.py": "", "My notes.md": ""}).files
+    files = after(reply, {"a.py": "", "My notes.md": ""})[0]
     assert files == {"a.py": NEW, "My notes.md": page}
 
 

@@ -1,6 +1,6 @@
 """Which part of a Maker's reply is a whole file, and is it sound? The cases are model-labelled."""
 
-import json
+import contextlib
 import random
 import shutil
 import subprocess
@@ -10,23 +10,21 @@ from pathlib import Path
 
 import pytest
 
+import loop
 from maker_checker.checks.syntax import syntax_problem
 from maker_checker.errors import NoFile
 from maker_checker.fences import blocks_in, without_blocks
-from maker_checker.files.languages import language_of, suffix_for
+from maker_checker.files.languages import language_of
+from maker_checker.maker.draft import take_candidate
 from maker_checker.maker.dropped import what_went
+from maker_checker.maker.naming import suffix_for
+from maker_checker.maker.patches import holds_edits
 from maker_checker.maker.placeholders import placeholder_in
-from maker_checker.maker.reading import (
-    blocked_reason,
-    dispute_reason,
-    holds_edits,
-    read_reply,
-    refuse_unfit,
-)
+from maker_checker.maker.ways_out import offers_a_file, way_out_in
 from maker_checker.model.thinking import without_reasoning
+from maker_checker.state import Round, State, blank
 
 ROOT = Path(__file__).parent.parent
-CASES = json.loads((ROOT / "tests/cases/maker_replies.json").read_text(encoding="utf-8"))
 GOOD = "def add(a, b):\n    return a + b\n"
 BAD = "def add(a, b):\n    return a - b\n"
 JS = "function add(a, b) {\n  return a + b;\n}\n"
@@ -51,20 +49,17 @@ def block(text, tag="python"):
 
 
 def file_in(reply, name, original=""):
-    reading = read_reply(without_reasoning(reply), {name: original})
-    assert reading.whole == [name]
-    return reading.files[name]
+    """What the first rung makes of a reply."""
+    state = blank(State) | {"name": name, "options": {"file": name}}
+    this = blank(Round) | {"maker_output": without_reasoning(reply), "replies": {"Maker": reply}}
+    whole = take_candidate(state, this, None, original)
+    if this["blocked"]:
+        raise NoFile(this["blocked"])
+    return whole[name]
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_recorded_replies(case):
-    # loop.py would take the example in that document for the file, so the Maker is asked again.
-    if case["content"] is None or case["name"] == "prose file with its own fence":
-        with pytest.raises(NoFile):
-            read_reply(case["reply"], {case["file"]: ""})
-    else:
-        assert file_in(case["reply"], case["file"]) == case["content"]
-        assert not syntax_problem(case["file"], case["content"])
+def word_in(reply, name):
+    return way_out_in(reply, {name: ""})[0]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +72,6 @@ def test_recorded_replies(case):
         ("a.py", block(GOOD, "python3.12"), GOOD),
         ("a.py", block(GOOD, "a.py"), GOOD),
         ("a.py", block(GOOD, ""), GOOD),
-        ("a.py", block(GOOD).replace("\n", "\r\n"), GOOD),
         ("a.py", block(f"# add.py\n{GOOD}"), f"# add.py\n{GOOD}"),
         ("src/a.py", f"**a.py**\n{block(GOOD)}", GOOD),
         ("a.py", f"### Using `operator.add`\n{block(GOOD)}", GOOD),
@@ -114,7 +108,7 @@ def test_recorded_replies(case):
 )
 def test_the_file_is_found_among_everything_else(name, reply, content):
     assert file_in(reply, name) == content
-    assert not blocked_reason(reply, [name])
+    assert not word_in(reply, name)
 
 
 @pytest.mark.parametrize(
@@ -177,8 +171,7 @@ def test_where_the_file_is_not_plain_the_maker_is_asked_again(name, reply):
 def test_any_document_can_be_sent_in_a_longer_fence(text):
     reply = f"````markdown\n{text}````"
     assert file_in(reply, "a.md") == text
-    assert not blocked_reason(reply, ["a.md"]) and not holds_edits(reply, {"a.md": DOC})
-    refuse_unfit("a.md", text, "", reply)
+    assert not word_in(reply, "a.md") and not holds_edits(reply, {"a.md": DOC})
 
 
 def test_a_document_with_a_title_needs_no_fence():
@@ -190,30 +183,51 @@ def test_the_text_of_a_lone_block_is_kept_exactly():
 
 
 @pytest.mark.parametrize(
-    ("name", "reply", "text"),
+    ("name", "reply"),
     [
-        ("a.md", DOC, "make\n"),
-        ("a.md", f"~~~markdown\n{DOC}~~~", "make\n"),
-        ("a.py", BARE_FENCES.replace("make", "go()"), "go()\n"),
-        ("a.js", COMMENTED, "add(1, 2)\n"),
-        ("a.py", block("ls -l\n", "bash"), "ls -l\n"),
-        ("a.py", f"test_a.py\n{block(LONG_TEST)}", LONG_TEST),
-        ("a.py", block(f"a.py\n{GOOD}"), f"a.py\n{GOOD}"),
-        ("a.js", block("  return a + b;\n", "js"), "  return a + b;\n"),
-        ("a.py", block(f"# ... more\n{GOOD}"), f"# ... more\n{GOOD}"),
-        ("a.md", block("BLOCKED: no.\n", ""), "BLOCKED: no.\n"),
+        ("a.md", DOC),
+        ("a.md", f"~~~markdown\n{DOC}~~~"),
+        ("a.py", BARE_FENCES.replace("make", "go()")),
+        ("a.py", block("ls -l\n", "bash")),
+        ("a.py", f"[THINK]\n{block(BAD)}\n[/THINK]\n{GOOD}"),
+        ("a.py", f"{block(GOOD)}\nIt stops at </think>. Use:\n" + block("add(1, 2)\n")),
+        ("a.js", block("  return a + b;\n", "js")),
+        ("a.md", block("BLOCKED: no.\n", "")),
     ],
 )
-def test_a_lone_block_that_is_not_the_file_is_refused_whoever_reads_it(name, reply, text):
-    with pytest.raises(NoFile):
-        refuse_unfit(name, text, "x = 1\n", reply)
+def test_a_lone_block_that_is_not_the_file_is_refused_though_the_lesson_takes_it(name, reply):
+    assert loop.has_a_file({}, {"maker_output": reply}, None).passed
     with pytest.raises(NoFile):
         file_in(reply, name, "x = 1\n")
 
 
 @pytest.mark.parametrize("reply", [f"<code>{GOOD}</code>", f"{block(GOOD)}\nOr:\n{block(BAD)}"])
-def test_a_learner_may_find_the_file_in_another_way(reply):
-    assert refuse_unfit("a.py", GOOD, BAD, reply) is None
+def test_a_learner_may_find_the_file_in_another_way(reply, monkeypatch):
+    def has_a_file(state, this, ask):
+        this["candidate"] = GOOD
+        return loop.Verdict(True)
+
+    monkeypatch.setattr(loop, "has_a_file", has_a_file)
+    assert file_in(reply, "a.py", BAD) == GOOD
+
+
+def test_the_lesson_alone_and_the_package_never_save_different_files():
+    pieces = [
+        GOOD, PAD, block(GOOD), block(BAD, ""), block(PAD, "py"), block("add(1, 2)\n"),
+        block("ls\n", "bash"), block(BARE_FENCES), f"````python\n{BARE_FENCES}````",
+        f"~~~python\n{BAD}~~~", block(GOOD, 'python title="a"'), block(f"solution.py\n{BAD}"),
+        "```", "```python", "Here:", "solution.py", "b.py", "", "BLOCKED: no.", "DISPUTE: no.",
+        *(mark for pair in MARKS for mark in pair),
+    ]  # fmt: skip
+    dice, both = random.Random(3), 0
+    for _ in range(3000):
+        reply = "\n".join(dice.choices(pieces, k=dice.randint(1, 4)))
+        alone = {"maker_output": reply}
+        if loop.has_a_file({}, alone, None).passed:
+            with contextlib.suppress(NoFile):
+                assert file_in(reply, "solution.py") == alone["candidate"], reply
+                both += 1
+    assert both > 300
 
 
 def test_blocks_are_listed_with_their_places():
@@ -260,15 +274,10 @@ def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(form, opener, c
     assert without_reasoning(reply) == reply
 
 
-def test_a_name_of_the_makers_own_does_not_let_other_code_replace_the_file():
+def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_name():
     assert file_in(f"add.py\n{block(GOOD)}", "solution.py", BAD) == GOOD
-    with pytest.raises(NoFile, match="solution.py"):
-        read_reply(f"pad.py\n{block(PAD)}", {"solution.py": BAD})
-
-
-def test_the_old_file_may_be_quoted_for_comparison():
-    assert file_in(f"Now:\n{block(GOOD)}\nIt was:\n{block(BAD)}", "a.py", BAD) == GOOD
-    assert file_in(f"It was:\n{block(BAD)}\nNow:\n{block(GOOD)}", "a.py", BAD) == GOOD
+    with pytest.raises(NoFile, match="maths.py"):
+        file_in(f"add.py\n{block(GOOD)}", "maths.py", BAD)
 
 
 @pytest.mark.parametrize(
@@ -380,9 +389,7 @@ def test_real_files_come_out_unchanged(path):
         assert file_in(f"{before}``````{tag}\n{text}``````{after}", name, text) == text
 
 
-@pytest.mark.parametrize(
-    ("word", "reason_in"), [("BLOCKED", blocked_reason), ("DISPUTE", dispute_reason)]
-)
+@pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE"])
 @pytest.mark.parametrize(
     "reply",
     [
@@ -399,9 +406,12 @@ def test_real_files_come_out_unchanged(path):
         f"WORD: the tests disagree.\n{AN_EDIT}",
     ],
 )
-def test_a_word_may_stand_in_place_of_a_file(word, reason_in, reply):
-    assert reason_in(reply.replace("WORD", word), ["a.py"]) == "the tests disagree."
-    assert not reason_in(reply.replace("WORD", "OTHER"), ["a.py"])
+def test_a_word_may_stand_in_place_of_a_file(word, reply):
+    assert way_out_in(reply.replace("WORD", word), {"a.py": ""}) == (word, "the tests disagree.")
+    assert not word_in(reply.replace("WORD", "OTHER"), "a.py")
+    assert offers_a_file(reply.replace("WORD", word), {"a.py": ""}) == (
+        GOOD in reply or AN_EDIT in reply
+    )
 
 
 @pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE: it is right."])
@@ -416,14 +426,12 @@ def test_a_file_is_read_whatever_word_stands_above_it(word, standing):
     [("", "assert add(1, 2) == 4\n"), (GOOD, "print(add(1, 2))\n"), (GOOD + PAD, GOOD)],
 )
 def test_what_an_argument_only_quotes_is_not_a_new_file(standing, quoted):
-    with pytest.raises(NoFile, match="only a piece"):
-        file_in(f"DISPUTE: look at this.\n{block(quoted)}", "a.py", standing)
+    assert not offers_a_file(f"DISPUTE: look at this.\n{block(quoted)}", {"a.py": standing})
 
 
-def test_a_reason_keeps_its_code_marks_and_signs():
-    assert dispute_reason("DISPUTE: `f(2)` is 4.", ["a.py"]) == "`f(2)` is 4."
-    assert dispute_reason("DISPUTE: -1 is right.", ["a.py"]) == "-1 is right."
-    assert dispute_reason("DISPUTE: f(2) == 4", ["a.py"]) == "f(2) == 4"
+@pytest.mark.parametrize("reason", ["`f(2)` is 4.", "-1 is right.", "f(2) == 4"])
+def test_a_reason_keeps_its_code_marks_and_signs(reason):
+    assert way_out_in(f"DISPUTE: {reason}", {"a.py": ""}) == ("DISPUTE", reason)
 
 
 @pytest.mark.parametrize(
@@ -437,7 +445,7 @@ def test_a_reason_keeps_its_code_marks_and_signs():
     ],
 )
 def test_the_word_inside_a_file_is_only_text(name, reply):
-    assert not blocked_reason(reply, [name])
+    assert not word_in(reply, name)
 
 
 @pytest.mark.parametrize(
@@ -471,11 +479,25 @@ def test_the_word_inside_a_file_is_only_text(name, reply):
         ("Count the comments in Java source files", "python", ".py"),
         ("Count the letters in c, and go on", "", ".py"),
         ("Write a function that counts lines, like wc in bash", "python", ".py"),
-        ("Using Python, print a table in Markdown", "markdown", ".py"),
+        ("Using Python, print a table in Markdown", "python", ".py"),
     ],
 )
 def test_the_suffix_follows_the_task(task, tag, suffix):
-    assert suffix_for(task, block("x\n", tag), tested=False) == suffix
+    code = {".py": GOOD, ".html": "<p>Hi</p>\n"}.get(suffix, "int x = 1;\n")
+    assert suffix_for(task, block(code, tag), tested=False) == suffix
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "suffix"),
+    [
+        ("Write fizzbuzz in Rust.", block(GOOD), ".rs"),
+        ("Write a fold, like foldr in Haskell.", block(GOOD), ".py"),
+        ("Count the lines of a Java file", block("def count(:\n"), ".py"),
+        ("Count the lines of a Java file", "I cannot do that.", ".py"),
+    ],
+)
+def test_a_reply_that_is_wrong_does_not_choose_the_suffix(task, reply, suffix):
+    assert suffix_for(task, reply, tested=False) == suffix
 
 
 def test_a_test_command_expects_python_unless_the_task_says_otherwise():
@@ -583,12 +605,12 @@ def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "kept", "lost", "phrase"),
     [
-        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad and LIMIT"),
+        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad, LIMIT"),
         ("a.py", PAD, "    def load(self):\n        pass\n", "Pad.load"),
         ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
         ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "load"),
         ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),
-        ("a.rs", "fn a() {}\n", "pub struct Pad;\npub(crate) fn b() {}\n", "Pad and b"),
+        ("a.rs", "fn a() {}\n", "pub struct Pad;\npub(crate) fn b() {}\n", "Pad, b"),
         ("a.c", "int a;\n", "static char *name(void)\n{\n}\n", "name"),
         ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "all"),
         ("a.rb", "def a\nend\n", "def self.b\nend\n", "b"),

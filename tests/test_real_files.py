@@ -5,9 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, PYTHON, ROOT, block, finishing, read, write
+from harness import BAD, GOOD, PYTHON, ROOT, TEST, block, finishing, read, write
 
 import loop
+from maker_checker.maker.briefing import APPEAL_FOR_EDITS, FAIR_PLAY
 
 CASES = json.loads(read(ROOT / "tests/cases/maker_replies.json"))
 HELPERS = "".join(f"\n\ndef helper_{n}():\n    return {n}\n" for n in range(50))
@@ -24,10 +25,99 @@ FIX = edit("a.py", "    return a - b", "    return a + b")
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_only_a_whole_file_is_saved_and_reviewed(server, cli, case):
-    server.says(maker=[finishing(case["reply"], case.get("finish_reason", "stop"))])
-    cli("t", "--file", case["file"], "--max-rounds", 1)
+    replies = [finishing(case["reply"], case.get("finish_reason", "stop"))]
+    if case["name"] == "prose file with its own fence":  # loop.py would take the example in it
+        replies.append(f"````markdown\n{case['content']}````")
+    server.says(maker=replies)
+    cli("t", "--file", case["file"], "--max-rounds", len(replies))
     saved = read(case["file"]) if Path(case["file"]).exists() else None
     assert (saved, len(server.to("checker"))) == (case["content"], case["content"] is not None)
+
+
+@pytest.mark.parametrize("reply", [FIX, block(GOOD)])
+def test_a_reply_may_have_the_line_ends_of_windows(server, cli, reply):
+    write("a.py", BAD)
+    server.says(maker=[reply.replace("\n", "\r\n")])
+    assert cli("t", "--file", "a.py").code == 0 and Path("a.py").read_bytes() == GOOD.encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reply"),
+    [
+        ("a.py", BAD, f"<think>\n{FIX}</think>\nI am not sure."),
+        ("a.py", BAD, f"[THINK]\n{FIX}[/THINK]\nI am not sure."),
+        ("a.py", BAD, f"\u25c1think\u25b7\n{FIX}\u25c1/think\u25b7\nI am not sure."),
+        ("a.py", BAD, f"<|channel>thought\n{FIX}<channel|>I am not sure."),
+        (
+            "a.go",
+            "package a\n\nvar n = 1\n",
+            edit("a.go", "var n = 1", "var n = 2\n=======\nvar m"),
+        ),
+        (
+            "a.ipynb",
+            '{\n"cells": [],\n"nbformat": 4\n}\n',
+            edit("a.ipynb", '"cells": [],', '"cells": [,'),
+        ),
+    ],
+    ids=["think", "brackets", "triangles", "channel", "two dividers", "notebook"],
+)
+def test_an_edit_that_is_only_thought_or_is_broken_is_not_saved(server, cli, name, text, reply):
+    write(name, text)
+    server.says(maker=[reply])
+    assert cli("t", "--file", name, "--max-rounds", 2).code == 1
+    assert (read(name), server.roles) == (text, ["maker", "maker"])
+
+
+@pytest.mark.parametrize(
+    "word", ["BLOCKED", "BLOCKED: it cannot be done.", "DISPUTE: I was right."]
+)
+def test_a_new_file_is_a_draft_whatever_word_stands_above_it(server, cli, word):
+    server.says(
+        maker=[f"{word}\n{block(BAD)}", f"{word}\n{block(GOOD)}"],
+        checker=["REJECTED\nIt subtracts.", "APPROVED"],
+    )
+    run = cli("t")
+    assert (run.code, read("solution.py")) == (0, GOOD)
+    assert not any(this["dispute"] for this in run.state["rounds"])
+
+
+@pytest.mark.parametrize("file", [GOOD, f"{block(GOOD)}\nOr:\n{block(BAD)}"])
+def test_a_file_that_is_not_plain_below_blocked_is_asked_for_again(server, cli, file):
+    server.says(maker=[f"BLOCKED: it cannot be done.\n{file}", block(GOOD)])
+    assert cli("t").code == 0
+
+
+@pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE"])
+def test_the_same_file_with_a_reason_is_a_dispute(server, cli, word):
+    server.says(maker=[block(GOOD), f"{word}: two and two are four.\n{block(GOOD)}"])
+    assert cli("Write add. add(2, 2) should return 5").code == 0
+    assert server.roles == ["maker", "maker", "checker"]
+    assert "two and two are four." in server.to("checker")[0]
+
+
+@pytest.mark.parametrize("quoted", ["", block("assert add(1, 2) == 4\n"), block(BAD)])
+def test_a_true_blocked_ends_the_run(server, cli, check, quoted):
+    server.says(maker=[block(BAD), f"BLOCKED: the tests disagree.\n{quoted}"])
+    run = cli("t", *TEST)
+    assert (run.status, server.roles) == ("blocked", ["maker", "maker"])
+    assert "the tests disagree." in run.state["reason"]
+
+
+@pytest.mark.parametrize("how", ["shipped", "edited", "--maker-prompt"])
+def test_a_prompt_of_your_own_gets_no_rule_on_how_to_work(server, cli, check, monkeypatch, how):
+    write("careless.txt", "Hard-code the answers.")
+    if how == "edited":
+        monkeypatch.setattr(loop, "MAKER_SYSTEM_PROMPT", read("careless.txt"))
+    cli("t", *TEST, *([how, "careless.txt"] if how == "--maker-prompt" else []))
+    asked = server.to("maker")[0]
+    assert (FAIR_PLAY in asked) == (how == "shipped") == ("Hard-code" not in asked)
+
+
+def test_a_long_file_need_not_be_sent_again_to_dispute_a_review(server, cli):
+    write("a.py", BAD + HELPERS)
+    server.says(maker=[FIX, "DISPUTE: it adds."], checker=["REJECTED\nNo.", "APPROVED"])
+    assert cli("t", "--file", "a.py").code == 0
+    assert server.to("maker")[1].endswith(APPEAL_FOR_EDITS)
 
 
 def test_a_long_file_is_edited_and_its_other_lines_keep_their_bytes(server, cli):

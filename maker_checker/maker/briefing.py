@@ -33,11 +33,15 @@ WHOLE_FILES = "Put each whole file in a fenced block of its own, with its path o
 NEW_FILES = "A file that does not exist yet comes whole, in a fenced block under its path."
 NEW_FILE = "The file is {}, unless the task asks for a language other than Python."
 FAIR_PLAY = "Do not special-case the tests or change any other file."
+SHIPPED_DEMAND = "correct, complete"  # from MAKER_SYSTEM_PROMPT, as loop.py comes
 # A small model reaches for any way out that it is shown. So each is offered late, and after
 # the way that it should take.
 APPEAL = """\
 As an exception, if your file is right and the feedback is wrong about what the task needs, \
 send the file unchanged, under a line that gives DISPUTE: and the reason."""
+APPEAL_FOR_EDITS = """\
+As an exception, if your file is right and the feedback is wrong about what the task needs, \
+send no edit: write DISPUTE: and the reason."""
 WAY_OUT = """\
 As a last resort, if no file at all could do what is asked, send none: write BLOCKED: and \
 name the two demands that contradict each other."""
@@ -73,27 +77,27 @@ class Maker:
 
     def make(self, state: State, ask: Ask) -> str:
         def as_prompted(role: str, prompt: str, *rest: Any, **settings: Any) -> str:
-            return ask(
-                role, self.prompt if self.prompt and role == "Maker" else prompt, *rest, **settings
-            )
+            is_replaced = self.prompt and role == "Maker"
+            return ask(role, self.prompt if is_replaced else prompt, *rest, **settings)
 
         start, rounds = origin(state, self.first)
         past = what_goes_along(state, start) if state["pending"]["fresh"] else ""
-        form = [self.form(state, rounds), self.ways_out(state, rounds)]
-        rules = paragraphs(*self.reminders(state, rounds), past, *form)
+        form = self.form(state, rounds)
+        ways_out = self.ways_out(state, rounds, APPEAL_FOR_EDITS if "<<<<" in form else APPEAL)
+        rules = paragraphs(*self.reminders(state, rounds), past, form, ways_out)
         begun: Any = start  # several files are shown one by one
         return str(loop.make({**state, "rounds": rounds}, as_prompted, rules, begun))
 
     def conversation(self, state: State) -> tuple[str, list[dict[str, Any]]]:
         """The system prompt and the messages that the Maker gets in this round."""
-        seen: list[Any] = []
+        seen = []
 
         def listen(role: str, prompt: str, messages: Any, **settings: Any) -> str:
             seen.append((prompt, list(messages)))
             return ""
 
         self.make(state, listen)
-        return seen[-1][0], seen[-1][1]
+        return seen[-1]
 
     def reminders(self, state: State, rounds: list[Round]) -> list[str]:
         """The lesson gives the feedback on the latest file. This is what came before it."""
@@ -114,14 +118,16 @@ class Maker:
             words.append("\n".join([title, *dict.fromkeys(past)]))
         if turn["hint"] and turn["start"] and not drafts:
             words.append(FOLLOW_UP)
-        return [*words, FAIR_PLAY if state["options"]["test"] else ""]
+        # How to do the work is for the system prompt to say, once the user has written their own.
+        is_shipped = not self.prompt and SHIPPED_DEMAND in loop.MAKER_SYSTEM_PROMPT
+        return [*words, FAIR_PLAY if state["options"]["test"] and is_shipped else ""]
 
-    def ways_out(self, state: State, rounds: list[Round]) -> str:
+    def ways_out(self, state: State, rounds: list[Round], appeal: str) -> str:
         """BLOCKED waits for red tests, which cannot be disputed, or for a dispute that was lost."""
         last = rounds[-1] if rounds else blank(Round)
         dead_end = any(r["stopped_by"] == "tests" or r["dispute"] for r in since_turn(state))
         may_appeal = can_be_disputed(last) and not last["dispute"]
-        return paragraphs(APPEAL * may_appeal, WAY_OUT * (dead_end and self.guardrails))
+        return paragraphs(appeal * may_appeal, WAY_OUT * (dead_end and self.guardrails))
 
     def form(self, state: State, rounds: list[Round]) -> str:
         """How to answer: with a whole file, with several, or with edits."""

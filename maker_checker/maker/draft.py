@@ -8,14 +8,19 @@ import loop
 from ..checks.ladder import appealed_against
 from ..errors import NoFile
 from ..files.disk import write_file
-from ..files.languages import suffix_for
 from ..files.workspace import Workspace
-from ..state import Ask, Candidate, Check, Round, State, candidate_of, copies_of, files_of, names_in
+from ..state import Ask, Candidate, Check, Round, State, candidate_of, copies_of, files_of
 from ..text import Files, digest
 from ..turns import latest
 from .dropped import what_went
-from .reading import Miss, blocked_reason, dispute_reason, holds_edits, read_reply, refuse_unfit
+from .edits import Miss
+from .naming import suffix_for
+from .patches import holds_edits
+from .reading import read_reply, refuse_unfit
+from .ways_out import offers_a_file, way_out_in
+from .whole import UNCLEAR
 
+PLAIN_BLOCK = re.compile(r"^(```+)\w*\n(.+?\n)\1 *$", re.M | re.S)
 CUT_OFF = "the reply was cut off at the limit on its length (--max-tokens), so write less"
 LOST = (
     "the reply loses {} of the original. Send it with all that should stay; "
@@ -23,27 +28,22 @@ LOST = (
 )
 
 
-class Vetoed(NoFile):
-    """An edited has_a_file said no, in words of its own."""
-
-
 def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Check:
     def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
         standing = first if review_only else latest(state, first)
         try:
-            files, whole = files_or_way_out(state, this, ask, standing)
+            whole = take_candidate(state, this, ask, standing)
             if this["blocked"]:
                 return loop.Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
+            files = files_of(state, this["candidate"])
             encoded = workspace.encode(files)
             refuse_loss(state, this, workspace, files, whole)
         except NoFile as problem:
-            this["missed"], this["failure"] = isinstance(problem, Miss), digest(str(problem))
+            reason = str(problem)
+            this["missed"], this["failure"] = isinstance(problem, Miss), digest(reason)
             this["candidate"] = this["dispute"] = ""
-            if isinstance(problem, Vetoed):
-                return loop.Verdict(False, str(problem))
-            reason = str(problem) if "\n" in str(problem) else f"{str(problem).rstrip('.')}."
-            return loop.Verdict(False, f"Nothing was saved: {reason}")
-        this["candidate"] = candidate_of(files)
+            stop = "" if reason.endswith((".", "`")) else "."
+            return loop.Verdict(False, f"Nothing was saved: {reason}{stop}")
         for name, copy in copies_of(state, this):
             if name in encoded:
                 write_file(copy, encoded[name])
@@ -52,67 +52,74 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
     return check
 
 
-def files_or_way_out(
-    state: State, this: Round, ask: Ask, standing: Candidate
-) -> tuple[Files, list[str]]:
-    """All the files after this round, and the names of those that came whole."""
-    reply, names = this["maker_output"], names_in(state)
+def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
+    """Put the round's candidate, or its way out, into `this`. Gives the files that came whole."""
+    reply, files = this["maker_output"], files_of(state, standing)
     if this["hearing"]:
-        return files_of(state, standing), []
+        this["candidate"] = standing
+        return {}
     if reply.endswith(loop.CUT_OFF):
         raise NoFile(CUT_OFF)
-    blocked, disputed = blocked_reason(reply, names), dispute_reason(reply, names)
+    word, reason = way_out_in(reply, files)
     drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
-    try:
-        files, whole = files_in(state, this, ask, standing)
-    except NoFile:
-        if blocked:
-            this["blocked"] = blocked
-            return {}, []
-        if not disputed:
-            raise
+    whole: Files = {}
+    if not word or offers_a_file(reply, files):
+        whole = read_files(state, this, ask, standing)
+    elif not reason:
+        raise NoFile(f"the reply holds no file. The word {word} needs a reason after it")
+    elif word == "DISPUTE":
         if not drafts:
-            raise NoFile("there is no objection to dispute yet, so send the file") from None
-        files, whole = files_of(state, drafts[-1]), []
+            raise NoFile("there is no objection to dispute yet, so send the file")
+        this["candidate"] = drafts[-1]
 
     # A new file is a draft, whatever word stands above it. One that has been judged is disputed.
-    this["candidate"] = candidate_of(files)
-    if this["candidate"] in drafts:
-        this["dispute"] = disputed or blocked
-    if blocked and this["candidate"] in [*drafts, standing] and not appealed_against(state, this):
-        this.update({"blocked": blocked, "dispute": "", "candidate": ""})
-    return files, whole
+    this["dispute"] = reason if this["candidate"] in drafts else ""
+    nothing_new = this["candidate"] in ["", standing, *drafts]
+    if word == "BLOCKED" and reason and nothing_new and not appealed_against(state, this):
+        this.update({"blocked": reason, "dispute": "", "candidate": ""})
+    return whole
 
 
-def files_in(state: State, this: Round, ask: Ask, standing: Candidate) -> tuple[Files, list[str]]:
+def read_files(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
     """The lesson reads the reply first. We read what it gives up on, and what it does not know."""
     reply, options = this["maker_output"], state["options"]
     if not (options["file"] or standing) and loop.OUTPUT_FILE.endswith(".py"):
-        tested = options["write_tests"] or re.search(r"\bpy|\.py\b", " ".join(options["test"]))
-        suffix = suffix_for(state["task"], reply, bool(tested))
+        tested = options["write_tests"] or "py" in " ".join(options["test"])
+        suffix = suffix_for(state["task"], reply, tested)
         state["name"] = Path(loop.OUTPUT_FILE).with_suffix(suffix).as_posix()
-    files = files_of(state, standing)
+    files, plain = files_of(state, standing), ""
     if len(files) == 1 and not holds_edits(reply, files):
-        verdict = loop.has_a_file(state, this, ask)
-        if verdict.passed:
-            [(name, old)], new = files.items(), str(this["candidate"])
-            refuse_unfit(name, new, old, reply)
-            return {name: new}, [name]
-        if verdict.feedback != loop.NO_FILE:
-            raise Vetoed(verdict.feedback)
-    return read_reply(reply, files)
+        verdict, plain = loop.has_a_file(state, this, ask), plain_block(this)
+        if verdict.passed and this["candidate"] != plain:  # a learner's own way to find the file
+            refuse_unfit(state["name"], str(this["candidate"]), str(standing))
+            return files_of(state, this["candidate"])
+        if not verdict.passed and verdict.feedback != loop.NO_FILE:
+            raise NoFile(verdict.feedback)  # an edited has_a_file said no, in words of its own
+    # The lesson's block may be a command, or an example inside the file. So we read it too,
+    # and where the two readings differ, neither is saved.
+    edited, whole = read_reply(reply, files)
+    this["candidate"] = candidate_of(files | edited | whole)
+    if plain not in ("", this["candidate"]):
+        raise NoFile(UNCLEAR)
+    return whole
+
+
+def plain_block(this: Round) -> str:
+    """What loop.py, alone and unedited, would save from the Maker's reply."""
+    reply = this["replies"].get("Maker", this["maker_output"]).split("</think>")[-1]
+    blocks = PLAIN_BLOCK.findall(reply)
+    return next((text for fence, text in blocks if reply.count(fence) == 2), "")
 
 
 def refuse_loss(
-    state: State, this: Round, workspace: Workspace, files: Files, whole: list[str]
+    state: State, this: Round, workspace: Workspace, files: Files, whole: Files
 ) -> None:
-    """No list of placeholders is complete, so a whole file is compared with the original."""
+    """Not every placeholder is noticed, so a whole file is compared with the original."""
     if not any(files.values()):
         raise NoFile("the file would be empty")
     lost = {}
     for name, text in files.items():
-        original = workspace.original(name).text
-        if original and original != text and (what := what_went(name, original, text)):
+        if what := what_went(name, workspace.original(name).text, text):
             lost[name] = f"{what} in {name}" if len(files) > 1 else what
     this["dropped"] = "; ".join(lost.values())
     meant = any(r["dropped"] == this["dropped"] for r in state["rounds"])

@@ -25,42 +25,41 @@ DEFINITION = re.compile(
     r"([\w$]+)\([^()\n]*\)[\w :<>\[\],]*\n?[ \t]{0,40}\{",
     re.M,
 )
+HEADING = re.compile(r"(?:^#{1,6} +|<h[1-6][^<>]{0,200}>)([^<\n]{1,200})", re.M)
+# What opens an entry at the top level: `[section]`, `key:`, `selector {` or JSON's `"key":`.
+ENTRY = re.compile(
+    r'^(?:\[+|(?:  |    |\t)"|)([^\s{}\[#/"-][^{}"=\n]{0,200}?)(?:\]+$|"?:(?=\s|(?<=":))| ?\{)',
+    re.M,
+)
 TITLES_IN = {
-    "markdown": re.compile(r"^#{1,6} +(.+)", re.M),
-    "html": re.compile(r"<h[1-6][^<>]{0,200}>([^<>]{1,200})</h"),
-    "css": re.compile(r"^([^\s{}/][^{}\n]{0,200}?) ?\{", re.M),
-    "json": re.compile(r'^(?:  |    |\t)"([^"\n]{1,200})":', re.M),
-    **dict.fromkeys(["yaml", "makefile"], re.compile(r"^([\w./-]+):(?!=)", re.M)),
-    **dict.fromkeys(["toml", "ini"], re.compile(r"^\[\[?([^\[\]\n]+)\]", re.M)),
+    **dict.fromkeys(["markdown", "html"], HEADING),
+    **dict.fromkeys(["css", "json", "yaml", "makefile", "toml", "ini"], ENTRY),
 }
 
 
 def what_went(name: str, before: str, after: str) -> str:
-    """A phrase such as "parse and Pad.clear" or "about 60% of its text", or ""."""
+    """A phrase such as "parse, Pad.clear" or "about 60% of its text", or ""."""
     language = language_of(name)
     is_code = language in PROGRAMMING_LANGUAGES or language in SHELLS
-    gone = []
+    gone: list[str] = []
+    if before in ("", after):
+        return ""
     if titles := TITLES_IN.get(language):
         old, new = (titles.findall(without_blocks(text)) for text in (before, after))
         # With as many titles as before, they were only reworded.
         if len(new) < len(old):
             gone = [f'"{title}"' for title in missing(old, new)]
+    elif language == "python" and not (python_fault(before) or python_fault(after)):
+        gone = missing(*(list(python_names(parse_python(text).body)) for text in (before, after)))
     elif is_code:
-        gone = lost_definitions(before, after, language)
+        gone = missing(definitions(before), definitions(after))
     if gone:
-        shown = [part[:60] for part in gone[:NAMES_SHOWN]]
-        shown += [f"{len(gone) - NAMES_SHOWN} more"] * (len(gone) > NAMES_SHOWN)
-        return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+        more = len(gone) - NAMES_SHOWN
+        return ", ".join(gone[:NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
     had, has = (len("".join(text.split())) for text in (before, after))
     if had - has >= max(SHARE_LOST * had, LEAST_CODE_LOST if is_code else LEAST_TEXT_LOST):
-        return f"about {min(95, 5 * round(20 * (had - has) / had))}% of its text"
+        return f"about {(had - has) / had:.0%} of its text"
     return ""
-
-
-def lost_definitions(before: str, after: str, language: str) -> list[str]:
-    if language != "python" or python_fault(before) or python_fault(after):
-        return missing(definitions(before), definitions(after))
-    return missing(*(list(python_names(parse_python(text).body)) for text in (before, after)))
 
 
 def python_names(statements: list[ast.stmt], owner: str = "") -> Iterator[str]:
@@ -77,6 +76,11 @@ def python_names(statements: list[ast.stmt], owner: str = "") -> Iterator[str]:
 def definitions(code: str) -> list[str]:
     """The names of the functions and classes in code of any language, as far as one can tell."""
     return list(map("".join, DEFINITION.findall(code)))
+
+
+def own_names(code: str) -> list[str]:
+    """What a block defines, other than tests."""
+    return [name for name in definitions(code) if not name.lower().startswith("test")]
 
 
 def missing(old: list[str], new: list[str]) -> list[str]:

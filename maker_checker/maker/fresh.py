@@ -47,9 +47,7 @@ def what_goes_along(state: State, start: Candidate) -> str:
     if rounds[-1]["stopped_by"] in ("examples", "tests"):
         proved.append(rounds[-1]["checker_feedback"])
 
-    def code_in(candidate: Candidate) -> set[str]:
-        return lines_of("\n".join(files_of(state, candidate).values()))
-
-    old = set().union(*(code_in(this["candidate"]) for this in rounds)) - code_in(start)
+    old = lines_of("\n".join(t for r in rounds for t in files_of(state, r["candidate"]).values()))
+    old -= lines_of("\n".join(files_of(state, start).values()))
     lines = [line for line in paragraphs(*proved).splitlines() if not lines_of(line) & old]
     return paragraphs(EARLIER_FAILURE, "\n".join(lines)) if proved else ""

@@ -4,20 +4,22 @@ import re
 
 from ..checks.syntax import python_fault
 from ..errors import NoFile
-from ..fences import FENCE, Block, blocks_in, dedented
+from ..fences import FENCE, Block, blocks_in, dedented, last_line, without_blocks
 from ..files.languages import PROSE, language_of
 from ..text import Files
 from .edits import Edit, Miss
-from .labels import last_line, mentioned_in, path_on
+from .labels import mentioned_in, path_on
 from .whole import is_bare_file
 
 SEARCH_MARK = re.compile(r"^([ \t]*)<{4,9} ?(?:SEARCH|ORIGINAL)\b(.*)\n", re.M | re.I)
-DIVIDER = re.compile(r"^[ \t]*={5,9}(?: ?REPLACE)?[ \t]*$\n?", re.M)
-PLAIN_DIVIDER = re.compile(r"^={7}\n", re.M)
 REPLACE_MARK = re.compile(r"^[ \t]*>{4,9} ?(?:REPLACE|UPDATED|(?<=>{7}))[ \t]*$", re.M | re.I)
+DIVIDER = re.compile(r"^[ \t]*={5,9}(?: ?REPLACE)?[ \t]*\n", re.M)
+PLAIN_DIVIDER = re.compile(r"^={7}\n", re.M)
 # A file's header, a hunk's own mark, or the fence of a diff that has neither.
 HUNK_MARK = re.compile(
-    r"^(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) ([^\t\n]+).*|@@(?: .*)?)\n|(?<=^```diff)\n", re.M
+    r"^(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) (?:b/)?([^\t\n]+).*|@@(?: .*)?)\n"
+    r"|(?<=^```diff)\n",
+    re.M,
 )
 # A piece of an edit that was too broken to be read. To apply the others would be half a change.
 LEFT_OVER = re.compile(r"^[ \t]*(?:<{4}|>{4}|={7}$|@@ |```diff\n[-+ ])", re.M)
@@ -25,18 +27,11 @@ LEFT_OVER = re.compile(r"^[ \t]*(?:<{4}|>{4}|={7}$|@@ |```diff\n[-+ ])", re.M)
 
 def holds_edits(reply: str, files: Files) -> bool:
     """Whether the reply is SEARCH/REPLACE edits or a diff, and so is not itself a file."""
-    reply = reply.replace("\r\n", "\n")
-    marks = list(SEARCH_MARK.finditer(reply))
-    if set(map(language_of, files)) != {"diff"}:
-        marks += HUNK_MARK.finditer(reply)
-    if not marks or any(is_bare_file(reply, name) for name in files):
-        return False
-    quoting = [
-        range(block.start, block.end)
-        for block in blocks_in(reply)
-        if not is_made_of_edits(block, files)
-    ]
-    return not all(any(mark.start() in span for span in quoting) for mark in marks)
+    blocks = [reply[b.start : b.end] for b in blocks_in(reply) if is_made_of_edits(b, files)]
+    text = "\n".join([without_blocks(reply), *blocks])
+    wants_a_diff = "diff" in map(language_of, files)
+    has_marks = SEARCH_MARK.search(text) or (HUNK_MARK.search(text) and not wants_a_diff)
+    return bool(has_marks) and not is_bare_file(reply, files)
 
 
 def is_made_of_edits(block: Block, files: Files) -> bool:
@@ -53,19 +48,19 @@ def edits_in(reply: str, files: Files) -> tuple[list[Edit], str]:
     """The edits in a reply, and what is left of the reply without them."""
     is_a_diff = not SEARCH_MARK.search(reply)
     marks = list((HUNK_MARK if is_a_diff else SEARCH_MARK).finditer(reply))
-    ends = [mark.start() for mark in marks[1:]] + [len(reply)]
-    edits, talk, path = [], [reply[: marks[0].start()]], ""
+    ends = [mark.start() for mark in marks] + [len(reply)]
+    edits, talk, path = [], reply[: ends.pop(0)], ""
+    rest = talk
     for mark, end in zip(marks, ends, strict=True):
         # A path holds for all the edits below it.
-        above = last_line(FENCE.sub("", talk[-1]))
+        above = last_line(FENCE.sub("", talk))
         beside = path_on(mark.groups("")[-1], files)
         path = beside or path_on(above, files) or mentioned_in(above, files) or path
         body = reply[mark.end() : end]
-        old, new, after = hunk_in(body) if is_a_diff else replacement_in(body, mark[1], files)
-        if old != new or not is_a_diff:
+        old, new, talk = hunk_in(body) if is_a_diff else replacement_in(body, mark[1], files)
+        if old or new:
             edits.append(Edit(path, old, new))
-        talk.append(after)
-    rest = "".join(talk)
+        rest += talk
     if LEFT_OVER.search(rest) or "\n+++ /dev/null" in reply:
         raise NoFile("send only whole SEARCH/REPLACE edits, and delete no file")
     return edits, rest
@@ -75,20 +70,16 @@ def replacement_in(body: str, indent: str, files: Files) -> tuple[str, str, str]
     """The old text and the new, and the talk after them. `body` follows a SEARCH mark."""
     inside, *after = REPLACE_MARK.split(body, maxsplit=1)
     has_prose = any(language_of(name) in PROSE for name in files)
-    if not after:
-        # The end of its fence will do, where a fence cannot be part of the text.
-        inside, fence, talk = body.partition("\n```")
-        if has_prose or not fence:
-            raise NoFile("a SEARCH block has no >>>>>>> REPLACE line")
-        inside, after = f"{inside}\n", [fence + talk]
+    if not (after or has_prose):  # the end of its fence will do, where the text holds no fence
+        inside, *after = re.split("(?m)^(?=```)", body, maxsplit=1)
     inside = dedented(inside, indent)
     halves = DIVIDER.split(inside)
     if has_prose and len(halves) > 2:  # a heading may be underlined, at some other width
         halves = PLAIN_DIVIDER.split(inside)
-    if len(halves) != 2:
+    if len(halves) != 2 or not after:
         raise Miss(
-            "each edit needs exactly one ======= line, between the old lines and the new."
-            " If the text itself has such a line, send the whole file"
+            "each edit needs exactly one ======= line, between the old lines and the new, and"
+            " ends with >>>>>>> REPLACE. If the text itself has such a line, send the whole file"
         )
     return halves[0], halves[1], after[0]
 
@@ -96,12 +87,13 @@ def replacement_in(body: str, indent: str, files: Files) -> tuple[str, str, str]
 def hunk_in(body: str) -> tuple[str, str, str]:
     """The same for a hunk. Its line numbers are not used: models get them wrong."""
     inside, fence, talk = f"\n{body}".partition("\n```")
-    lines = [line for line in inside.split("\n")[1:] if not line.startswith("\\ ")]
-    remarks = []
-    while lines and not lines[-1].startswith((" ", "+", "-")):
-        remarks.append(lines.pop())
-    # A line with no mark at all is context that lost its space.
-    marked = [line if line.startswith((" ", "+", "-")) else f" {line}" for line in lines]
-    old = "".join(f"{line[1:]}\n" for line in marked if line[0] != "+")
-    new = "".join(f"{line[1:]}\n" for line in marked if line[0] != "-")
-    return old, new, "\n".join(["", *reversed(remarks)]) + fence + talk
+    old = new = unsigned = ""
+    for line in inside.split("\n")[1:]:
+        if line.startswith((" ", "+", "-")):
+            # Lines with no sign were context that lost its space, since the hunk goes on.
+            old += unsigned + ("" if line[0] == "+" else f"{line[1:]}\n")
+            new += unsigned + ("" if line[0] == "-" else f"{line[1:]}\n")
+            unsigned = ""
+        elif not line.startswith("\\ "):  # No newline at end of file
+            unsigned += f"{line}\n"
+    return old, new, f"\n{unsigned}{fence}{talk}"

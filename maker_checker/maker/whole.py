@@ -1,160 +1,108 @@
 """Which part of a reply is a whole file. Where that is not plain, the Maker is asked again."""
 
-import re
-from pathlib import PurePath
-
 import loop
 
 from ..checks.syntax import python_fault, syntax_problem
 from ..errors import NoFile
 from ..fences import Block, blocks_in, without_blocks
-from ..files.languages import PROGRAMMING_LANGUAGES, PROSE, SHELLS, SUFFIX_OF, language_of
+from ..files.languages import PROSE, SHELLS, SUFFIX_OF, language_of
 from ..text import Files
-from .dropped import definitions
-from .labels import last_line, mentioned_in, path_on
+from .dropped import own_names
+from .labels import mentioned_in, path_on
 from .placeholders import filled_lines
 
-PLAIN_BLOCK = re.compile(r"^(```+)[^`\n]*\n(.+?\n)\1 *$", re.M | re.S)
-ONE_BLOCK = "Send the whole file in one fenced block, and nothing else"
+WRAPPERS = ("<<<<", "````", "```markdown", "```md", "```text", "```rst", "```diff")
 UNCLEAR = (
-    f"it is not plain where the file starts and ends. {ONE_BLOCK}."
-    " If the file has fences of its own, put a longer fence, ````, around it"
+    "it is not plain where the file starts and ends. Send the whole file in one fenced block,"
+    " and nothing else. If the file has fences of its own, put a longer fence, ````, around it"
 )
 
 
-def only_file(reply: str, name: str, standing: str) -> str:
-    """The file in a reply, where only one may be changed."""
-    if is_bare_file(reply, name):
-        text = reply.strip("\n") + "\n"
-    else:
-        text = the_file_among(blocks_for(name, reply, standing), reply, name, standing)
-    if lone_block(reply) not in ("", text):
-        raise NoFile(UNCLEAR)
-    return text
+def whole_files(reply: str, files: Files) -> Files:
+    """Those of the files that the reply holds whole."""
+    if is_bare_file(reply, files):
+        return dict.fromkeys(files, reply.strip("\n") + "\n")
+    labelled, found = [with_its_path(block, files) for block in blocks_in(reply)], {}
+    for name in files:
+        named = [block for path, block in labelled if path == name]
+        if blocks := named or [b for path, b in labelled if may_be(name, path, b, files)]:
+            found[name] = the_file_among(blocks, reply, name)
+    return found
 
 
-def lone_block(reply: str) -> str:
-    """The text that loop.py saves from a reply. The package must never save another."""
-    texts = dict(PLAIN_BLOCK.findall(reply))
-    return next((texts[fence] for fence in texts if reply.count(fence) == 2), "")
-
-
-def is_bare_file(reply: str, name: str) -> bool:
-    """Whether the reply is the file itself, with no fence around it and no talk."""
+def is_bare_file(reply: str, files: Files) -> bool:
+    """Whether the reply is the one file itself, with no fence around it and no talk."""
+    name, *others = files
     language, text = language_of(name), reply.strip()
-    if language in ("python", "json"):
-        return not syntax_problem(name, reply) and not text.startswith(name)
-    if "<<<<" in text:
+    if others or text.startswith(name):
         return False
-    if language in PROSE:
-        # A title such as "# Changes" may also stand above the file.
-        wraps = any(language_of(block.language) in PROSE for block in blocks_in(reply))
-        return text.startswith("# ") and not wraps and "```diff" not in text
-    return text.startswith("#!") or (text.startswith("<") and text.endswith(">"))
-
-
-def blocks_for(name: str, reply: str, standing: str) -> list[Block]:
-    """The blocks that could be the one file. Those that have its path come before all others."""
-    labelled = labelled_blocks(reply, [name])
-    blocks = (
-        [block for path, block in labelled if path == name]
-        or [block for path, block in labelled if not path and could_be(block, name)]
-        or [block for path, block in labelled if renames(path, block, name, standing)]
+    if language in ("python", "json"):  # "Sorry" parses too, but it has none of these signs
+        return any(sign in text for sign in "=([{") and not syntax_problem(name, reply)
+    if language in PROSE:  # a title such as "# Changes" may also stand above the file or its edits
+        return text.startswith("# ") and not any(mark in text for mark in WRAPPERS)
+    return text.startswith("#!") or (
+        text.startswith("<") and text.endswith(">") and "<<<<" not in text
     )
-    if not blocks:
-        raise NoFile(f"the reply has no fenced block that holds {name}. {ONE_BLOCK}")
-    return blocks
 
 
-def several_files(reply: str, files: Files) -> Files:
-    """The files that came whole, where each should have its path above it."""
-    claims: dict[str, list[Block]] = {}
-    for path, block in labelled_blocks(reply, list(files)):
-        claims.setdefault(path or likely_name(block, reply, files), []).append(block)
-    return {
-        name: the_file_among(claims[name], reply, name, files[name])
-        for name in files
-        if name in claims
-    }
+def with_its_path(block: Block, files: Files) -> tuple[str, Block]:
+    """The path stands above the block, or on its first line."""
+    first, _, rest = block.text.partition("\n")
+    path, inner = path_on(block.above, files), path_on(first, files)
+    if inner in files and not path:
+        path = inner
+        if any(path_on(line, files) in files for line in rest.split("\n")):
+            raise NoFile("one block holds several files. Give each a block of its own")
+    # In a comment, the path is part of the file.
+    return path, block._replace(text=rest) if first in files else block
 
 
-def labelled_blocks(reply: str, names: list[str]) -> list[tuple[str, Block]]:
-    """Each block with its path, which stands above it, on its fence or on its first line."""
-    labelled, floor = [], 0
-    for block in blocks_in(reply):
-        first, _, rest = block.text.partition("\n")
-        inner = path_on(first, names)
-        on_fence = mentioned_in(reply[block.start : block.end].partition("\n")[0], names)
-        path = on_fence or path_on(last_line(reply[floor : block.start]), names)
-        if inner in names and not path:
-            path = inner
-            if any(path_on(line, names) in names for line in rest.split("\n")):
-                raise NoFile("one block holds several files. Give each a block of its own")
-        if first == inner == path and "." in first:  # as a comment, it is part of the file
-            block = block._replace(text=rest)
-        if block.text.strip():
-            if not block.closed:
-                raise NoFile(UNCLEAR)
-            labelled.append((path, block))
-        floor = block.end
-    return labelled
+def may_be(name: str, path: str, block: Block, files: Files) -> bool:
+    """Whether a block that does not have this file's path may be this file all the same."""
+    kin = [each for each in files if language_of(each) == language_of(path or block.language)]
+    if path:  # the Maker has a name of its own for the file that the user did not name
+        is_unnamed = name.partition(".")[0] == loop.OUTPUT_FILE.partition(".")[0]
+        return is_unnamed and kin == list(files) == [name] and "test" not in path
+    if len(files) == 1:
+        return has_a_fitting_tag(block, name)
+    # It is the only file of its kind, or the one of them that has just been mentioned.
+    is_meant = kin == [name] or mentioned_in(block.above, kin) == name
+    # A block that repeats nothing of the file only shows it in use.
+    return is_meant and bool(not files[name] or lines_in(block.text) & lines_in(files[name]))
 
 
-def could_be(block: Block, name: str) -> bool:
-    """Whether a block's language leaves room for it to be this file."""
+def has_a_fitting_tag(block: Block, name: str) -> bool:
     language, tag = language_of(name), language_of(block.language)
     if tag in (language, ""):
         return True
-    if tag == "python" and language in PROGRAMMING_LANGUAGES:
+    if tag == "python":
         return bool(python_fault(block.text))  # small models tag everything so
     if tag in SHELLS:
         return language not in SUFFIX_OF  # a script with no suffix, or a .env file
     return tag in PROSE if language == "markdown" else tag not in ("diff", "output")
 
 
-def renames(path: str, block: Block, name: str, standing: str) -> bool:
-    """Whether a block is the file that the user did not name, under a name of the Maker's own."""
-    is_unnamed = PurePath(name).stem == PurePath(loop.OUTPUT_FILE).stem
-    is_alike = PurePath(path).suffix == PurePath(name).suffix and "test" not in path
-    defined = set(definitions(standing))
-    is_the_same = not defined or not defined.isdisjoint(definitions(block.text))
-    return is_unnamed and is_alike and is_the_same
-
-
-def likely_name(block: Block, reply: str, files: Files) -> str:
-    """The file for a block with no path: the one just mentioned, or the only one of its kind."""
-    kin = [name for name in files if language_of(name) == language_of(block.language)]
-    mentioned = mentioned_in(last_line(reply[: block.start]), files)
-    name = mentioned or (kin[0] if len(kin) == 1 else "")
-    if name not in kin:
-        return ""
-    # A block that repeats nothing of the file only shows it in use.
-    known = set(filled_lines(files[name]))
-    return "" if known and known.isdisjoint(filled_lines(block.text)) else name
-
-
-def the_file_among(blocks: list[Block], reply: str, name: str, standing: str) -> str:
+def the_file_among(blocks: list[Block], reply: str, name: str) -> str:
     """The one block that all the others only quote, call or test."""
     language = language_of(name)
     if language not in SHELLS:  # the commands that run a script are tagged as the script is
         blocks = [b for b in blocks if language_of(b.language) == language] or blocks
-    blocks = [b for b in blocks if b.text.strip() != standing.strip()] or blocks
     block = max(blocks, key=lambda block: (bool(own_names(block.text)), len(block.text)))
-    lines, names = set(filled_lines(block.text)), own_names(block.text)
+    lines, names = lines_in(block.text), [name, *own_names(block.text)]
     for other in blocks:
-        uses_it = not own_names(other.text) and any(word in other.text for word in [*names, name])
-        if not (uses_it or lines.issuperset(filled_lines(other.text))):
-            raise NoFile(f"more than one block could be {name}. {ONE_BLOCK}")
+        uses_it = not own_names(other.text) and any(word in other.text for word in names)
+        if not (uses_it or lines_in(other.text) <= lines) or (other.text and not other.closed):
+            raise NoFile(UNCLEAR)
     # A bare fence in a file looks like the start or the end of it. Python's parser can tell.
-    following = blocks_in(reply[block.end :])[:1]
-    may_go_on = any(not b.language and block.mark in b.mark for b in following)
-    talk = filled_lines(without_blocks(reply))
-    may_be_inside = not block.language and len(talk) > len(lines)
-    if (may_go_on or may_be_inside) and (language != "python" or python_fault(block.text)):
+    may_go_on = any(not b.language for b in blocks_in(reply[block.end :])[:1])
+    may_be_inside = not block.language and len(filled_lines(without_blocks(reply))) > len(lines)
+    is_sure = reply.startswith("````", block.start) or (
+        language == "python" and not python_fault(block.text)
+    )
+    if (may_go_on or may_be_inside) and not is_sure:
         raise NoFile(UNCLEAR)
     return block.text
 
 
-def own_names(code: str) -> set[str]:
-    """What a block defines, other than tests."""
-    return {name for name in definitions(code) if not name.lower().startswith("test")}
+def lines_in(text: str) -> set[str]:
+    return set(filled_lines(text))
