@@ -218,7 +218,6 @@ def test_a_loose_edit_beside_a_file_is_a_miss():
         (f"a.py\n{FIX}\nlib/b.py\n{RAISE}", []),
         (f"lib\\b.py\n{block(RAISE)}\n**a.py**\n{block(FIX)}", []),
         (f"b.py\n{RAISE}\nIn `a.py`, add:\n{FIX}", []),
-        (FIX + RAISE, []),
         (
             f"{HEADER}@@ -1 +1 @@\n{HUNK}--- a/lib/b.py\n+++ b/lib/b.py\n"
             "@@ -1 +1 @@\n-LIMIT = 1\n+LIMIT = 2\n",
@@ -249,15 +248,15 @@ def test_a_file_that_is_not_mentioned_stays_and_no_other_is_added():
 
 def test_an_example_beside_edits_replaces_no_file():
     example = block("print(LIMIT)\n")
-    assert after(f"{FIX}\nWith b.py, try:\n{example}", TWO)[0] == TWO | {"a.py": NEW}
-    assert after(f"{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"})[1] == []
+    assert after(f"a.py\n{FIX}\nWith b.py, try:\n{example}", TWO)[0] == TWO | {"a.py": NEW}
+    assert after(f"a.py\n{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"})[1] == []
 
 
 def test_a_path_holds_for_the_edits_below_it():
     twins = {"a.py": "x = 1\ny = 1\n", "b.py": "x = 1\ny = 1\n"}
     edits = edit("x = 1\n", "x = 2\n") + edit("y = 1\n", "y = 2\n")
     assert after(f"b.py\n{edits}", twins)[0] == twins | {"b.py": "x = 2\ny = 2\n"}
-    with pytest.raises(Miss, match="names no file"):
+    with pytest.raises(NoFile, match="needs its path"):
         read_reply(edits, twins)
 
 
@@ -267,8 +266,14 @@ def test_a_block_with_no_path_is_the_file_just_mentioned_or_the_only_one_of_its_
     assert files == {"a.py": "", "b.py": NEW, "a.css": "p {}\n"}
 
 
+def test_blocks_under_their_paths_need_no_language():
+    files = {"a.js": "let a;\na = 1;\na++;\n", "b.js": "let b;\nb = 2;\nb++;\n"}
+    reply = "".join(f"{name}\n{block(text, '')}" for name, text in files.items())
+    assert after(reply, dict.fromkeys(files, ""))[0] == files
+
+
 def test_a_block_that_could_be_either_file_is_not_guessed():
-    with pytest.raises(NoFile, match="a.py, lib/b.py"):
+    with pytest.raises(NoFile, match="a.py or lib/b.py"):
         read_reply(block("x = 1\n"), TWO)
 
 

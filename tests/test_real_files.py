@@ -8,7 +8,7 @@ import pytest
 from harness import BAD, GOOD, PYTHON, ROOT, TEST, block, finishing, read, write
 
 import loop
-from maker_checker.maker.briefing import APPEAL_FOR_EDITS, FAIR_PLAY
+from maker_checker.maker.briefing import APPEAL_ALONE, FAIR_PLAY
 
 CASES = json.loads(read(ROOT / "tests/cases/maker_replies.json"))
 HELPERS = "".join(f"\n\ndef helper_{n}():\n    return {n}\n" for n in range(50))
@@ -117,7 +117,7 @@ def test_a_long_file_need_not_be_sent_again_to_dispute_a_review(server, cli):
     write("a.py", BAD + HELPERS)
     server.says(maker=[FIX, "DISPUTE: it adds."], checker=["REJECTED\nNo.", "APPROVED"])
     assert cli("t", "--file", "a.py").code == 0
-    assert server.to("maker")[1].endswith(APPEAL_FOR_EDITS)
+    assert server.to("maker")[1].endswith(APPEAL_ALONE)
 
 
 def test_a_long_file_is_edited_and_its_other_lines_keep_their_bytes(server, cli):
@@ -193,6 +193,7 @@ def test_a_file_that_was_never_written_is_not_approved(server, cli):
     server.says(maker=["a.py\n" + block(GOOD)])
     run = cli("t", *TWO, "--max-rounds", 1)
     assert (run.code, server.roles) == (1, ["maker"]) and "lib/b.py is still to be" in run.said
+    assert "Still to be written: a.py, lib/b.py" in server.to("maker")[0]
 
 
 def test_no_other_path_is_changed(server, cli):

@@ -30,7 +30,7 @@ the new line
 ```"""
 SEVERAL_FILES = "You may change {}, and no other path. Send only those that you change."
 WHOLE_FILES = "Put each whole file in a fenced block of its own, with its path on the line above."
-NEW_FILES = "A file that does not exist yet comes whole, in a fenced block under its path."
+NEW_FILES = "Still to be written: {}. A new file comes whole, in a fenced block under its path."
 NEW_FILE = "The file is {}, unless the task asks for a language other than Python."
 FAIR_PLAY = "Do not special-case the tests or change any other file."
 SHIPPED_DEMAND = "correct, complete"  # from MAKER_SYSTEM_PROMPT, as loop.py comes
@@ -39,9 +39,9 @@ SHIPPED_DEMAND = "correct, complete"  # from MAKER_SYSTEM_PROMPT, as loop.py com
 APPEAL = """\
 As an exception, if your file is right and the feedback is wrong about what the task needs, \
 send the file unchanged, under a line that gives DISPUTE: and the reason."""
-APPEAL_FOR_EDITS = """\
+APPEAL_ALONE = """\
 As an exception, if your file is right and the feedback is wrong about what the task needs, \
-send no edit: write DISPUTE: and the reason."""
+send no change: write DISPUTE: and the reason."""
 WAY_OUT = """\
 As a last resort, if no file at all could do what is asked, send none: write BLOCKED: and \
 name the two demands that contradict each other."""
@@ -83,7 +83,7 @@ class Maker:
         start, rounds = origin(state, self.first)
         past = what_goes_along(state, start) if state["pending"]["fresh"] else ""
         form = self.form(state, rounds)
-        ways_out = self.ways_out(state, rounds, APPEAL_FOR_EDITS if "<<<<" in form else APPEAL)
+        ways_out = self.ways_out(state, rounds, APPEAL if loop.FILE_RULES in form else APPEAL_ALONE)
         rules = paragraphs(*self.reminders(state, rounds), past, form, ways_out)
         begun: Any = start  # several files are shown one by one
         return str(loop.make({**state, "rounds": rounds}, as_prompted, rules, begun))
@@ -137,11 +137,10 @@ class Maker:
         missed_twice = sum(this["missed"] for this in rounds[-2:]) == 2
         edits = long and not (missed_twice and sum(len(files[name]) for name in long) <= room)
         if len(files) > 1:
+            new = ", ".join(name for name in files if not files[name])
+            how = EDIT_RULES.format(path=f"{long[0]}\n") if edits else WHOLE_FILES
             which = SEVERAL_FILES.format(", ".join(files))
-            if not edits:
-                return f"{which} {WHOLE_FILES}"
-            new = "" if all(files.values()) else NEW_FILES
-            return paragraphs(which, EDIT_RULES.format(path=f"{long[0]}\n"), new)
+            return paragraphs(which, how, new and NEW_FILES.format(new))
         if edits:
             return paragraphs(f"The file is {state['name']}.", EDIT_RULES.format(path=""))
         named = state["options"]["file"] or any(files.values()) or not state["name"].endswith(".py")

@@ -1,7 +1,6 @@
 """The first rung: the Maker's reply gives files that can be saved, or takes a way out."""
 
 import re
-from pathlib import Path
 
 import loop
 
@@ -14,7 +13,7 @@ from ..text import Files, digest
 from ..turns import latest
 from .dropped import what_went
 from .edits import Miss
-from .naming import suffix_for
+from .naming import choose_name
 from .patches import holds_edits
 from .reading import read_reply, refuse_unfit
 from .ways_out import offers_a_file, way_out_in
@@ -64,6 +63,8 @@ def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> 
     drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
     whole: Files = {}
     if not word or offers_a_file(reply, files):
+        if not (standing or drafts):
+            choose_name(state, reply)
         whole = read_files(state, this, ask, standing)
     elif not reason:
         raise NoFile(f"the reply holds no file. The word {word} needs a reason after it")
@@ -82,12 +83,7 @@ def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> 
 
 def read_files(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
     """The lesson reads the reply first. We read what it gives up on, and what it does not know."""
-    reply, options = this["maker_output"], state["options"]
-    if not (options["file"] or standing) and loop.OUTPUT_FILE.endswith(".py"):
-        tested = options["write_tests"] or "py" in " ".join(options["test"])
-        suffix = suffix_for(state["task"], reply, tested)
-        state["name"] = Path(loop.OUTPUT_FILE).with_suffix(suffix).as_posix()
-    files, plain = files_of(state, standing), ""
+    reply, files, plain = this["maker_output"], files_of(state, standing), ""
     if len(files) == 1 and not holds_edits(reply, files):
         verdict, plain = loop.has_a_file(state, this, ask), plain_block(this)
         if verdict.passed and this["candidate"] != plain:  # a learner's own way to find the file

@@ -25,22 +25,13 @@ class Edit(NamedTuple):
 def apply_all(edits: list[Edit], files: Files) -> Files:
     """The files that the edits change. They work on copies, so a miss leaves nothing behind."""
     changed: Files = {}
+    names = ", ".join(files)
     for edit in dict.fromkeys(edits):  # small models repeat themselves
-        now = files | changed
-        name = edit.path or file_for(edit, now)
+        name = edit.path or names  # where there is only one file, an edit needs no path
         if name not in files:
-            raise NoFile(f"the reply edits {name}, but only {', '.join(files)} may be changed")
-        changed[name] = edited(name, now[name], edit)
+            raise NoFile(f"only {names} may be changed, and each edit needs its path above it")
+        changed[name] = edited(name, (files | changed)[name], edit)
     return changed
-
-
-def file_for(edit: Edit, files: Files) -> str:
-    """An edit with no path is for the only file, or the only one that it fits."""
-    old = edit.old.strip("\n").split("\n")
-    fitting = [name for name in files if len(files) == 1 or places_of(old, files[name])]
-    if len(fitting) != 1:
-        raise Miss("an edit names no file, and fits no single one. Put a path above each edit")
-    return fitting[0]
 
 
 def edited(name: str, text: str, edit: Edit) -> str:

@@ -2,14 +2,26 @@
 
 import re
 
+import loop
+
 from ..checks.syntax import python_fault
 from ..fences import blocks_in, without_blocks
 from ..files.languages import PROGRAMMING_LANGUAGES, SHELLS, SUFFIX_OF, language_of
+from ..state import State
 
 # "go" and "c" are a word and a variable, so a short name counts only with its capital.
 WORD = re.compile(r"(?<![\w+#])(?:[A-Z][\w+#]*|[\w+#]{3,}|go(?=\.?$)|js\b)")
 # "Write it in Rust." holds even if the reply is Python. "In Rust files" would be about data.
 DEMAND = re.compile(r"\b[Ii]n ([A-Z][\w+#]*)(?=[.,:]|$| (?:that|which|to)\b)")
+
+
+def choose_name(state: State, reply: str) -> None:
+    options = state["options"]
+    if not options["file"] and loop.OUTPUT_FILE.endswith(".py"):
+        tested = options["write_tests"] or "py" in " ".join(options["test"])
+        state["name"] = loop.OUTPUT_FILE.removesuffix(".py") + suffix_for(
+            state["task"], reply, tested
+        )
 
 
 def suffix_for(task: str, reply: str, tested: bool) -> str:

@@ -13,9 +13,12 @@ COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
 DOTS = r"(?:\.\.\.|\u2026)"
 # A long string, or an example in a document, may show anything.
 QUOTED = re.compile(r"(\"\"\"|'''|```).*?\1", re.S)
-# A comment that opens with dots, or dots with a remark after them. `...rest` is code.
-OPENS_WITH_DOTS = re.compile(
-    rf"^(?:[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])).*", re.M
+# A comment that opens with dots, dots with a remark after them, or the stray mark of an edit.
+# `...rest` is code.
+GAP = re.compile(
+    rf"^(?:[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])"
+    r"|(?:<{7}|>{7})(?= \w|$)|@@ -\d).*",
+    re.M,
 )
 # A function that holds comments and nothing else. An empty `catch` is no function.
 ALL_OF_A_BODY = re.compile(
@@ -30,7 +33,7 @@ ASIDE = re.compile(rf"(?:pass +)?{COMMENT}.*|{DOTS}(?: .*)?|[*_]*[(\[][\w .]+[)\
 def placeholder_in(text: str, standing_text: str) -> str:
     """The first placeholder that the file did not have before, or ""."""
     unquoted = QUOTED.sub('""', text)
-    suspects = OPENS_WITH_DOTS.findall(unquoted)
+    suspects = GAP.findall(unquoted)
     suspects += map("".join, ALL_OF_A_BODY.findall(unquoted))
     # Several lines went, and all that came in their place is one aside.
     changes = changes_in(filled_lines(standing_text), filled_lines(text)) if standing_text else []

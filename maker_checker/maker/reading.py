@@ -3,18 +3,13 @@
 Every reply that comes here has had its thinking taken off already.
 """
 
-import re
-
 from ..errors import NoFile
-from ..fences import without_blocks
 from ..files.languages import PROGRAMMING_LANGUAGES, language_of
 from ..text import Files
 from .edits import apply_all
 from .patches import edits_in, holds_edits
 from .placeholders import filled_lines, placeholder_in
 from .whole import whole_files
-
-STRAY_MARK = re.compile(r"^(?:<{7}|>{7})(?: \w.*)?$|^@@ -\d.*", re.M)
 
 
 def read_reply(reply: str, files: Files) -> tuple[Files, Files]:
@@ -28,8 +23,7 @@ def read_reply(reply: str, files: Files) -> tuple[Files, Files]:
         reply = rest if len(files) > 1 else ""  # another file may come whole, beside the edits
     whole = {name: text for name, text in whole_files(reply, files).items() if name not in edited}
     if not (edited or whole):
-        names = ", ".join(files)
-        raise NoFile(f"no fenced block holds {names}. Send a file in one block, under its path")
+        raise NoFile(f"no fenced block holds {' or '.join(files)}")
     for name, text in (edited | whole).items():
         refuse_unfit(name, text, files[name])
     return edited, whole
@@ -40,10 +34,10 @@ def refuse_unfit(name: str, text: str, standing: str) -> None:
     language = language_of(name)
     if not text.strip():
         raise NoFile(f"the reply would leave {name} empty")
-    if line := placeholder_in(text, standing):
+    if language != "diff" and (line := placeholder_in(text, standing)):
         raise NoFile(
-            f"the line {line[:200]!r} looks like a placeholder for text that was left out."
-            " Write that text out. If nothing was left out, delete the line"
+            f"the line {line[:200]!r} looks like a placeholder for text that was left out, or the"
+            " mark of an edit. Write that text out. If nothing was left out, delete the line"
         )
     only_comments = all(line.startswith("#") for line in filled_lines(text))
     if language == "python" and only_comments and not name.endswith("__init__.py"):
@@ -52,8 +46,3 @@ def refuse_unfit(name: str, text: str, standing: str) -> None:
     is_a_piece = text.startswith(("+", "- ")) or (text[0] in " \t" and standing[:1].strip())
     if language in PROGRAMMING_LANGUAGES and is_a_piece:
         raise NoFile(f"the reply holds only a piece of {name}. Send all of it")
-    # An example in a document may show an edit. In Python, the parser finds a stray mark.
-    if language not in ("diff", "python"):
-        for mark in STRAY_MARK.findall(without_blocks(text)):
-            if mark not in standing:
-                raise NoFile(f"{mark[:80]!r} is the mark of an edit, but no whole edit came")

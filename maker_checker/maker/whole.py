@@ -13,8 +13,8 @@ from .placeholders import filled_lines
 
 WRAPPERS = ("<<<<", "````", "```markdown", "```md", "```text", "```rst", "```diff")
 UNCLEAR = (
-    "it is not plain where the file starts and ends. Send the whole file in one fenced block,"
-    " and nothing else. If the file has fences of its own, put a longer fence, ````, around it"
+    "it is not plain where a file starts and ends. Send no file twice, and no examples beside it."
+    " If a file has fences of its own, put a longer fence, ````, around it"
 )
 
 
@@ -26,7 +26,7 @@ def whole_files(reply: str, files: Files) -> Files:
     for name in files:
         named = [block for path, block in labelled if path == name]
         if blocks := named or [b for path, b in labelled if may_be(name, path, b, files)]:
-            found[name] = the_file_among(blocks, reply, name)
+            found[name] = the_file_among(blocks, reply, name, files)
     return found
 
 
@@ -82,7 +82,7 @@ def has_a_fitting_tag(block: Block, name: str) -> bool:
     return tag in PROSE if language == "markdown" else tag not in ("diff", "output")
 
 
-def the_file_among(blocks: list[Block], reply: str, name: str) -> str:
+def the_file_among(blocks: list[Block], reply: str, name: str, files: Files) -> str:
     """The one block that all the others only quote, call or test."""
     language = language_of(name)
     if language not in SHELLS:  # the commands that run a script are tagged as the script is
@@ -94,7 +94,9 @@ def the_file_among(blocks: list[Block], reply: str, name: str) -> str:
         if not (uses_it or lines_in(other.text) <= lines) or (other.text and not other.closed):
             raise NoFile(UNCLEAR)
     # A bare fence in a file looks like the start or the end of it. Python's parser can tell.
-    may_go_on = any(not b.language for b in blocks_in(reply[block.end :])[:1])
+    may_go_on = any(
+        not (b.language or path_on(b.above, files)) for b in blocks_in(reply[block.end :])[:1]
+    )
     may_be_inside = not block.language and len(filled_lines(without_blocks(reply))) > len(lines)
     is_sure = reply.startswith("````", block.start) or (
         language == "python" and not python_fault(block.text)
