@@ -9,7 +9,7 @@ from ..model.thinking import without_reasoning
 from ..place import as_named
 from ..state import Candidate, Round, State, blank, copies_of, files_of, role_of
 from ..text import paragraphs
-from .facts import facts, findings
+from .facts import checks_in, facts, findings
 from .markdown import LONGEST_LINE, boxed, one_line, section, speech, table
 from .passages import open_questions, side_by_side
 
@@ -89,7 +89,7 @@ def overview(state: State) -> Iterator[str]:
 
 
 def what_ran(this: Round) -> str:
-    trials = {"examples": this["examples"], "checks": this["objections"] + this["checks"]}
+    trials = {"examples": this["examples"], "checks": checks_in(this)}
     counts = [
         f"{sum(bool(trial['passed']) for trial in each)} of {len(each)} {kind}"
         for kind, each in trials.items()
@@ -148,7 +148,7 @@ def feedback(this: Round) -> Iterator[str]:
 
 def after_feedback(this: Round) -> Iterator[str]:
     """The results of the Checkers' checks, and everyone whose words have not been shown yet."""
-    results = [f"- {check['said']}" for check in this["objections"] + this["checks"]]
+    results = [f"- {check['said']}" for check in checks_in(this)]
     yield from section("### Checks That Were Run", "\n".join(results))
     shown = {role_of(name): verdict["feedback"] for name, verdict in this["verdicts"].items()}
     answers = {role: without_reasoning(reply) for role, reply in this["replies"].items()}

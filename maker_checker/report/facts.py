@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import urlsplit
 
+from ..fences import without_blocks
 from ..state import Round, State, Trial, copies_of, files_of, role_of
 from ..turns import since_turn
 
@@ -31,29 +32,28 @@ def basis(state: State) -> str:
     """How much an approval is worth."""
     last = state["rounds"][-1]
     examples = [example["passed"] for example in last["examples"]].count
-    checks, failed = len(passed_checks(last)), [c["passed"] for c in last["checks"]].count(False)
+    checks = [check["passed"] for check in checks_in(last)].count
     tests = whose_tests(state)
-    grounds = which_hold(
-        {
-            tests: last["tested"],
-            "review": last["verdicts"],
-            f"{examples(True)} example(s) from the task": examples(True),
-            f"{checks} check(s) that a Checker wrote": checks,
-        }
-    )
-    grounds += [f"your check {name}" for name in last["said"]]
+    in_words = {
+        "review": "review",
+        "examples": f"{examples(True)} example(s) from the task",
+        "checks": f"{checks(True)} check(s) that a Checker wrote",
+        "tests": tests,
+    }
+    grounds = [in_words.get(name, f"your check {name}") for name in basis_of(state)]
     *others, final = grounds or ["the checks in loop.py"]
     text = f"{', '.join(others)} and {final}" if others else f"{final} alone"
     if not last["verdicts"]:
         text += "; no Checker reviewed it"
     elif last["tested"]:
-        text = ", and on ".join([f"both {tests} and review", *grounds[2:]])
+        grounds.remove(tests)
+        text = f"both {tests} and {', and on '.join(grounds)}"
     else:
         text += f"; {tests} gave no evidence" if last["hollow"] else "; no test of yours ran"
     remarks = {
         f"{examples(False)} example(s) failed.": examples(False),
         f"{examples(None)} example(s) were not run.": examples(None),
-        f"The Checker approved though {failed} of its checks failed.": failed,
+        f"The Checker approved though {checks(False)} of its checks failed.": checks(False),
         f"The Tester's tests, which a model wrote, {last['tester']}.": last["tester"],
         "It was won on appeal: the Maker disputed an objection.": last["dispute"],
         "The Maker graded itself.": "self" in last["verdicts"],
@@ -100,7 +100,8 @@ def findings(this: Round) -> Iterator[tuple[str, str]]:
         yield source, " ... ".join(dict.fromkeys(lines[:1] + lines[-2:]))
     for name, verdict in this["verdicts"].items():
         if not verdict["passed"]:
-            head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", verdict["feedback"])
+            head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", without_blocks(verdict["feedback"]))
+            items = [item.partition("\n\n")[0] for item in items]
             head = re.sub(r"^\W*REJECTED\W*(Score: \S+\s*)?", "", head)
             yield from ((name, item) for item in [head, *items] if item.strip())
 
@@ -119,10 +120,13 @@ def basis_of(state: State) -> list[str]:
     return which_hold(grounds) + list(last["said"])
 
 
+def checks_in(this: Round) -> list[Trial]:
+    """Those of this round's Checkers, and those that earlier drafts had failed. Each comes once."""
+    return list({check["source"]: check for check in this["objections"] + this["checks"]}.values())
+
+
 def passed_checks(this: Round) -> list[Trial]:
-    """Those of this round's Checkers, and those that earlier drafts had failed."""
-    passed = {t["source"]: t for t in [*this["objections"], *this["checks"]] if t["passed"]}
-    return list(passed.values())
+    return [check for check in checks_in(this) if check["passed"]]
 
 
 def best_round(state: State) -> Round | None:

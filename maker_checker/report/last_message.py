@@ -81,7 +81,7 @@ def lacks_examples(state: State) -> bool:
     said_before = any(this["result"] == "APPROVED" for this in earlier)
     python = any(language_of(name) == "python" for name in names_in(state))
     other_grounds = last["examples"] or last["tested"]
-    switched_off = options.get("no_examples") or options.get("review")
+    switched_off = any(map(options.get, ["no_examples", "no_run", "review"]))
     return python and not (other_grounds or said_before or switched_off)
 
 
@@ -122,7 +122,7 @@ def failing_example(state: State, words: list[str]) -> Iterator[str]:
     """The first one that the last draft fails. The fault may be the example's."""
     tried = [this["examples"] for this in since_turn(state) if this["examples"]]
     failed = [t for last in tried[-1:] for t in last if t["passed"] is False and t.get("gate")]
-    if not failed or state["status"] == "approved":
+    if not failed or state["status"] in ("approved", "error", "interrupted"):
         return
     example, got = failed[0]["example"], failed[0]["got"]
     gave = dict.fromkeys(t["got"] for each in tried for t in each if t["example"] == example)
