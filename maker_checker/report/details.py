@@ -120,7 +120,7 @@ def draft(state: State, this: Round, before: Candidate) -> list[str]:
     """A first draft is shown as it came. A later one is a diff, with the reply folded away."""
     reply = list(speech(str(this["maker_output"]), state["name"]))
     old, new = files_of(state, before), files_of(state, this["candidate"])
-    if this["hearing"] or not (this["candidate"] and any(old.values())):
+    if this["hearing"] or not (state["folder"] and this["candidate"] and any(old.values())):
         return reply
     # A file that is new in this round is compared with an empty line.
     diff = paragraphs(*(unified(n, old.get(n) or "\n", text) for n, text in new.items() if text))
