@@ -10,6 +10,7 @@ from ..console import say
 from ..state import Ask, Record, State, records_in
 from ..text import digest, paragraphs
 from .budget import Meter
+from .dialects import opening_with
 from .failures import Failure
 from .thinking import without_reasoning
 from .tries import LINE, Line
@@ -112,17 +113,11 @@ def briefed(ask: Ask, task: str, additions: str) -> Ask:
 
     def briefing(role: str, system_prompt: str, messages: Messages, **settings: Any) -> str:
         if additions and messages:
-            content = messages[0]["content"]
-            if not isinstance(content, str):
-                content = [{"type": "text", "text": brief("")}, *content]
-            else:
-                content = brief(content)
-            messages = [{**messages[0], "content": content}, *messages[1:]]
+            first, *rest = messages
+            text, front = str(first["content"]), additions
+            if text.startswith(lead):
+                first, front = {**first, "content": text[len(lead) :]}, paragraphs(lead, additions)
+            messages = [opening_with(front, first), *rest]
         return ask(role, system_prompt, messages, **settings)
-
-    def brief(text: str) -> str:
-        if text.startswith(lead):
-            return paragraphs(lead, additions, text[len(lead) :])
-        return paragraphs(additions, text)
 
     return briefing

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
 from contextvars import copy_context
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ from ..console import say
 
 T = TypeVar("T")
 BLANK_USAGE = {"requests": 0, "tokens": 0, "cost": 0.0, "priced": False, "seconds": 0.0}
+OTHER_LIMITS = ("rounds", "requests", "seconds")
 
 
 class OutOfBudget(loop.Stop):
@@ -46,9 +48,7 @@ class Meter:
         self.check_clock()
         self.check_limit("requests")
         self.check_limit("cost")
-        if self.cost_is_unknown and not any(
-            map(self.limits.get, ["rounds", "requests", "seconds"])
-        ):
+        if self.cost_is_unknown and not any(map(self.limits.get, OTHER_LIMITS)):
             reason = "The server reports no cost, so --max-cost cannot end --max-rounds 0."
             raise OutOfBudget(f"{reason} Add --max-requests or --max-seconds.")
 
@@ -61,13 +61,13 @@ class Meter:
 
     def count_usage(self, usage: dict[str, Any], finished: bool) -> None:
         told = amounts(usage)
-        # With the user's own provider key, OpenRouter's cost is only its fee.
-        upstream = amounts(usage.get("cost_details")) if usage.get("is_byok") else {}
-        costs = [told.get("cost"), upstream.get("upstream_inference_cost")]
+        fee, cost = 0, told.get("cost")
+        if usage.get("is_byok"):  # With the user's own provider key, that is only OpenRouter's fee.
+            fee, cost = cost or 0, amounts(usage.get("cost_details")).get("upstream_inference_cost")
         with self.lock:
             self.usage["tokens"] += told.get("prompt_tokens", 0) + told.get("completion_tokens", 0)
-            self.usage["cost"] = round(self.usage["cost"] + sum(filter(None, costs)), 10)
-            if costs[bool(usage.get("is_byok"))] is not None:
+            self.usage["cost"] = round(self.usage["cost"] + fee + (cost or 0), 10)
+            if cost is not None:
                 self.usage["priced"] = True
             elif finished and self.limits.get("cost") and not self.cost_is_unknown:
                 self.cost_is_unknown = True
@@ -78,35 +78,29 @@ class Meter:
 
         When one job fails the others still finish: their replies are paid for.
         """
-        results: dict[int, T] = {}
-        errors: list[BaseException] = []
-
-        def work(index: int) -> None:
-            try:
-                results[index] = jobs[index]()
-            except BaseException as error:
-                errors.append(error)
-
-        threads = [
-            threading.Thread(target=copy_context().run, args=[work, n], daemon=True)
-            for n in range(len(jobs))
-        ]
+        futures = list(map(in_a_thread, jobs))
         try:
-            for thread in threads:
-                thread.start()
-            for thread in threads:
-                thread.join(0.1)
-                while thread.is_alive():
-                    self.check_clock()
-                    thread.join(0.1)
-        except BaseException as cause:
-            if isinstance(cause, KeyboardInterrupt):  # the clock stops the threads by itself
-                with self.lock:
-                    self.closed = True
+            while wait(futures, 0.1).not_done:
+                self.check_clock()
+        except KeyboardInterrupt:  # the clock stops the threads by itself
+            with self.lock:
+                self.closed = True
             raise
-        if errors:
-            raise errors[0]
-        return [results[index] for index in range(len(jobs))]
+        return [future.result() for future in futures]
+
+
+def in_a_thread(job: Callable[[], T]) -> Future[T]:
+    """An executor would wait for the server at exit. A daemon thread does not."""
+    future: Future[T] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    return future
 
 
 def amounts(fields: Any) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from ..text import paragraphs
 from .connection import is_openrouter
 
 Request = dict[str, Any]
@@ -55,10 +56,17 @@ def cured(request: Request, changes: Request) -> Request:
     request = {name: value for name, value in (request | changes).items() if value is not None}
     if "system" in changes and len(request["messages"]) > 1:
         system, first, *rest = request["messages"]
-        content = first["content"]
-        if isinstance(content, str):
-            content = f"{system['content']}\n\n{content}"
-        else:
-            content = [{"type": "text", "text": system["content"]}, *content]
-        request["messages"] = [{**first, "content": content}, *rest]
+        request["messages"] = [opening_with(system["content"], first), *rest]
     return request
+
+
+def opening_with(text: str, message: dict[str, Any]) -> dict[str, Any]:
+    content = message["content"]
+    if isinstance(content, str):
+        return {**message, "content": paragraphs(text, content)}
+    return {**message, "content": parts_of(text) + content}
+
+
+def parts_of(content: Any) -> Any:
+    """A message holds a text or, if it has a picture, a list of parts."""
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content

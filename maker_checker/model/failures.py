@@ -1,6 +1,5 @@
 """Why a request failed, what the user can do about it, and whether to try again."""
 
-import contextlib
 import re
 import time
 from collections.abc import Sequence
@@ -16,26 +15,29 @@ USUAL_WAITS = (1, 3, 9)
 PER_MINUTE_WAITS = (5, 15, 45)  # they add up to more than a minute
 SLOW_ADVICE = "If the model is just slow, raise --timeout."
 BUSY_ADVICE = "Try again later, or name a --fallback-model."
+NO_USE = "It says that retrying will not help. Use another --model."
+ACCOUNTS_LIMIT = "That limit is your account's, and passes by itself. Resume in a minute."
 FILTERED = "The provider's content filter stopped it. Reword the task, or choose another --model."
 REFUSED = "The model refused to answer. Reword the task, or name a --fallback-model."
+NOT_CHAT = "The answer was not a chat reply."
 NO_V1 = "Check --base-url: it usually ends in /v1."
 
 
 class Failure(loop.Hiccup):
     """With no `waits` it is not retried. If it is `the_models`, another model may do."""
 
+    complaint = ""  # the status, the parameter and the words, for dialects.py
+    model = ""  # the one that was asked
+
     def __init__(
         self,
         words: str,
-        advice: str = BUSY_ADVICE,
-        waits: Sequence[float] | None = None,
+        advice: str,
+        waits: Sequence[float] = (),
         the_models: bool = False,
     ) -> None:
         super().__init__(f"{words}\n{advice}")
-        self.words, self.advice, self.the_models = words, advice, the_models
-        self.waits = USUAL_WAITS if waits is None else waits
-        self.complaint = ""  # the status, the parameter and the words, for dialects.py
-        self.model = ""  # the one that was asked
+        self.words, self.waits, self.the_models = words, waits, the_models
 
 
 class Kind(NamedTuple):
@@ -138,8 +140,8 @@ THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|per.min")
 THE_MODELS_WILL_PASS = re.compile(r"overloaded|provider_unavailable|timeout")
 
 
-def not_chat() -> Failure:
-    return Failure("The answer was not a chat reply.", NO_V1, ())
+def passing(words: str, advice: str = BUSY_ADVICE) -> Failure:
+    return Failure(words, advice, USUAL_WAITS, the_models=True)
 
 
 def explain(error: BaseException) -> Failure:
@@ -156,57 +158,52 @@ def explain(error: BaseException) -> Failure:
                 "The server's certificate is not trusted. If your company or school has its own, "
                 "set SSL_CERT_FILE to the path of that .pem file."
             )
-            return Failure(words, advice, ())
+            return Failure(words, advice)
         advice = "Check your network, or that the server at --base-url is running."
         return Failure(words, advice, waits=[1])
     if isinstance(error, httpx.TimeoutException):
-        return Failure("Timed out: the server went silent.", SLOW_ADVICE, the_models=True)
-    return Failure(f"The connection dropped: {error}.", the_models=True)
+        return passing("Timed out: the server went silent.", SLOW_ADVICE)
+    return passing(f"The connection dropped: {error}.")
 
 
 def diagnose(status: int, body: Any, headers: Any) -> Failure:
     """Turn a server's complaint into its own words, advice and a plan for retries."""
-    if status == 200 and not isinstance(body, dict):
-        return not_chat()
-    body = body[0] if isinstance(body, list) and body else body
-    error = body.get("error", body) if isinstance(body, dict) else body
-    error = error if isinstance(error, dict) else {"message": error}
+    if isinstance(body, dict):
+        error = part_of(body, "error") or body
+    elif status == 200:
+        return Failure(NOT_CHAT, NO_V1)
+    else:
+        error = {}
     details, availability = part_of(error, "metadata"), part_of(error, "availability")
     if status == 200:  # the real status is inside
         status = int(error["code"]) if str(error.get("code")).isdecimal() else 502
-    message = error.get("message") or error.get("detail") or "no reason given"
-    reasons = details.get("reasons") or ""
-    said = hide_keys(f"{message} {details.get('raw') or ''} {reasons}")
+    reasons = details.get("reasons", "")
+    said = hide_keys(f"{error.get('message') or body} {details.get('raw') or ''} {reasons}")
     said = " ".join(two_ends(said, 600).split())
     facts = [part.get(name) for part in (error, details, availability) for name in LABELS]
     label = f"{facts} {reasons and 'moderation'}".lower()
 
-    hints = {"retry-after": availability.get("retry_after"), **part_of(details, "headers")}
-    wait = hinted_wait({key.lower(): str(value) for key, value in {**hints, **headers}.items()})
+    wait = hinted_wait({**availability, **part_of(details, "headers"), **headers})
     failure = judge(status, said, label, availability.get("retryable"), wait)
     failure.complaint = f"{status} {error.get('param')} {said}"
     return failure
 
 
-def judge(status: int, said: str, label: str, retryable: Any, wait: float | None) -> Failure:
+def judge(status: int, said: str, label: str, retryable: Any, wait: float) -> Failure:
     words, prose = f"The server said ({status}): {said}", f"{status} {said}".lower()
     the_accounts = THE_ACCOUNTS_WILL_PASS.search(label + prose)
     kinds = [kind for kind in HOPELESS if re.search(kind.label, label)]
     if not (the_accounts or retryable or THE_MODELS_WILL_PASS.search(label)):
         kinds += [kind for kind in HOPELESS if re.search(kind.prose, prose)]
     if kinds:
-        return Failure(words, kinds[0].advice, (), kinds[0].the_models)
+        return Failure(words, kinds[0].advice, the_models=kinds[0].the_models)
     if retryable is False:
-        return Failure(words, "It says that retrying will not help. Use another --model.", (), True)
-    if wait is not None and wait > LONGEST_WAIT:
-        return Failure(
-            words, f"It asks for a wait of {wait / 60:.0f} minutes. Resume then.", (), True
-        )
-    waits = [wait] * 3 if wait is not None else PER_MINUTE_WAITS if status in (402, 429) else None
-    if the_accounts:
-        advice = "That limit is your account's, and passes by itself. Resume in a minute."
-        return Failure(words, advice, waits)
-    return Failure(words, BUSY_ADVICE, waits, the_models=True)
+        return Failure(words, NO_USE, the_models=True)
+    if wait > LONGEST_WAIT:
+        advice = f"It asks for a wait of {wait / 60:.0f} minutes. Resume then."
+        return Failure(words, advice, the_models=True)
+    waits = [wait] * 3 if wait else PER_MINUTE_WAITS if status in (402, 429) else USUAL_WAITS
+    return Failure(words, ACCOUNTS_LIMIT if the_accounts else BUSY_ADVICE, waits, not the_accounts)
 
 
 def part_of(fields: dict[str, Any], name: str) -> dict[str, Any]:
@@ -214,14 +211,10 @@ def part_of(fields: dict[str, Any], name: str) -> dict[str, Any]:
     return part if isinstance(part, dict) else {}
 
 
-def hinted_wait(headers: dict[str, str]) -> float | None:
-    """The seconds that the server asks for, as a count, a date or a time in milliseconds."""
-    from email.utils import parsedate_to_datetime
-
-    hint, reset = headers["retry-after"], headers.get("x-ratelimit-reset", "")
-    if hint.replace(".", "", 1).isdecimal():
-        return float(hint)
-    with contextlib.suppress(ValueError):
-        return max(1, parsedate_to_datetime(hint).timestamp() - time.time())
-    is_a_time = len(reset) == 13 and reset.isdecimal()
-    return max(1, int(reset) / 1000 - time.time()) if is_a_time else None
+def hinted_wait(fields: dict[str, Any]) -> float:
+    """The seconds that the server asks for, or 0. It gives a count, or a time in milliseconds."""
+    hints = {name.lower().replace("_", "-"): str(value) for name, value in fields.items()}
+    seconds, reset = hints.get("retry-after", ""), hints.get("x-ratelimit-reset", "")
+    if seconds.replace(".", "", 1).isdecimal():
+        return float(seconds)
+    return max(1, int(reset) / 1000 - time.time()) if len(reset) == 13 and reset.isdecimal() else 0

@@ -10,13 +10,12 @@ from ..console import say
 from . import ollama
 from .budget import BLANK_USAGE, Meter, amounts
 from .dialects import Request, cure_for, cured
-from .failures import FILTERED, REFUSED, Failure, explain
+from .failures import FILTERED, REFUSED, Failure, explain, part_of, passing
 from .thinking import without_reasoning
 from .wire import Wire
 
 AskOnce = Callable[[Any, str, Request, bool], str]
 MOST_CURES = 6  # for one request
-ONLY_WARNED = ("Maker", "Summarizer")  # no approval rests on what these have read
 
 
 class Line(NamedTuple):
@@ -77,20 +76,22 @@ def try_once(
         reply = ask_once(wire, role, request, quiet)
     except (HTTPError, OpenRouterError) as error:
         raise explain(error) from None
+    except Failure:
+        raise
     except loop.Hiccup as hiccup:
-        raise (
-            hiccup if isinstance(hiccup, Failure) else Failure(str(hiccup), the_models=True)
-        ) from None
+        raise passing(str(hiccup)) from None
     finally:
         if not quiet:
             say("")
-        line.meter.count_usage(wire.usage, finished=bool(wire.finish))
+        usage = part_of(wire.facts, "usage")
+        line.meter.count_usage(usage, finished=bool(wire.finish))
     if reply.endswith(loop.CUT_OFF) and not quiet:
         say(loop.CUT_OFF.strip(), "yellow")
     if LINE.get():  # outside a run, call_agent returns whatever came
         refuse_useless(reply, wire)
-        refuse_half_read(role, request, wire)
-    line.answered_by.append(wire.model or request["model"])
+        if wire.facts.system_fingerprint == ollama.FINGERPRINT:
+            ollama.refuse_half_read(client, role, request, amounts(usage))
+    line.answered_by.append(str(wire.facts.model or request["model"]))
     return reply
 
 
@@ -98,22 +99,13 @@ def refuse_useless(reply: str, wire: Wire) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
     text = reply.removesuffix(loop.CUT_OFF)
     if wire.refused:
-        raise Failure("The reply was a refusal.", REFUSED, (), the_models=True)
+        raise Failure("The reply was a refusal.", REFUSED, the_models=True)
     if wire.finish == "content_filter":
-        raise Failure("The reply did not come through.", FILTERED, ())
+        raise Failure("The reply did not come through.", FILTERED)
     if without_reasoning(text).strip():
         return
     if wire.thought or text.strip() or wire.finish == "length":
         advice = "Raise --max-tokens, lower --effort, or choose another --model."
         raise Failure("The model spent the whole reply on thinking.", advice, waits=[0])
     advice = "If it goes on, the prompt may be too long for this model. Try another --model."
-    raise Failure("The reply was empty.", advice, the_models=True)
-
-
-def refuse_half_read(role: str, request: Request, wire: Wire) -> None:
-    if wire.fingerprint != ollama.FINGERPRINT:
-        return
-    if problem := ollama.unseen(wire.client, request, amounts(wire.usage)):
-        if role not in ONLY_WARNED:
-            raise Failure(f"The {role}'s reply does not count. {problem[0]}", problem[1], ())
-        say(" ".join(problem), "yellow")
+    raise passing("The reply was empty.", advice)
