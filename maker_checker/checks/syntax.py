@@ -9,7 +9,6 @@ import sys
 import warnings
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
 
 from ..files.languages import language_of
 
@@ -35,101 +34,91 @@ MODULE_KINDS = {".mjs": ["module"], ".cjs": ["commonjs"]}
 SHOWN_WIDTH = 200
 
 
-class Fault(NamedTuple):
-    message: str
-    line: int = 0
-    column: int = 0
-
-
 def syntax_problem(name: str, text: str, data: bytes | None = None, seconds: float = 10) -> str:
     """What a parser objects to, with the line, or "". `data` is what will be written."""
     path = PurePosixPath(name.lower().replace("\\", "/"))
     shebang = SHEBANG.match(text[:200])
     runs_with = shebang[1] if shebang else ""
-    language = language_of(path.suffix or runs_with)
-    fault = None
-    if language == "python":
-        fault = python_fault(data or text)
-    elif language == "json":
-        fault = json_fault(text, bool(JSON_WITH_COMMENTS.search(str(path))))
-    elif language == "toml":
-        fault = toml_fault(text)
-    elif language == "bash" and path.suffix != ".zsh" and runs_with in ("", "sh", "bash"):
-        fault = bash_fault(text, seconds)
-    elif language == "javascript" and path.suffix != ".jsx":
-        fault = node_fault(text, path.suffix, seconds)
-    return describe_fault(fault, text) if fault else ""
+    match language_of(path.suffix or runs_with):
+        case "python":
+            return python_fault(text, data)
+        case "json":
+            return json_fault(text, bool(JSON_WITH_COMMENTS.search(str(path))))
+        case "toml":
+            return toml_fault(text)
+        case "bash" if path.suffix != ".zsh" and runs_with in ("", "sh", "bash"):
+            return bash_fault(text, seconds)
+        case "javascript" if path.suffix != ".jsx":
+            return node_fault(text, path.suffix, seconds)
+    return ""
 
 
-def describe_fault(fault: Fault, text: str) -> str:
-    if not fault.line:
-        return fault.message
-    lines = text.rstrip("\n").split("\n")
-    number = min(fault.line, len(lines))
-    shown = lines[number - 1][max(0, fault.column - SHOWN_WIDTH // 2) :][:SHOWN_WIDTH]
-    return f"{fault.message[: 2 * SHOWN_WIDTH]}, on line {number}:\n{shown}"
+def with_line(message: str, text: str, number: int) -> str:
+    line = text.rstrip("\n").split("\n")[:number][-1]
+    return f"{message[:SHOWN_WIDTH]}, on line {number}:\n{line[:SHOWN_WIDTH]}"
 
 
 @lru_cache(maxsize=16)  # several steps ask about the same file
-def python_fault(text: str | bytes) -> Fault | None:
+def python_fault(text: str, data: bytes | None = None) -> str:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             # Compiling, unlike parsing alone, finds a stray `return`. Python quotes lines
             # from a file of this name if there is one, so it is a name that no file has.
-            compile(text, "<candidate>", "exec", dont_inherit=True)
+            compile(data or text, "<candidate>", "exec", dont_inherit=True)
     except SyntaxError as error:
-        return Fault(f"{type(error).__name__}: {error.msg}", error.lineno or 0, error.offset or 0)
+        return with_line(f"{type(error).__name__}: {error.msg}", text, error.lineno or 1)
     except (ValueError, OverflowError, RecursionError, MemoryError) as error:
-        return Fault(str(error) or "it is nested too deeply for Python")
-    return None
+        return str(error) or "it is nested too deeply for Python"
+    return ""
 
 
-def json_fault(text: str, with_comments: bool) -> Fault | None:
+def json_fault(text: str, with_comments: bool) -> str:
+    plain = text
     if with_comments:  # what is taken out leaves its line ends, so that lines keep their numbers
-        text = JSON_EXTRA.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
+        plain = JSON_EXTRA.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     try:
         # Python's limit on digits is not JSON's. And JSON has no NaN, which `int` refuses too.
-        json.loads(text, parse_int=str, parse_constant=int)
+        json.loads(plain, parse_int=str, parse_constant=int)
     except json.JSONDecodeError as error:
-        return Fault(f"Invalid JSON: {error.msg.removesuffix(' at')}", error.lineno, error.colno)
+        return with_line(f"Invalid JSON: {error.msg} (column {error.colno})", text, error.lineno)
     except (ValueError, RecursionError):
-        return Fault("Invalid JSON: it holds NaN or Infinity, or is nested too deeply")
-    return None
+        return "Invalid JSON: it holds NaN or Infinity, or is nested too deeply"
+    return ""
 
 
-def toml_fault(text: str) -> Fault | None:
+def toml_fault(text: str) -> str:
     if sys.version_info >= (3, 11):
         import tomllib
 
         try:
             tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            return Fault(f"Invalid TOML: {error}")
-    return None
+            return f"Invalid TOML: {error}"
+    return ""
 
 
-def bash_fault(text: str, seconds: float) -> Fault | None:
+def bash_fault(text: str, seconds: float) -> str:
     # A script may switch extglob on, but under -n that line is not run.
     options = ["--norc", "--noprofile", "-O", "extglob", "-n"]
     error = BASH_ERROR.search(complaint("bash", options, text, seconds))
     # macOS has bash 3, which stumbles on sound scripts. It is believed only if it knows `|&`.
     if not error or complaint("bash", options, "true |& true\n", seconds):
-        return None
-    return Fault(error[2], int(error[1]))
+        return ""
+    return with_line(error[2], text, int(error[1]))
 
 
-def node_fault(text: str, suffix: str, seconds: float) -> Fault | None:
+def node_fault(text: str, suffix: str, seconds: float) -> str:
     faults = []
     # A .js file may be either kind of module, so it passes if it is sound as one of them.
     for kind in MODULE_KINDS.get(suffix, ["module", "commonjs"]):
         said = complaint("node", ["--check", f"--input-type={kind}"], text, seconds)
-        if not (error := NODE_ERROR.search(said)):
-            return None
-        faults.append(Fault(error[2], int(error[1])))
-    if NEEDS_COMPILING.search(text):
-        return None
-    return max(faults, key=lambda fault: fault.line)  # the right kind gets further
+        error = NODE_ERROR.search(said)
+        if not error or NEEDS_COMPILING.search(text):
+            return ""
+        faults.append((int(error[1]), error[2]))
+    number, message = max(faults)  # the right kind gets further
+    return with_line(message, text, number)
 
 
 def complaint(name: str, options: list[str], text: str, seconds: float) -> str:
