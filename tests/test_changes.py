@@ -44,6 +44,11 @@ def staged():
     return read_change(True, "", "")
 
 
+def notes_in(diff):
+    """The line that opens each file's part, unless it only says that a text file is new."""
+    return [part.split("\n")[0] for part in diff.split("\n\n") if not part.endswith("added.")]
+
+
 @pytest.fixture(autouse=True)
 def repository(tmp_path, monkeypatch):
     (tmp_path / "config").write_text("[user]\nname = a\nemail = a@example.org\n")
@@ -57,14 +62,14 @@ def test_the_index_counts_and_not_the_working_folder():
     commit({"a.py": SAFE, "same.py": "x = 1\n"})
     stage({"a.py": UNSAFE})
     Path("a.py").write_text(SAFE)
-    diff, files, notes = staged()
-    assert (files, notes) == ({"a.py": UNSAFE}, []) and "\n-    if not b:\n" in diff
+    diff, files = staged()
+    assert files == {"a.py": UNSAFE} and "\n-    if not b:\n" in diff
 
 
 def test_before_the_first_commit():
-    assert staged() == ("", {}, [])
+    assert staged() == ("", {})
     stage({"a.py": SAFE})
-    assert staged() == ("a.py was added.", {"a.py": SAFE}, [])
+    assert staged() == ("a.py was added.", {"a.py": SAFE})
 
 
 def test_the_runs_own_files_and_a_mere_intent_to_add_are_no_change():
@@ -72,9 +77,9 @@ def test_the_runs_own_files_and_a_mere_intent_to_add_are_no_change():
     stage({"STATE.md": "a", "REPORT.md": "b", ".loop/run-001/a.py": "c", "sub/.loop/d": "d"})
     Path("later.py").write_text(SAFE)
     git("add", "-N", "later.py")
-    assert staged() == ("", {}, [])
+    assert staged() == ("", {})
     git("mv", "a.py", "sub/REPORT.md")
-    assert staged().files == {"sub/REPORT.md": SAFE}
+    assert staged()[1] == {"sub/REPORT.md": SAFE}
 
 
 def test_renames_deletions_and_binary_files_are_named():
@@ -82,9 +87,9 @@ def test_renames_deletions_and_binary_files_are_named():
     git("mv", "old.py", "new.py")
     git("rm", "gone.py", "gone.png")
     stage({"big.png": PICTURE + os.urandom(2 * MAX_CHANGE)})
-    diff, files, notes = staged()
+    diff, files = staged()
     assert files == {"new.py": SAFE} and "\n-LIMIT = 5" in diff and "divide" not in diff
-    assert notes == [
+    assert notes_in(diff) == [
         "big.png was added. It is binary, and is not sent.",
         "gone.png was deleted. It is binary, and is not sent.",
         "gone.py was deleted.",
@@ -99,12 +104,12 @@ def test_since_goes_from_the_branch_point_to_the_last_commit(capsys):
     git("switch", "main")
     commit({"theirs.py": "x = 1\n"})
     git("switch", "work")
-    assert read_change(False, "HEAD", "").diff == "" == capsys.readouterr().out
+    assert read_change(False, "HEAD", "")[0] == "" == capsys.readouterr().out
     stage({"b.py": "y = 2\n"})
-    diff, files, _ = read_change(False, "main", "")
+    diff, files = read_change(False, "main", "")
     assert files == {"a.py": UNSAFE} and "theirs" not in diff
     assert "uncommitted" in capsys.readouterr().out
-    assert list(read_change(True, "main", "").files) == ["a.py", "b.py"]
+    assert list(read_change(True, "main", "")[1]) == ["a.py", "b.py"]
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=made", "--all", "-h", "HEAD:a.py", "a.py"])
@@ -135,7 +140,7 @@ def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch)
             git("config", *setting.split("="))
         monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
         assert staged() == plain
-    assert list(plain.files) == ["../a.py", "new.py"] and "-    if not b:" in plain.diff
+    assert list(plain[1]) == ["../a.py", "new.py"] and "-    if not b:" in plain[0]
 
 
 @posix
@@ -145,7 +150,7 @@ def test_inside_a_hook_it_sees_what_is_about_to_be_committed(tmp_path, monkeypat
     program = (
         f"import sys, json; sys.path.insert(0, {str(ROOT)!r}); import loop\n"
         "from maker_checker.files.changes import read_change\n"
-        "print(json.dumps(read_change(True, '', '').files))"
+        "print(json.dumps(read_change(True, '', '')[1]))"
     )
     seen, hook = tmp_path / "seen", Path(".git/hooks/pre-commit")
     command = shlex.join([sys.executable, "-c", program])
@@ -169,9 +174,9 @@ def test_odd_names_links_submodules_and_modes():
     odd = ["-dash.py", "a b.py", 'q"uo\\te.py', "two\nlines.py", "日本.py", ":colon", "[id]*.js"]
     stage({name: f"# {number}\n" for number, name in enumerate(odd)})
     git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
-    _, files, notes = staged()
+    diff, files = staged()
     assert set(files) == {"./-dash.py", *odd[1:], "run.sh"}
-    assert notes == [
+    assert notes_in(diff) == [
         "inner was added. It is a submodule, and is not sent.",
         "link was added. It is a link, and is not sent.",
         "run.sh was changed. Its mode went from 100644 to 100755.",
@@ -182,7 +187,7 @@ def test_odd_names_links_submodules_and_modes():
 def test_the_diff_is_of_the_text_however_it_is_saved(codec):
     commit({"a.txt": "Привет\r\n".encode(codec)})
     stage({"a.txt": "Привет\r\nмир\r\n".encode(codec)})
-    diff, files, _ = read_change(True, "", "koi8-r")
+    diff, files = read_change(True, "", "koi8-r")
     assert files == {"a.txt": "Привет\nмир\n"} and "\n Привет\n+мир" in diff
 
 
@@ -193,7 +198,7 @@ def test_secrets_are_named_and_not_sent(monkeypatch):
     git("mv", "prod.env", "settings.txt")
     stage({"sub/.env.local": "NEW=hunter3\n", "id_rsa": "hunter4", "a.py": f"KEY = {KEY!r}\n"})
     change = staged()
-    assert list(change.files) == ["a.py"] and len(change.notes) == 4
+    assert list(change[1]) == ["a.py"] and change[0].count("is not sent") == 4
     assert KEY not in str(change) and "hunter" not in str(change)
 
 

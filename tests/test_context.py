@@ -72,8 +72,8 @@ def test_the_summary_says_what_was_taken_and_what_was_left():
     files, summary = gather(["."], [])
     assert files == {"a.py": "text\n", "docs/REPORT.md": "text\n", "wide.txt": "café\n"}
     taken, left = summary.split("\n")
-    assert "3 files, 24 bytes" in taken and "a.py" in taken
-    for words in ("logo.png (binary)", "build/ (git-ignored)", ".env", "(hidden)", "STATE.md"):
+    assert "24 bytes" in taken and "a.py (5)" in taken
+    for words in ("logo.png (binary)", "build (git-ignored)", ".env (hidden)", "STATE.md"):
         assert words in left
 
 
@@ -208,7 +208,7 @@ def test_a_pattern_that_gives_nothing_is_refused(pattern, cause):
 def test_the_limit_is_on_the_total_and_the_refusal_names_the_largest():
     make("a", "data/b", data=b"x" * (MAX_INPUT // 3))
     make("z", data=b"x" * (MAX_INPUT // 2))
-    with pytest.raises(InputError, match=r"limit of 10 MB in all.*largest: z \(5,000,000\), a"):
+    with pytest.raises(InputError, match=r"limit of 10 MB in all.*largest: z \(5000000\), a"):
         names("a", "data", "z")
 
 

@@ -89,9 +89,9 @@ def test_a_new_or_unchanged_file_has_no_diff():
     ids=["empty", "same", "new", "a letter", "a letter in a long line", "every letter"],
 )
 def test_percent_changed_counts_characters(before, after, percent):
-    assert percent_changed(before, after) == pytest.approx(percent)
+    assert percent_changed(before, after, 100) == pytest.approx(percent)
 
 
 def test_a_small_change_to_each_of_many_lines_is_a_small_change():
     before = "".join(f"total_{n} = price({n}) * amount({n})\n" for n in range(100))
-    assert 2 < percent_changed(before, before.replace("*", "+")) < 20
+    assert 2 < percent_changed(before, before.replace("*", "+"), 20) < 20

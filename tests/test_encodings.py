@@ -139,7 +139,7 @@ def test_python_reads_the_bytes_as_the_text_that_was_approved(original, head):
 @pytest.mark.parametrize(
     ("form", "text", "named"),
     [
-        (Form(encoding="cp1252"), "a\nb → c\n", "'→'.* line 2"),
+        (Form(encoding="cp1252"), "a ←\nb → c\n", "'←→'"),
         (Form(encoding="shift_jis"), "¥5\n", "'¥'"),
         (Form(name="a.py"), "# coding: ascii\nx = 'é'\n", "'é'"),
         (Form(name="a.py"), "# coding: klingon\n", "coding line"),

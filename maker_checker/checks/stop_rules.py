@@ -78,6 +78,6 @@ def file_has_settled(state: State) -> Ending:
     drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
     if least and len(drafts) > 1:
         before, after = ("".join(files_of(state, draft).values()) for draft in drafts[-2:])
-        if (change := percent_changed(before, after)) < least:
+        if (change := percent_changed(before, after, least)) < least:
             return "stuck", f"The file changed by {change:.1f}%: less than --min-change."
     return None

@@ -2,20 +2,21 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import place
 from ..errors import InputError
-from ..text import Files
+from ..text import Files, tidy
 from .encoding import MAX_INPUT, SNIFF, is_binary, read_text
 from .git import git
 from .inputs import real_path
 
 MAX_CONTEXT = MAX_INPUT  # bytes in all the context files together
 LOGS = ("STATE.md", "REPORT.md")
-WRITABLE = "given as --file"
+MOST_NAMED = 8
 CHECK_IGNORE = ("check-ignore", "--no-index")
 
 Reasons = dict[str, str]  # by name: why it is left out, or "" if it is taken
@@ -28,66 +29,63 @@ class Context(NamedTuple):
 
 def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "") -> Context:
     """The files in the order of their patterns, and sorted by name within each."""
-    changeable = set(map(real_path, writable))
-    taken: dict[Path, str] = {}
+    seen = set(map(real_path, writable))  # A file counts once, and a --file is no context.
+    sizes: dict[str, int] = {}
     left_out: Reasons = {}
     for pattern in patterns:
-        found = dict(sorted(names_for(pattern)))
+        found = names_for(pattern) if pattern else {}
         if all(found.values()):
             raise InputError(
                 f"--context {pattern} gives no file. Check the path or the pattern. To send a "
-                f"hidden or ignored file, give its own path. {what_was_left(found)}"
+                f"hidden or ignored file, give its own path. Left out: {some_of(found)}."
             )
-        for name, reason in found.items():
-            if reason or real_path(name) in changeable:
-                left_out[name] = reason or WRITABLE
-            else:
-                taken.setdefault(real_path(name), name)
+        for name in sorted(found):
+            path = real_path(name)
+            if found[name]:
+                left_out[name] = found[name]
+            elif path not in seen:
+                seen.add(path)
+                sizes[name] = path.stat().st_size if os.path.isfile(path) else 0
 
-    sizes = {name: path.stat().st_size for path, name in taken.items() if os.path.isfile(path)}
     total = sum(sizes.values())
     if total > MAX_CONTEXT:
-        largest = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        largest = dict(Counter(sizes).most_common())
         raise InputError(
             f"--context comes to {total:,} bytes, over the size limit of 10 MB in all. Give fewer "
-            f"files. The largest: {some_of([f'{name} ({sizes[name]:,})' for name in largest])}."
+            f"files. The largest: {some_of(largest)}."
         )
-    files = {name: read_text(name, "--context", encoding)[0] for name in taken.values()}
-    left_out = {name: reason for name, reason in left_out.items() if name not in files}
-    summary = (
-        f"Context: {len(files):,} file{'s' * (len(files) != 1)}, {total:,} bytes, about "
-        f"{total // 4:,} tokens: {some_of(list(files)) or 'none'}.\n{what_was_left(left_out)}"
-    )
-    return Context(files, summary.strip() if patterns else "")
+    files = {name: read_text(name, "--context", encoding)[0] for name in sizes}
+    summary = f"Context: {total:,} bytes, about {total // 4:,} tokens: {some_of(sizes)}."
+    if left_out := {name: why for name, why in left_out.items() if name not in files}:
+        summary += f"\nLeft out: {some_of(left_out)}."
+    return Context(files, summary if patterns else "")
 
 
-def names_for(pattern: str) -> Iterator[tuple[str, str]]:
-    """Each name that a pattern gives, with the reason to leave it out if there is one."""
+def names_for(pattern: str) -> Reasons:
     path = Path(os.path.expanduser(pattern))
-    # A path that exists is never a glob, so `[id].tsx` is just a name.
-    is_glob = not os.path.lexists(place.at(path)) and set(pattern) & set("*?[")
-    if not pattern:
-        return
-    if not (is_glob or os.path.isdir(place.at(path))):
-        yield os.path.expanduser(pattern).replace(os.sep, "/"), ""
-        return
     base = next(each for each in [path, *path.parents] if os.path.isdir(place.at(each)))
-    root, wanted = real_path(base), set()
-    if is_glob:
-        below = path.relative_to(base).as_posix()
-        if pattern.endswith(("**", "/", os.sep)):
-            below += "/**/*"
-        try:
-            wanted = {each for match in root.glob(below) for each in [match, *match.parents]}
-        except ValueError as error:
-            raise InputError(f"--context {pattern}: {error}. Write it like src/**/*.py") from None
+    if base == path:
+        return names_in(base, lambda _: True)
+    # A path that exists is never a glob, so `[id].tsx` is just a name.
+    if os.path.lexists(place.at(path)) or not set(pattern) & set("*?["):
+        return {path.as_posix(): ""}
+    below = path.relative_to(base).as_posix()
+    if pattern.endswith(("**", "/", os.sep)):
+        below += "/**/*"
+    try:
+        wanted = {each for match in real_path(base).glob(below) for each in [match, *match.parents]}
+    except ValueError as error:
+        raise InputError(f"--context {pattern}: {error}. Write it like src/**/*.py") from None
+    return names_in(base, lambda each: each in wanted)
 
+
+def names_in(base: Path, is_wanted: Callable[[Path], bool]) -> Reasons:
+    root, found = real_path(base), {}
     with tempfile.TemporaryDirectory() as scratch:
         repository = repository_for(root, scratch)
         folders = [root]
         while folders:  # One level at a time, so that nothing inside an ignored folder is read.
-            level = [each for folder in folders for each in folder.glob("*")]
-            level = [each for each in level if each in wanted or not is_glob]
+            level = [each for folder in folders for each in folder.glob("*") if is_wanted(each)]
             ignored, folders = ignored_among(level, root, repository), []
             for each in level:
                 name = (base / each.relative_to(root)).as_posix()
@@ -95,7 +93,8 @@ def names_for(pattern: str) -> Iterator[tuple[str, str]]:
                 if not reason and each.is_dir():
                     folders.append(each)
                 elif not name.endswith(".loop-lock"):  # The run's own lock is not worth a word.
-                    yield name + "/" * os.path.isdir(each), reason
+                    found[name] = reason
+    return found
 
 
 def repository_for(root: Path, scratch: str) -> list[str] | None:
@@ -111,7 +110,7 @@ def repository_for(root: Path, scratch: str) -> list[str] | None:
     except OSError:
         return None
     for options in [[], [*stand_in, str(home if home in root.parents else root)]]:
-        if git(root, *options, *CHECK_IGNORE, ".")[0] == 1:  # 1 means "not ignored".
+        if git(root, *options, *CHECK_IGNORE, ".").returncode == 1:  # 1 means "not ignored".
             return options
     return [*stand_in, str(root)]
 
@@ -119,9 +118,9 @@ def repository_for(root: Path, scratch: str) -> list[str] | None:
 def ignored_among(paths: list[Path], root: Path, repository: list[str] | None) -> set[Path]:
     if repository is not None:
         names = b"\0".join(b"./" + bytes(path.relative_to(root)) for path in paths)
-        code, said = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
-        if code in (0, 1):
-            return {root / name for name in said.split("\0")}
+        answer = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
+        if answer.returncode in (0, 1):
+            return {root / name for name in os.fsdecode(answer.stdout).split("\0")}
     elif not any((up / ".gitignore").exists() for path in paths for up in path.parents):
         return set()
     raise InputError(
@@ -150,14 +149,9 @@ def reason_to_leave(path: Path) -> str:
         return "unreadable"
 
 
-def what_was_left(left_out: Reasons) -> str:
-    groups = [
-        f"{some_of([name for name in left_out if left_out[name] == reason])} ({reason})"
-        for reason in sorted(set(left_out.values()))
-    ]
-    return f"Left out: {'; '.join(groups)}." if groups else ""
-
-
-def some_of(names: list[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(names[:5]).encode(errors="replace").decode() + more
+def some_of(remarks: dict[str, Any]) -> str:
+    """The first few names, each with its size or its reason."""
+    shown = [f"{name} ({remark})" for name, remark in remarks.items()]
+    if len(shown) > MOST_NAMED:
+        shown[MOST_NAMED:] = [f"and {len(shown) - MOST_NAMED:,} more"]
+    return tidy(", ".join(shown)) or "nothing"

@@ -4,7 +4,6 @@ from difflib import SequenceMatcher
 from typing import Any
 
 EXACT_UP_TO = 10**9  # pairs of lines; the exact search needs a bit of memory for each
-CLOSE_READING = 20_000  # a passage with more changed characters counts as changed throughout
 
 
 class Matcher(SequenceMatcher[str]):
@@ -56,13 +55,8 @@ def line_range(start: int, end: int) -> str:
     return str(end) if end - start == 1 else f"{min(start + 1, end)},{end - start}"
 
 
-def percent_changed(before: str, after: str) -> float:
-    """The share of characters that differ. Lines are matched first, for speed."""
+def percent_changed(before: str, after: str, most: float) -> float:
+    """The share of characters that differ. For speed, any share above `most` counts as 100."""
     from rapidfuzz.distance import Indel
 
-    changed = 0
-    for passages in changes_in(before.splitlines(True), after.splitlines(True)):
-        was, now = map("".join, passages)
-        distance = Indel.distance(was, now, score_cutoff=CLOSE_READING)
-        changed += distance if distance <= CLOSE_READING else len(was + now)
-    return 100 * changed / (len(before + after) or 1)
+    return 100 * Indel.normalized_distance(before, after, score_cutoff=min(most / 100, 1))

@@ -22,13 +22,8 @@ BOMS = {  # UTF-32 comes first, because its mark begins like that of UTF-16.
     b"\xfe\xff": "utf-16-be",
     b"\xef\xbb\xbf": "utf-8",
 }
+# These codecs would write a mark of their own on each line.
 WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
-
-
-def codec_named(name: str) -> str:
-    """Python's name for a text encoding. No codec that it gives writes a mark of its own."""
-    codec = codecs.lookup(name).name
-    return WITHOUT_BOM.get(codec, codec)
 
 
 def check_encoding(name: str) -> str:
@@ -53,28 +48,25 @@ def pythons_codec(data: bytes) -> str:
         codec = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0]
         # UTF-16 and EBCDIC can be named in a coding line, but Python cannot read them.
         if "\0" not in data.decode(codec) and b"#\n".decode(codec, "replace") == "#\n":
-            return codec_named(codec)
+            return codec.removesuffix("-sig")
     return ""
 
 
-def detected_codec(data: bytes, encoding: str) -> str:
-    """--encoding is for files that are not Unicode, so one run can read both kinds."""
+def detected_codec(data: bytes) -> str:
+    """Empty for what does not look like text."""
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
-    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1)["encoding"] or ""
-    if not found.lower().startswith(("ascii", "utf")):
-        found = encoding or found or "utf-8"
-    return codec_named(found).replace("ascii", "utf-8")
+    found = chardet.detect(data, encoding_era=era, max_bytes=len(data) or 1)
+    return (found["encoding"] or "").lower()
 
 
 def is_binary(data: bytes) -> bool:
-    """Goes by the start alone. This decoder forgives a last character that is cut in two."""
-    decoder = codecs.getincrementaldecoder(detected_codec(data[:SNIFF], ""))
-    try:
-        return "\0" in decoder().decode(data[:SNIFF])
-    except UnicodeError:
-        return True
+    """Goes by the start alone. chardet takes a log in colour for binary, but that is ASCII."""
+    start = data[:SNIFF]
+    if codec := detected_codec(start):
+        return "\0" in start.decode(codec, "replace")
+    return b"\0" in start or not start.isascii()
 
 
 def lines_of(text: str) -> list[str]:
@@ -93,29 +85,28 @@ class Form(NamedTuple):
 
     def encode(self, text: str) -> bytes:
         """The bytes to write for this text. NoFile if no bytes would be read as this text."""
-        codec = self.encoding
+        bom, codec = self.bom, self.encoding
         if text == tidy(self.body.decode(codec)):
-            return self.bom + self.body
-        python = is_python(self.name, text.encode())
-        if python:  # The coding line of the new text decides, and it is ASCII.
-            codec = pythons_codec(text.encode("ascii", "replace"))
-        data = self.with_old_lines(text, codec) if codec else b""
-        if not python or pythons_codec(self.bom + data):  # Python takes only the mark of UTF-8.
-            data = self.bom + data
-        if not codec or (python and pythons_codec(data) != codec):
+            return bom + self.body
+        source = text.encode("ascii", "replace")
+        if python := is_python(self.name, source):  # The coding line of the new text decides.
+            codec = pythons_codec(source)
+            bom = bom if pythons_codec(bom + source) else b""  # Python takes only that of UTF-8.
+        data = self.with_old_lines(text, codec or "utf-8")
+        if python and (not codec or pythons_codec(data) != codec):
             raise NoFile(
                 f"The coding line of {self.name} names an encoding that is unknown, or cannot "
                 "hold this kind of file. Declare utf-8."
             )
         # Some codecs swap a character for a lookalike, so the bytes are read back.
-        read_back = tidy(data.removeprefix(self.bom).decode(codec, "replace"))
+        read_back = tidy(data.decode(codec, "replace"))
         if read_back != text:
-            same = os.path.commonprefix([text, read_back])
+            lost = "".join(sorted(set(text) - set(read_back)))
             raise NoFile(
-                f"{self.name} is saved as {codec}, which cannot hold {text[len(same) :][:1]!r} in "
-                f"line {len(lines_of(same + ' '))}. Use another character, or an escape."
+                f"{self.name} is saved as {codec}, which cannot hold {lost!r}. "
+                "Use other characters, or escapes."
             )
-        return data
+        return bom + data
 
     def with_old_lines(self, text: str, codec: str) -> bytes:
         """A line that was not changed keeps its line end, and its spelling of each character."""
@@ -140,7 +131,11 @@ def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[
     bom = next(filter(data.startswith, BOMS), b"")
     body = data.removeprefix(bom)
     known = BOMS.get(bom) or (is_python(name, data) and pythons_codec(data))
-    codec = known or detected_codec(data, encoding)
+    codec = known or detected_codec(data) or "utf-8"
+    if encoding and not (
+        known or codec.startswith(("ascii", "utf"))
+    ):  # So one run can read both kinds.
+        codec = WITHOUT_BOM.get(codecs.lookup(encoding).name, encoding)
     try:
         text = body.decode(codec)
     except UnicodeError:
@@ -154,9 +149,9 @@ def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[
         codec = "utf-8"
     if not (known or encoding or codec.startswith("utf")):
         say(f"{what} is read as {codec}. If that is wrong, name its encoding with --encoding.")
-    crlf = text.count("\r\n")
-    ends = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
-    return tidy(text), Form(bom, codec, max(ends, key=ends.__getitem__), name, body)
+    # The line end that takes up the most characters is the commonest.
+    newline = max(["\n", "\r\n", "\r"], key=lambda end: text.count(end) * len(end))
+    return tidy(text), Form(bom, codec, newline, name, body)
 
 
 def check_size(size: int, what: str, limit: int) -> None:

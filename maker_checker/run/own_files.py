@@ -13,7 +13,7 @@ from ..state import HOME, Candidate, State, candidate_of, files_of, names_in
 from ..turns import is_approved
 from .recovery import only_run_on
 
-WHOLE_CHANGE = "the-change.diff"  # stands for the file when a change only deletes
+WHOLE_CHANGE = "the-diff"  # stands for the file when a change only deletes
 
 
 def read(state: State, options: Options, earlier: State | None, locks: ExitStack) -> dict[str, Own]:
@@ -69,21 +69,20 @@ def was_edited(state: State, name: str, file: Own) -> bool:
 
 def from_git(state: State, options: Options) -> dict[str, Own]:
     """The files of --staged or --since, as git holds them. They become the run's --file."""
-    change = read_change(options.staged, options.since, options.encoding)
-    if state["folder"] and change.diff != state["change"]:
+    diff, files = read_change(options.staged, options.since, options.encoding)
+    if state["folder"] and diff != state["change"]:
         raise InputError("The change is not the one that this run reviewed. Start a new review.")
-    if not change.diff:
+    if not diff:
         return {}
-    files = {name: text for name, text in change.files.items() if text.strip()}
     for name, text in files.items():
         if options.test and read_own(name, options.encoding, MAX_FILE).text != text:
             raise InputError(
                 f"--test runs on the working folder, where {name} is not as git holds it.\n"
                 "Add, commit or stash that edit, or leave out --test."
             )
-    files = files or {WHOLE_CHANGE: change.diff}
+    files = files or {WHOLE_CHANGE: diff}
     options.file = list(files)
-    state.update({"change": change.diff, "name": ", ".join(files), "options": options.stored()})
+    state.update({"change": diff, "name": ", ".join(files), "options": options.stored()})
     return {name: Own(text, Form(name=name), None) for name, text in files.items()}
 
 
