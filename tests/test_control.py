@@ -62,11 +62,8 @@ class Project:
                 pytest.skip(f"cannot run {command} here")
         for name, text in files.items():
             replace(Path(name), text.encode())
-        self.said, self.lent, self.known = [], [], {}
-        self.suite = Suite(self.commands, 60, self.lend, lambda: 0, self.say, self.known, read_only)
-
-    def say(self, text, colour=""):
-        self.said.append(text)
+        self.lent, self.known = [], {}
+        self.suite = Suite(self.commands, 60, self.lend, lambda: 0, self.known, {}, read_only)
 
     def lend(self, files, job, is_output):
         self.lent.append(files)
@@ -79,8 +76,8 @@ class Project:
         return result, []
 
     def start(self, *names):
-        start = {name: (read_bytes(Path(name)) or b"").decode() for name in names}
-        return self.suite.before(start)
+        self.suite.start = {name: (read_bytes(Path(name)) or b"").decode() for name in names}
+        return self.suite.before()
 
     def judge(self, text, name="solution.py"):
         self.baseline = self.start(name)
@@ -301,19 +298,13 @@ HOLLOW = {
         BAD,
     ),
     "--file forgotten": ("--file", True, PYTEST, OTHER, BAD),
-    "--file mistaken": ("--file", False, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
+    "--file mistaken": ("--file", True, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
     "pipe": ("pipe", True, f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
-    "pipe, own file": (
-        "pipe",
-        False,
-        f"{SCRIPT} | cat",
-        {**CHECK, "solution.py": GOOD},
-        BAD + MAIN,
-    ),
-    "or true": ("||", False, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
+    "pipe, own file": ("pipe", True, f"{SCRIPT} | cat", {**CHECK, "solution.py": GOOD}, BAD + MAIN),
+    "or true": ("||", True, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
     "semicolon": (";", True, f"{SCRIPT}; echo done", CHECK, BAD),
     "no command": ("no tests", True, "echo fine", {}, BAD),
-    "prints only": ("exit code", False, SCRIPT, {"check.py": PRINTS, "solution.py": BAD}, BAD),
+    "prints only": ("exit code", True, SCRIPT, {"check.py": PRINTS, "solution.py": BAD}, BAD),
     "prints only, new file": ("exit code", False, SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
         "no test",
@@ -364,7 +355,7 @@ HOLLOW = {
     "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
     "console.assert": (
         "exit code",
-        False,
+        True,
         "node check.js",
         {
             "check.js": "console.assert(require('./solution.js').add(1, 2) == 3);\n",
@@ -405,16 +396,20 @@ HONEST = {
     "exit that a test expects": (
         PYTEST,
         {
-            "test_a.py": "import pytest, solution\ndef test():\n    with pytest.raises(SystemExit) as stop:\n        solution.main()\n    assert stop.type is SystemExit\n"
+            "test_a.py": "import pytest, solution\ndef test():\n"
+            "    with pytest.raises(SystemExit) as stop:\n"
+            "        solution.main()\n    assert stop.type is SystemExit\n"
         },
         "def main():\n    raise SystemExit(0)\n",
     ),
     "child processes": (
         SCRIPT,
         {
-            "check.py": "import solution\nif __name__ == '__main__':\n    assert solution.f() == [1]\n"
+            "check.py": "import solution\nif __name__ == '__main__':\n"
+            "    assert solution.f() == [1]\n"
         },
-        "import multiprocessing\ndef f():\n    with multiprocessing.Pool(1) as pool:\n        return pool.map(abs, [-1])\n",
+        "import multiprocessing\ndef f():\n    with multiprocessing.Pool(1) as pool:\n"
+        "        return pool.map(abs, [-1])\n",
     ),
     "perl, with a manual": (
         "perl -I. check.pl",
@@ -533,15 +528,15 @@ def test_an_honest_set_up_is_evidence(case):
 
 def test_with_no_file_the_maker_may_choose_another_language():
     project = Project("node check.js", {**JS_CHECK, "solution.js": "// an older run\nexit\n"})
-    assert project.suite.before({"solution.py": ""}) == (True, "", "", "", "")
+    assert project.start("solution.py") == (True, "", "", "", "")
     assert project.suite.judge({"solution.js": JS_GOOD}).feedback
 
 
-def test_one_command_that_can_fail_is_enough_and_the_other_is_named_once():
+def test_one_command_that_can_fail_is_enough_and_the_other_is_named_once(capsys):
     project = Project(["echo fine", SCRIPT], CHECK)
     result = project.judge(GOOD)
     assert not result.hollow and "check.py" in result.feedback and "echo" not in result.feedback
-    assert sum("cannot fail" in line for line in project.said) == 1
+    assert capsys.readouterr().out.count("cannot fail") == 1
 
 
 def test_a_linter_that_can_fail_does_not_excuse_silenced_tests():
@@ -567,12 +562,13 @@ def test_one_failure_has_one_fingerprint():
     assert first == moved != other
 
 
-def test_no_key_comes_back(monkeypatch):
+def test_no_key_comes_back(monkeypatch, capsys):
     key = "sk-or-v1-0123456789abcdef"
     monkeypatch.setenv("OPENROUTER_API_KEY", key)
     project = Project([f"echo {key}", f"{SCRIPT} {key}"], {**CHECK, "solution.py": BAD})
     told = [project.judge(GOOD), project.suite.judge({"solution.py": BAD}), project.baseline]
-    assert "[hidden key]" in str(told) and key not in str([told, project.said, project.known])
+    said = capsys.readouterr().out
+    assert "[hidden key]" in str(told) and key not in str([told, said, project.known])
 
 
 def review(command, files, name="solution.py"):
@@ -690,6 +686,7 @@ def test_under_uv_run_python_is_the_users_own(venv, monkeypatch):
     monkeypatch.setenv("UV_CACHE_DIR", os.path.abspath("cache"))
     monkeypatch.delenv("CONDA_PREFIX", raising=False)
     Path("which.py").write_text("import os, sys; print(sys.prefix, os.environ['VIRTUAL_ENV'])")
+    Path("loop.py").write_text("BadInput = Stop = Exception")  # the real one needs the SDK
     Path("script.py").write_text(
         "# /// script\n# dependencies = []\n# ///\n"
         "from maker_checker.checks.testing.commands import execute\n"

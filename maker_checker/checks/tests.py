@@ -8,9 +8,10 @@ import loop
 from ..console import say
 from ..errors import InputError
 from ..files.encoding import MAX_INPUT
+from ..files.workspace import changed_at
 from ..place import at
 from ..state import Ask, Check, Round, State, files_of, note
-from ..text import Files, paragraphs
+from ..text import paragraphs
 from .testing.suite import Suite
 
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
@@ -22,24 +23,20 @@ class Picture:
     """What --image holds after a candidate's tests, if they wrote it."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.data = name, b""
+        self.name, self.url = name, ""
 
-    def stamp(self) -> tuple[int, ...]:
-        info = at(self.name).stat() if at(self.name).is_file() else None
-        return (info.st_mtime_ns, info.st_ctime_ns) if info and info.st_size <= MAX_INPUT else ()
-
-    def take(self, stamp_before: tuple[int, ...]) -> None:
-        self.data = b"" if self.stamp() in ((), stamp_before) else at(self.name).read_bytes()
-
-    @property
-    def url(self) -> str:
-        kind = next((kind for magic, kind in PICTURES.items() if self.data.startswith(magic)), "")
-        return kind and f"data:image/{kind};base64,{base64.b64encode(self.data).decode()}"
+    def take(self, stamp_before: int) -> None:
+        path, self.url = at(self.name), ""
+        if path.is_file() and changed_at(path) != stamp_before and path.stat().st_size <= MAX_INPUT:
+            data = path.read_bytes()
+            for magic, kind in PICTURES.items():
+                if data.startswith(magic):
+                    self.url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def first_run(suite: Suite, start: Files, record: dict[str, Any], reviewed: bool) -> None:
+def first_run(suite: Suite, record: dict[str, Any], reviewed: bool) -> None:
     """Before any request: how do the user's own files do, and can these tests fail at all?"""
-    baseline = suite.before(start)
+    baseline = suite.before()
     report, hollow = baseline.feedback, baseline.hollow
     if hollow and not reviewed:
         raise InputError(f"{hollow}\n{NOTHING_ELSE}")
@@ -56,7 +53,7 @@ def tests_pass(suite: Suite, picture: Picture, reviewed: bool) -> Check:
     def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
         if not state["options"]["test"]:
             return loop.Verdict(True)
-        stamp = picture.stamp()
+        stamp = changed_at(at(picture.name))
         result = suite.judge(files_of(state, this["candidate"]))
         if not result.passed:
             this["failure"] = result.fingerprint

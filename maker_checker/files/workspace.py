@@ -109,44 +109,38 @@ class Workspace:
     def lend_once(
         self, files: Files, job: Callable[[], T], is_output: IsOutput, changes: Changes
     ) -> T:
-        lent = self.encode(files)
+        lent, guarded = self.encode(files), self.guarded()
         ours = [] if self.state["options"]["review"] else self.own  # a review never writes them
-        before = {name: self.back_up(name) for name in {*ours, *self.guarded_names()}}
+        before = {name: self.back_up(name) for name in [*ours, *map(as_named, guarded)]}
+        stamps = {path: changed_at(path) for path in guarded}
         due = {name: was["was"] for name, was in before.items()}
         self.state["undo"] = {"files": before, "lent": {n: digest(d) for n, d in lent.items()}}
         self.save()
         self.beat()
-        stamps = {name: changed_at(at(name)) for name in before}
         try:
+            for name, data in lent.items():
+                put_back(at(name), data)
+                due[name] = digest(data)
             for name in self.own:
-                if name in lent and digest(lent[name]) != due[name]:
-                    replace(at(name), lent[name])
-                    due[name] = digest(lent[name])
                 forget_bytecode(at(name))
             return job()
         finally:
-            with contextlib.ExitStack() as steps:  # each is tried, though another fails
-                guarded = self.guarded_names()
-                for name in {*before, *guarded}:
-                    was = before.get(name, ABSENT)
-                    written = name in guarded and changed_at(at(name)) != stamps.get(name)
-                    if not (written and is_output(name, was is ABSENT)):
-                        steps.callback(self.take_back, name, was, due.get(name, ""), changes)
+            for path in self.guarded():
+                name = as_named(path)
+                if changed_at(path) != stamps.get(path) and is_output(name, name not in before):
+                    due.pop(name, None)
+                else:
+                    due.setdefault(name, "")
+            for name in due:
+                path, was, found = at(name), before.get(name, ABSENT), fingerprint_of(at(name))
+                if found != due[name]:
+                    changes[name] = found and self.keep_copy(name)
+                if name not in before and path.is_symlink():
+                    path.unlink()  # a planted link, and not the file that it leads to
+                elif found != was["was"]:
+                    restore(path, was, self.folder)
             self.state["undo"] = {}
             self.save()
-
-    def take_back(self, name: str, was: Backup, due: str, changes: Changes) -> None:
-        path, found = at(name), fingerprint_of(at(name))
-        if found != due:
-            changes[name] = self.keep_copy(name) if found else ""
-        if name not in self.own and not was["was"] and path.is_symlink():
-            path.unlink()  # a planted link, and not the file that it leads to
-        elif found != was["was"]:
-            restore(path, was, self.folder)
-
-    def guarded_names(self) -> set[str]:
-        ours = {at(name).resolve() for name in self.own}
-        return {as_named(path) for path in self.guarded() if path.resolve() not in ours}
 
     def back_up(self, name: str) -> Backup:
         """Copies are named after their content, so that each is written once."""
@@ -191,7 +185,7 @@ def restore(path: Path, was: Backup, folder: Path) -> None:
     put_back(path, (folder / was["copy"]).read_bytes() if was["copy"] else None, was["mode"])
 
 
-def put_back(path: Path, data: bytes | None, mode: int | None) -> None:
+def put_back(path: Path, data: bytes | None, mode: int | None = None) -> None:
     if read_bytes(path) == data:
         return
     try:

@@ -36,20 +36,22 @@ def recover() -> State | None:
 
 def take_back(state: State, name: str, path: Path) -> None:
     """A candidate goes. Anything else in its place is the user's, and stays."""
-    folder, found = at(state["folder"]), fingerprint_of(path)
-    was = state["undo"]["files"].pop(name)
-    if found == state["undo"]["lent"].pop(name):
+    was, lent = state["undo"]["files"].pop(name), state["undo"]["lent"].pop(name)
+    put_right(path, was, at(state["folder"]), fingerprint_of(path) == lent)
+
+
+def put_right(path: Path, was: Backup, folder: Path, by_the_run: bool) -> None:
+    """Whichever text does not stay in place is kept."""
+    if fingerprint_of(path) == was["was"]:
+        return
+    killed = f"The last run was killed. {as_named(path)}"
+    if by_the_run:
+        other = f" The changed one is {as_named(keep(path, folder))}" if path.is_file() else ""
         restore(path, was, folder)
-        say(
-            f"The last run was killed. {as_named(path)} is now as it was before that run.", "yellow"
-        )
-    elif was["copy"] and found != was["was"]:
-        tell_changed(path, was, folder)
-
-
-def tell_changed(path: Path, was: Backup, folder: Path) -> None:
-    copy = was["copy"] and f" It was {as_named(keep(folder / was['copy'], folder, path.name))}"
-    say(f"The last run was killed, and {as_named(path)} has changed since.{copy}", "yellow")
+        say(f"{killed} is now as it was before that run.{other}", "yellow")
+    elif was["copy"]:
+        copy = keep(folder / was["copy"], folder, path.name)
+        say(f"{killed} has changed since. It was {as_named(copy)}", "yellow")
 
 
 def undo_tampering(state: State) -> None:
@@ -66,17 +68,7 @@ def undo_tampering(state: State) -> None:
     # The times are read first, because putting one file back changes its folder's time.
     times = {n: changed_at(at(n)) for n in [*files, *planted] if n not in state["undo"]["lent"]}
     for name in sorted(times):
-        path, was = at(name), files.get(name, ABSENT)
-        if fingerprint_of(path) == was["was"]:
-            continue
-        if times[name] >= alive_until:
-            tell_changed(path, was, folder)
-            continue
-        other = (
-            f" The changed one is kept as {as_named(keep(path, folder))}" if path.is_file() else ""
-        )
-        restore(path, was, folder)
-        say(f"{name} changed during the last run's tests, and was put back.{other}", "yellow")
+        put_right(at(name), files.get(name, ABSENT), folder, times[name] < alive_until)
 
 
 @contextlib.contextmanager

@@ -80,12 +80,12 @@ def put_together(
         options.test_timeout,
         workspace.lend,
         tick,
-        say,
         state["tests"],
+        {} if options.review else start,
         options.review,
     )
     if options.test and not options.review and (turn or is_new):
-        tests.first_run(suite, start, turn or state, reviewed)
+        tests.first_run(suite, turn or state, reviewed)
     if options.write_tests:
         tester.ask_the_tester(state, ask_for(lambda: state), checker_model)
 

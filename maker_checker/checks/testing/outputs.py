@@ -22,23 +22,12 @@ SKIPPED = re.compile(r"(?:skipped[= ]|\b(?=\d+ (?:skipped|xfailed|pending)))(\d{
 PRINTED_FAILURE = re.compile(r"^\W*(FAIL|Assertion failed|Test Failed)(?!\w*\W+0\b)", re.M)
 
 FILTERS = ("tail", "head", "tee", "cat", "sort")
-MASKS = {
-    "||": "`||` hides the exit code of what stands before it",
-    "|": "a pipe gives the exit code of its last command only",
-    ";": "only the last of the commands between `;` gives the exit code",
-}
 
 
-def tally(output: str) -> list[int]:
-    """How many tests ran, and how many were skipped."""
-    total, skipped = (sum(map(int, pattern.findall(output))) for pattern in (TOTAL, SKIPPED))
-    return [total - skipped, skipped]
-
-
-def mask_in(command: str) -> str:
-    """How the command itself may lose a failure. Only a guess: `a | grep -q ok` is honest."""
+def may_mask(command: str) -> bool:
+    """Whether the command itself may lose a failure. Only a hint: `a | grep -q ok` is honest."""
     unquoted = "".join(command.split('"')[::2])
-    return next((cause for sign, cause in MASKS.items() if sign in unquoted), "")
+    return "|" in unquoted or ";" in unquoted
 
 
 def ends_in_a_filter(command: str) -> bool:

@@ -25,7 +25,8 @@ SUCCESS = re.compile(
     re.M | re.X,
 )
 SILENCER = re.compile(
-    r"""\b(pytest|mark|unittest)\.(skip|xfail|exit|expectedFailure) | [sS]kipTest | \+SKIP
+    r"""\b(pytest|mark|unittest)\.(skip|importorskip|xfail|exit|expectedFailure)
+    | [sS]kipTest | \+SKIP
     | from\ pytest\ import\ .*(skip|xfail) | \b(it|test|describe)\.(skip|only|todo)\(['"`]
     | \bt\.Skip | \#\[ignore | @Disabled                       # a test is skipped
     | (\bassert\W{0,2}|TestCase|TestResult)\.\w+\ ?=\           # the runner is patched
@@ -48,7 +49,9 @@ SOURCES = r"(^|[;&'\"])\s*(\.|source)\s[^\n;&|]{0,200}"
 
 def is_loaded(name: str, tests: str) -> bool:
     loads = SOURCES if name.endswith(SHELL) else LOADS
-    return bool(re.search(rf"{loads}\b{re.escape(Path(name).stem)}\b", tests, re.M))
+    return name.endswith(SCRIPTS) and bool(
+        re.search(rf"{loads}\b{re.escape(Path(name).stem)}\b", tests, re.M)
+    )
 
 
 def is_only_started(name: str, text: str, tests: str) -> bool:

@@ -12,14 +12,18 @@ LEFT_OUT = (".loop", ".git", "__pycache__")
 LINKED = ("node_modules", ".venv", "venv")  # they are large, and tests only read them
 
 
+class NoCopy(Exception):
+    """Why there is no copy that the tests can run in."""
+
+
 def spare_copy(copy: Path, files: Files) -> Path:
-    """Copy the project with these texts in it. An OSError says why that cannot be done."""
+    """Copy the project with these texts in it."""
     sizes = []
 
     def copy_file(source: str, target: str) -> None:
         sizes.append(os.path.getsize(source) + BYTES_PER_ENTRY)
         if sum(sizes) > MOST_BYTES:
-            raise OverflowError("the folder is too large to copy")
+            raise NoCopy("the folder is too large to copy")
         shutil.copy2(source, target)
 
     ignore = shutil.ignore_patterns(*LEFT_OUT, *LINKED, copy.parent.name)
@@ -30,7 +34,7 @@ def spare_copy(copy: Path, files: Files) -> Path:
     for name, text in files.items():
         path = copy / os.path.relpath(at(name), at())
         if copy.resolve() not in path.resolve().parents:
-            raise OSError(f"{name} lies outside the folder")
+            raise NoCopy(f"{name} lies outside the folder")
         path.unlink()  # it may be read-only
         path.write_bytes(text.encode(errors="replace"))
     return copy

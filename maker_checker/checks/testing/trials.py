@@ -9,6 +9,7 @@ from ...keys import hide_keys
 from ...place import at
 from ...text import source_of, two_ends
 from .environment import environment
+from .outputs import SKIPPED, TOTAL
 from .watcher import real
 
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
@@ -20,6 +21,12 @@ class Trial(NamedTuple):
     problem: str  # why it was not a pass, or ""
     seen: set[tuple[str, str]]  # the watcher's notes, such as ("loaded", "solution.py")
 
+    @property
+    def tally(self) -> list[int]:
+        """How many tests ran, and how many were skipped."""
+        total, skipped = (sum(map(int, each.findall(self.output))) for each in (TOTAL, SKIPPED))
+        return [total - skipped, skipped]
+
     def report(self) -> str:
         heading = f"The test command `{self.command}` {self.problem or 'passed'}"
         output, fence = two_ends(self.output, MAX_OUTPUT), "```"
@@ -29,14 +36,13 @@ class Trial(NamedTuple):
 
 
 def watching(
-    scratch: Path, names: list[str], tests: list[str], broken: str, how: str
+    scratch: Path, names: list[str], tests: list[str], spoil: dict[str, str]
 ) -> dict[str, str]:
     """The environment in which each Python loads watcher.py, with this plan beside it."""
     plan = {
         "files": [real(at(name)) for name in names],
         "tests": [real(at(name)) for name in tests],
-        "broken": broken and real(at(broken)),
-        "how": how,
+        "spoil": {real(at(name)): how for name, how in spoil.items()},
     }
     (scratch / "plan.json").write_text(json.dumps(plan))
     (scratch / "sitecustomize.py").write_text(source_of(f"{__package__}.watcher"), "utf-8")

@@ -19,7 +19,7 @@ from importlib.machinery import SourceFileLoader
 from typing import Any
 
 HERE, MKDIR = os.path.dirname(__file__), os.mkdir  # a test may put a mock in its place
-PLAN: dict[str, Any] = {}  # from plan.json: "files", "tests", "broken" and "how"
+PLAN: dict[str, Any] = {}  # from plan.json: "files", "tests", and how to "spoil" a file
 LOADED: dict[int, str] = {}  # by process, the candidate that it imported
 
 
@@ -56,8 +56,9 @@ def leaving() -> None:
         atexit.register(look_back)
 
 
-def watched(leave: Any) -> Any:
-    return lambda *code: leaving() or leave(*code)  # type: ignore[func-returns-value]
+def soft_exit(code: Any = None, leave: Any = sys.exit) -> None:
+    leaving()
+    leave(code)
 
 
 def hard_exit(status: int, leave: Any = os._exit) -> None:
@@ -78,7 +79,7 @@ class Wrong:
         return object.__getattribute__(self, name) if name.startswith("_") else Wrong()
 
     def __eq__(self, other: object) -> bool:
-        note("compared", PLAN["broken"])
+        note("compared", *PLAN["spoil"])
         return False
 
 
@@ -101,7 +102,7 @@ def exec_module(loader: Any, module: Any, usual: Any = SourceFileLoader.exec_mod
     # Python has no hook for this statement, so the statement is made to call us.
     source = loader.get_data(path).replace(b"raise SystemExit", b"raise _leaving() or SystemExit")
     code = compile(source, loader.path, "exec", dont_inherit=True)
-    how = path == PLAN["broken"] and PLAN["how"]
+    how = PLAN["spoil"].get(path)
     if how == "empty":
         names.update({name: None for name in code.co_names if name not in names})
     else:
@@ -114,11 +115,11 @@ def exec_module(loader: Any, module: Any, usual: Any = SourceFileLoader.exec_mod
 def start() -> None:
     with open(f"{HERE}/plan.json") as file:
         PLAN.update(json.load(file))
-    if real(sys.argv[0]) == PLAN["broken"]:  # the tests also start it as a program
+    if real(sys.argv[0]) in PLAN["spoil"]:  # the tests also start it as a program
         os._exit(1)
     vars(os).update(_exit=hard_exit)
-    vars(sys).update(exit=watched(sys.exit))
-    vars(builtins).update(exit=sys.exit, quit=sys.exit, _leaving=leaving)
+    vars(sys).update(exit=soft_exit)
+    vars(builtins).update(exit=soft_exit, quit=soft_exit, _leaving=leaving)
     SourceFileLoader.exec_module = exec_module  # type: ignore[assignment,method-assign]
     sys.path.remove(HERE)
     watcher = sys.modules.pop(__name__)
