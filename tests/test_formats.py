@@ -103,6 +103,44 @@ def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, r
     assert "Make the limit 3" in server.to("checker")[0] and "The User Adds" in read("STATE.md")
 
 
+def assert_whole(state, fixture):
+    """All that the older version stored of each finished round is still there."""
+    stored = json.loads(read(ROOT / "tests/fixtures" / fixture / "dot-loop/run-001/state.json"))
+    assert stored.keys() <= state.keys() and stored["task"] == state["task"]
+    for old, new in zip(stored["rounds"], state["rounds"], strict=False):
+        del old["height"]  # the ladder has gained a rung
+        assert old.items() <= new.items()
+    assert all(words in read("STATE.md") for words in ("gave 0", "drops the sign", "logic holds"))
+
+
+def test_a_finished_format_2_run_opens_whole_and_takes_a_follow_up(
+    server, cli, resume, python_on_path
+):
+    run = resume("format-2-finished")
+    assert (run.code, server.requests, run.state["total_rounds"]) == (0, [], 3)
+    assert run.state["basis"] == ["review", "examples", "tests"]
+    server.says(maker=[block(GOOD + "# documented\n")])
+    run = cli("--resume", "Document it", "--base-url", server.url)
+    assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
+    assert_whole(run.state, "format-2-finished")
+
+
+def test_a_format_2_run_that_was_killed_in_mid_round_buys_no_reply_again(
+    server, resume, python_on_path
+):
+    run = resume("format-2-cut-off")
+    assert (run.status, server.roles, read("maths.py")) == ("approved", ["checker"], GOOD)
+    assert "facts Checker" in server.to("checker")[0] and run.state["turns"] == []
+    assert_whole(run.state, "format-2-cut-off")
+
+
+def test_a_format_2_run_can_be_repeated_but_has_no_replies_to_lend(server, cli, python_on_path):
+    restore("format-2-finished")
+    run = cli("--again", "--base-url", server.url)
+    assert (run.code, len(server.requests)) == (0, 3)
+    assert "older version" in run.state["again"]["changes"]
+
+
 @pytest.mark.parametrize("fixture", ["format-1", "format-2"])
 @pytest.mark.parametrize(
     ("damage", "words"),
