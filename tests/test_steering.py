@@ -205,3 +205,38 @@ def test_the_printed_command_for_a_hint_runs(server, script, ending):
     server.says(maker=[version(9)], checker=["APPROVED"])
     assert subprocess.run(command, shell=True, capture_output=True).returncode == 0
     assert "version 9" in read("solution.py")
+
+
+TASK = "Write add, so that add(1, 2) == 3"
+
+
+def test_a_repair_that_fails_the_same_example_is_followed_by_a_fresh_start(server, cli):
+    write("a.py", "def add(a, b):\n    return 0\n")
+    server.says(maker=[version(0, BAD), version(1, BAD), block("def add(a, b):\n    return 9\n")])
+    cli(TASK, "--file", "a.py", "--max-requests", 2)
+    run = cli("--resume", "--max-requests", 3)
+    assert [this["fresh"] for this in run.state["rounds"]] == [False, False, True]
+    _, repair, fresh = server.to("maker")
+    assert "a - b" in repair and "a - b" not in fresh
+    assert "return 0" in fresh and "should give 3" in fresh
+
+
+def test_a_fresh_start_keeps_the_hints_and_loses_no_better_draft(server, cli):
+    server.says(maker=[version(0), version(1), version(1), block(BAD)], checker=["REJECTED\nNo."])
+    cli(TASK, "--max-rounds", 1)
+    run = cli("--resume", "Mind that add(2, 2) == 4", "--max-rounds", 3)
+    assert "Mind that" in server.to("maker")[-1] and "a + b" not in server.to("maker")[-1]
+    assert "version 1" in read(run.state["best_candidate"])
+
+
+@pytest.mark.parametrize("word", ["DISPUTE", "BLOCKED"])
+def test_the_same_file_with_a_reason_takes_a_wrong_example_to_the_checker(server, cli, word):
+    server.says(maker=[block(GOOD), f"{word}: one and two make three.\n{block(GOOD)}"])
+    run = cli("Write add, so that add(1, 2) == 4")
+    assert (run.status, server.roles) == ("approved", ["maker", "maker", "checker"])
+    assert "make three" in server.to("checker")[0] and run.state["basis"] == ["review"]
+
+
+def test_a_new_file_is_a_draft_whatever_word_stands_above_it(server, cli):
+    server.says(maker=[f"BLOCKED: it cannot be done.\n{block(GOOD)}"])
+    assert (cli("t").status, read("solution.py")) == ("approved", GOOD)

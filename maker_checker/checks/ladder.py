@@ -36,6 +36,8 @@ def users_own(check: Check) -> Rung:
 
     def remembered(state: State, this: Round, ask: Ask) -> loop.Verdict:
         verdict = check(state, this, ask)
+        if not isinstance(verdict, loop.Verdict):
+            raise loop.Stop(f"{name_of(check)} must return a loop.Verdict, and not {verdict!r}.")
         this["said"][name_of(check)] = str(verdict.feedback or "")
         return verdict
 

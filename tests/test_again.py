@@ -1,0 +1,136 @@
+"""--again: a request that has not changed gets the stored reply."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BAD, GOOD, PYTHON, block, read, version, write
+
+import loop
+
+ORIGINAL = "def add(a, b):\n    return 0\n"
+
+
+@pytest.fixture
+def again(server, cli):
+    """The server's list of requests then holds those of the new run alone."""
+
+    def run(*words):
+        server.requests.clear()
+        return cli("--again", *words)
+
+    return run
+
+
+def drafts(run):
+    return [this["candidate"] for this in run.state["rounds"]]
+
+
+def test_with_nothing_changed_it_costs_no_request_however_often(server, cli, again):
+    server.says(maker=map(version, range(9)), checker=["REJECTED\nNo.", "APPROVED"])
+    write("spec.md", "Add them.")
+    first = cli("t", "--context", ".", "--max-rounds", 6, "--report")
+    for number in (2, 3):
+        run = again()
+        assert (run.code, server.requests, drafts(run)) == (0, [], drafts(first))
+        assert run.state["folder"] == f".loop/run-00{number}"
+        assert (run.state["usage"]["requests"], run.state["again"]["changes"]) == (0, "")
+        assert [this["reused"] for this in run.state["rounds"]] == [["Maker", "Checker"]] * 2
+    assert run.state["options"]["max_rounds"] == 6
+
+
+def test_an_edited_checker_prompt_costs_one_request_and_meets_the_same_draft(
+    server, cli, again, monkeypatch
+):
+    server.says(maker=map(version, range(9)), checker=["APPROVED", "REJECTED\nToo plain."])
+    cli("t", "--max-rounds", 1)
+    monkeypatch.setattr(loop, "CHECKER_SYSTEM_PROMPT", loop.CHECKER_SYSTEM_PROMPT + "\nBe strict.")
+    run = again()
+    assert (run.status, server.roles) == ("max_rounds_reached", ["checker"])
+    assert "version 0" in server.to("checker")[0]
+    before = run.state["again"]
+    assert (before["status"], before["results"], before["requests"]) == (
+        "approved",
+        ["APPROVED"],
+        2,
+    )
+    assert "\n+Be strict." in before["changes"]
+
+
+def test_it_starts_from_the_same_file_and_the_timings_of_tests_make_no_request_new(
+    server, cli, again
+):
+    write("a.py", ORIGINAL)
+    timed = "import random\nprint(f'Ran in {random.random():.9f}s')\n"
+    write("check.py", f"{timed}from a import add\nassert add(1, 2) == 3\n")
+    server.says(maker=[block(BAD), block(GOOD), version(9)])
+    cli("t", "--file", "a.py", "--test", f"{PYTHON} check.py")
+    assert (again().code, server.requests, read("a.py")) == (0, [], GOOD)
+    assert again("--model", "other").code == 0
+    assert ORIGINAL in server.to("maker")[0] and GOOD not in server.to("maker")[0]
+
+
+def test_after_the_users_own_edit_it_starts_from_that(server, cli, again):
+    write("a.py", "LIMIT = 1 < 2\n")
+    server.says(checker=["REJECTED\nNo."], maker=[block("LIMIT = 3\n")])
+    cli(
+        "t",
+        "--file",
+        "a.py",
+        "--test",
+        f'{PYTHON} -c "import a; print(a.LIMIT)"',
+        "--max-rounds",
+        1,
+    )
+    write("a.py", "LIMIT = 1 <= 2\n")
+    assert "+LIMIT = 1 <= 2" in again().state["again"]["changes"]
+    assert "1 <= 2" in server.to("maker")[0]
+
+
+def test_options_and_a_task_that_are_given_replace_the_stored_ones(server, cli, again):
+    cli("t", "--model", "a", "--max-rounds", 7)
+    run = again("--checker-model", "b", "--max-rounds", loop.MAX_ROUNDS)
+    assert [request["model"] for request in server.requests] == ["b"]
+    assert "--max-rounds was 7, and is 4" in run.state["again"]["changes"]
+    assert again("another task").state["task"] == "another task"
+    assert [request["model"] for request in server.requests] == ["a", "b"]
+
+
+def test_an_edit_to_the_model_counts_and_from_python_the_cap_is_kept(server, monkeypatch):
+    loop.run_loop("t", 7)
+    monkeypatch.setattr(loop, "MODEL", "new/model")
+    assert loop.run_loop("", again=True)["options"]["max_rounds"] == 7
+    assert [request["model"] for request in server.requests[2:]] == ["new/model"] * 2
+
+
+def test_a_fresh_start_is_not_answered_with_the_first_draft(server, cli, again):
+    server.says(maker=[version(0), version(0), version(1)], checker=["REJECTED\nNo.", "APPROVED"])
+    cli("t", "--max-rounds", 2)
+    first_request = server.to("maker")[0]
+    run = again("--max-rounds", 3)
+    assert (run.code, server.to("maker")) == (0, [first_request])
+    assert "version 1" in drafts(run)[-1]
+    assert (drafts(again()), server.requests) == (drafts(run), [])
+
+
+def test_a_hint_is_not_repeated_unasked_and_is_free_when_it_is_given(server, cli, again):
+    server.says(maker=map(version, range(9)))
+    cli("t")
+    cli("--resume", "Take floats")
+    run = again()
+    assert run.state["total_rounds"] == 1 and "Take floats" in run.state["again"]["changes"]
+    assert (cli("--resume", "Take floats").code, server.requests) == (0, [])
+    assert "version 1" in read("solution.py")
+
+
+def test_a_run_that_was_cut_short_goes_on_though_the_one_before_is_cleared_away(server, cli, again):
+    cli("t")
+    assert again("--checker", "logic", "--checker", "facts", "--max-requests", 1).code == 1
+    shutil.rmtree(".loop/run-001")
+    assert cli("--resume", "--max-requests", 2).code == 0 and server.roles == ["checker"] * 2
+
+
+def test_it_needs_a_run_and_does_not_go_with_resume(cli, again):
+    assert again().code == 2 and not Path(".loop").exists()
+    cli("t")
+    assert again("--resume").code == 2
