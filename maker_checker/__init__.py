@@ -1,6 +1,9 @@
 """What loop.py gains when this folder stands beside it. Every module here is private."""
 
 import argparse
+import importlib
+import os
+import signal
 import sys
 from typing import Any
 
@@ -13,6 +16,7 @@ LESSON_NAMES = """
     checker_approves approved out_of_rounds apply_stop_rules run_loop
     inline quote write_page save_state write_report
 """
+COMMAND = "maker-checker"  # once it is installed
 
 
 def meet_the_lesson(lesson: dict[str, Any]) -> None:
@@ -28,3 +32,9 @@ def meet_the_lesson(lesson: dict[str, Any]) -> None:
     stand_in: Any = argparse.Namespace()
     stand_in.__dict__ = lesson
     sys.modules.setdefault("loop", sys.modules.get(lesson["__name__"], stand_in))
+    if lesson["__name__"] == "__main__" or os.path.basename(sys.argv[0]).startswith(COMMAND):
+        # Loading the package takes a moment, and there is nothing to save yet. An exception
+        # could be lost or disguised inside an import, so Ctrl-C ends the process outright.
+        before = signal.signal(signal.SIGINT, lambda *_: os._exit(130))
+        importlib.import_module("maker_checker.seam")
+        signal.signal(signal.SIGINT, before)

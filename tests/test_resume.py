@@ -15,6 +15,7 @@ from harness import (
     GOOD,
     KEY,
     PYTHON,
+    ROOT,
     TEST,
     after,
     block,
@@ -187,6 +188,35 @@ def test_a_signal_that_lands_in_a_finaliser_still_ends_the_run(server, cli, monk
     monkeypatch.setattr(loop, "CHECKS", [loop.has_a_file, slow_check, *loop.CHECKS[1:]])
     server.says(maker=[block(GOOD)])
     assert cli("t").status == "interrupted"
+
+
+CTRL_C_AT_AN_IMPORT = """\
+import runpy, signal, sys
+module, _, name = sys.argv.pop(1).partition(" as ")
+class Finder:
+    def find_spec(self, wanted, *_):
+        if wanted == module:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt as error:  # Python and pydantic disguise it at times
+                raise RuntimeError from error
+sys.meta_path.insert(0, Finder())
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name=name)
+"""
+
+
+@pytest.mark.parametrize("module", ["maker_checker.options", "openrouter"])
+def test_ctrl_c_during_start_up_ends_it_with_no_traceback(script, module):
+    write("start.py", CTRL_C_AT_AN_IMPORT)
+    run = script(Path("start.py").resolve(), f"{module} as __main__", ROOT / "loop.py", "t")
+    assert (run.code, "Traceback" in run.said, Path(".loop").exists()) == (130, False, False)
+
+
+def test_a_program_that_imports_loop_keeps_its_own_ctrl_c(script):
+    write("start.py", CTRL_C_AT_AN_IMPORT)
+    run = script(Path("start.py").resolve(), "maker_checker.options as loop", ROOT / "loop.py")
+    assert run.code == 1 and "KeyboardInterrupt" in run.said
 
 
 def killed_during_a_test(spawn, *words):
@@ -377,8 +407,23 @@ def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file
         assert not list(Path().rglob("*draft")) and (not run.code or "No space left" in run.said)
         assert ("--resume" in run.said) == STATE.exists()
         if STATE.exists():
-            assert (cli("--resume").status, read("solution.py")) == ("approved", GOOD)
+            run = cli("--resume")
+            assert (run.status, read("solution.py")) == ("approved", GOOD), run.said
     assert codes.count(3) > 10
+
+
+@pytest.mark.parametrize("words", [[], ["--quiet"]])
+def test_a_reply_that_a_full_disk_loses_is_owned_up_to(server, cli, monkeypatch, words):
+    def fsync(_):
+        if server.requests:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        run = cli("t", *words)
+    assert run.code == 3 and "pay for it again" in run.state["reason"]
+    assert "pay for it again" in run.said
+    assert (cli("--resume").code, server.roles) == (0, ["maker", "maker", "checker"])
 
 
 @pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root may write anywhere")

@@ -28,8 +28,6 @@ def end(state: State, workspace: Workspace, meter: Meter, store: Store) -> None:
     """state.json says approved only if the approved files are in place."""
     with contextlib.suppress(loop.Stop):
         meter.check_clock()
-    with contextlib.suppress(OSError):
-        workspace.tidy_up()
     state["pending"] = state["pending"] and blank(Round) | state["pending"]
     try:
         if best := best_round(state):
@@ -44,6 +42,10 @@ def end(state: State, workspace: Workspace, meter: Meter, store: Store) -> None:
         state["basis"] = []
         with contextlib.suppress(OSError):
             store()
+    # After an error, the state.json on the disk may still need the copies that this clears away.
+    if state["undo"] or state["status"] != "error":
+        with contextlib.suppress(OSError):
+            workspace.tidy_up()
     if store.has_lost_a_reply():
         state["reason"] += LOST
     try:

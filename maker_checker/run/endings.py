@@ -42,11 +42,11 @@ def ending_for(cause: BaseException) -> tuple[str, str]:
 @contextlib.contextmanager
 def interruptible() -> Iterator[SimpleNamespace]:
     """Treat SIGTERM and a closed terminal like Ctrl-C, except while `held` is set."""
-    signals = SimpleNamespace(held=False)
+    signals = SimpleNamespace(held=False, came=False)
 
     def interrupt(*_: object) -> None:
         if not signals.held:
-            signals.held = True
+            signals.held = signals.came = True
             raise KeyboardInterrupt
 
     def raise_again(lost: Any, otherwise: Any = sys.unraisablehook) -> None:
@@ -65,4 +65,9 @@ def interruptible() -> Iterator[SimpleNamespace]:
                 nohup = each.name == "SIGHUP" and signal.getsignal(each) == signal.SIG_IGN
                 if each.name in SIGNALS and not nohup:
                     cleanup.callback(signal.signal, each, signal.signal(each, interrupt))
-        yield signals
+        try:
+            yield signals
+        except Exception:
+            if signals.came:  # a signal that lands in an import can come out as any error
+                raise KeyboardInterrupt from None
+            raise
