@@ -5,7 +5,7 @@ import json
 import pytest
 from harness import GOOD, ROOT, finishing, read, role_of, text_of, version
 
-from maker_checker.checker.panel import NO_REASON_GIVEN
+from maker_checker.checker.review import NO_REASON_GIVEN
 
 CASES = json.loads(read(ROOT / "tests/cases/checker_replies.json"))
 
