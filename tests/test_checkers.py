@@ -66,10 +66,10 @@ def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):
     server.says(checker=[json.dumps({"decision": "FAIL", "score": 40, "issues": issues})])
     run = cli("t", "--checker", "facts", "--max-rounds", 1)
     feedback = run.state["rounds"][0]["checker_feedback"]
-    assert feedback == "REJECTED\nScore: 40/100\n- [critical] Bad total\n- No | title"
-    assert "| 1 | facts | \\[critical\\] Bad total |\n| 1 | facts | No \\| title |" in read(
-        "STATE.md"
-    )
+    assert feedback.startswith("decision: FAIL\nscore: 40\n") and "{" not in feedback
+    log = read("STATE.md")
+    assert "| 1 | facts | severity: critical; description: Bad total |" in log
+    assert "| 1 | facts | No \\| title |" in log
 
 
 def test_min_score_needs_a_score_that_high(server, cli):

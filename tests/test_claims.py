@@ -26,7 +26,7 @@ TODO = "ITEMS = []\ndef add(x): ITEMS.append(x)\ndef count(): return len(ITEMS)\
 
 
 def tried(source, code=WRONG, name="solution.py", seconds=60, context=()):
-    return try_claims(source, {name: code}, dict(context), seconds)
+    return try_claims(source, {name: code}, dict(context), seconds, lambda: None)
 
 
 def results(*args, **options):
@@ -91,7 +91,6 @@ def test_a_check_tests_the_candidate_and_guards_the_next_draft(source):
         "def test_it():\n    def median(xs): return 2\n    assert median([3, 1]) == 2",
         "def test_it(no_such_fixture): assert median([1]) == 1",
         "def test_it():\n    median([1])\n    pytest.skip()\n    assert False",
-        "def test_it(): print(median([1]))",
         "import numpy\ndef test_it(): assert median([1]) == 1",
         "return 1\nassert median([1]) == 1",
     ],
@@ -127,7 +126,8 @@ def test_a_check_that_loops_by_itself_is_not_the_files_fault():
 def test_two_files_may_define_the_same_name():
     files = {"a.py": "def f(): return 1", "b.py": "def f(): return 2"}
     source = "from a import f\nassert f() == 1\nfrom b import f\nassert f() == 2"
-    assert [check["passed"] for check in try_claims(source, files, {}, 60).checks] == [True, True]
+    checks = try_claims(source, files, {}, 60, lambda: None).checks
+    assert [check["passed"] for check in checks] == [True, True]
 
 
 def test_a_check_sees_what_the_ones_before_it_did():
@@ -139,10 +139,21 @@ def test_a_check_sees_what_the_ones_before_it_did():
     assert results("assert wrap(1) == [1]\nassert wrap(2) == [2]", shared) == [True, False]
 
 
-def test_questions_are_few_short_and_plain_text():
+def test_a_failed_check_keeps_the_steps_that_a_right_file_needs():
+    source = "assert next_id() == 1\nassert next_id() == 2"
+    _, proof = tried(source, "def next_id(): return 1").checks
+    right = "import itertools\nIDS = itertools.count(1)\ndef next_id(): return next(IDS)"
+    assert proof["passed"] is False and results(proof["source"], right)[-1] is True
+
+
+def test_a_check_that_misses_the_file_is_not_counted_for_coming_after_one_that_reached_it():
+    assert results("assert median([1]) == 1\nassert 1 + 1 == 3") == [True, None]
+
+
+def test_questions_are_short_and_plain_text():
     code = "class Odd:\n    def __repr__(self): return '\\x1b[2J\\n' * 500\ndef f(x): return Odd()"
-    found = tried("len([])\nmissing()\nf(1)\nf(2)\nf(3)\nf(4)", code).questions
-    assert [question["call"] for question in found] == ["f(1)", "f(2)", "f(3)"]
+    found = tried("len([])\nmissing()\nf(1)\nf(2)", code).questions
+    assert [question["call"] for question in found] == ["f(1)", "f(2)"]
     assert found[0]["result"].isprintable() and len(found[0]["result"]) == 120
 
 
@@ -150,7 +161,7 @@ def test_quoted_code_and_other_languages_are_not_checks():
     review = f"It has\n```python\nreturn xs[mid]\n```\nUse\n```python\n{RIGHT}```\n"
     assert claims_in(review) == claims_in("APPROVED") == claims_in("```\n\0(((\n```") == ""
     assert claims_in(f"{review}```\n{EVEN}```\n```\nmedian([])\n```") == f"{EVEN}median([])\n"
-    assert tried(EVEN, "x", "page.html") == ([], [], "")
+    assert tried(EVEN, "x", "page.html") == ([], [])
 
 
 @pytest.mark.parametrize(

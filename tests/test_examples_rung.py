@@ -111,6 +111,21 @@ def test_the_answer_to_an_open_question_is_a_gate(server, cli, answer, line, fla
     assert [this["stopped_by"] for this in run.state["rounds"]] == ["", "examples", ""]
 
 
+@pytest.mark.parametrize(
+    ("hint", "gate"),
+    [
+        ("add(1, 2) returns -1. That is wrong.", False),
+        ("add(1, 2) should return -1", True),
+        ("add(1, 2) returns 4", True),
+    ],
+)
+def test_a_hint_may_complain_of_what_the_approved_file_does(server, cli, hint, gate):
+    server.says(maker=[block(BAD), block(GOOD)])
+    cli("Write add")
+    [(_, passed, is_gate)] = examples(cli("--resume", hint, "--max-rounds", 1))
+    assert (passed, is_gate) == (False, gate)
+
+
 @pytest.mark.parametrize("pasted", ["", BAD, f"```python\n{BAD}```", f"Look: {BAD}"])
 def test_what_the_original_does_already_may_be_the_complaint(server, cli, pasted):
     write("solution.py", BAD)

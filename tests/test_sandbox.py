@@ -36,8 +36,8 @@ sys.modules["componentize_py"] = type("Stub", (), {"script": print})
 """
 
 
-def run(code, files=(), seconds=60, **options):
-    return python.run(PROGRAM, dict(files), code, seconds, **options)
+def run(code, files=(), seconds=60, tick=lambda: None):
+    return python.run(PROGRAM, dict(files), code, seconds, tick)
 
 
 def until(condition):
@@ -76,7 +76,7 @@ def builds():
 def test_it_is_cpython_and_each_run_starts_afresh():
     code = "import sys, os; report([sys.implementation.name, os.listdir(), hasattr(os, 'x')])\n"
     code += "os.x = open('left', 'w'); print('é', end='')"
-    assert run(code) == run(code) == python.Outcome([["cpython", [], False]], "é")
+    assert run(code) == run(code) == python.Outcome([["cpython", [], False]])
 
 
 def test_it_sees_the_given_files_and_nothing_else(tmp_path, monkeypatch):
@@ -111,8 +111,7 @@ def test_it_cannot_reach_even_the_server_on_loopback(server):
 def test_a_limit_ends_the_run_and_keeps_what_was_reported(code, problem):
     outcome = run(f"report(1)\n{code}", seconds=2 if "ran for" in problem else 60)
     assert (outcome.reports, outcome.problem) == ([1], problem)
-    assert outcome.timed_out == ("ran for" in problem) and not outcome.lacking
-    assert len(outcome.output) < 5000 and run("report(2)").reports == [2]
+    assert not outcome.lacking and run("report(2)").reports == [2]
 
 
 def test_recursion_beyond_the_sandboxs_stack_is_not_the_codes_fault():
@@ -163,7 +162,7 @@ def test_a_tick_that_raises_kills_the_worker():
 def test_a_worker_ends_with_its_parent():
     scratch, code = Path(tempfile.gettempdir()), "open('begun', 'w')\nwhile True: pass"
     script = "import loop; from maker_checker.sandbox import python\n"
-    script += f"python.run({PROGRAM!r}, {{}}, {code!r}, 600)"
+    script += f"python.run({PROGRAM!r}, {{}}, {code!r}, 600, lambda: None)"
     assert not run("").problem
     with subprocess.Popen([sys.executable, "-c", script], cwd=ROOT) as parent:
         try:
@@ -202,7 +201,7 @@ def test_a_killed_build_is_not_run_and_the_next_run_builds(afresh):
     python.prepare()
     worker = python.IDLE[0]
     outcome = run("report(1)", tick=lambda: builds() and worker.kill())
-    assert outcome.unavailable and "could not start" in outcome.problem and not outcome.reports
+    assert outcome.lacking and "could not start" in outcome.problem and not outcome.reports
     Path("hold").unlink()
     afresh()
     assert run("report(1)").reports == [1] and not list(Path("cache").glob("*.build"))
@@ -227,4 +226,4 @@ def test_without_its_packages_nothing_is_run_and_the_reason_is_given(afresh, mon
     monkeypatch.setattr(python, "PACKAGES", ("not-installed",))
     python.prepare()
     outcome = run("report(1)")
-    assert outcome.unavailable and "not-installed" in outcome.problem
+    assert outcome.lacking and "not-installed" in outcome.problem

@@ -26,7 +26,7 @@ unittest.main()
 
 
 def asked(reply, **options):
-    options = {"write_tests": True, "review": False, "test_timeout": 60, **options}
+    options = {"write_tests": True, "review": False, "no_run": False, "test_timeout": 60, **options}
     state = {"task": "t", "name": "solution.py", "folder": ".", "notes": [], "options": options}
     tester.ask_the_tester(state, lambda *args, **settings: reply, "model")
     return state
@@ -51,7 +51,7 @@ def test_the_screen_and_the_round_say_where_the_tests_ran(code, no_run, result, 
     state = asked(f"```python\n{TESTS}```\nRun:\n```\npython -m unittest\n```", no_run=no_run)
     assert Path("written_tests.py").read_text() == TESTS
     this, workspace = {"candidate": code}, SimpleNamespace(folder=Path(), lend=lend)
-    evidence = tester.written_tests(workspace, lambda: None)(state, this)
+    evidence = tester.written_tests(workspace, lambda: None, {})(state, this)
     assert this["tester"].endswith(result) and this["tester"] in capsys.readouterr().out
     assert ("ended Python" if "_exit" in code else "AssertionError: 2 != 3") in evidence
     assert Path("ran").exists() == ("machine" in result)

@@ -1,59 +1,54 @@
-"""The checks that a Checker ends its review with: finding them, running them and keeping them."""
+"""The checks that a Checker ends its review with: finding them, running them and keeping them.
+
+A check is stored as source code: its last statement is the check, and the rest leads up to it.
+"""
 
 import ast
-import copy
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from ..checks.tally import clipped
 from ..fences import blocks_in
 from ..parsing import parse_python
 from ..sandbox import python
-from ..text import source_of
+from ..state import Question, Trial
+from ..text import Files, source_of
 
 MAX_STATEMENTS = 100  # of one review
 MAX_MENDS = 30  # lines that may be dropped from a block, as prose
-MAX_QUESTIONS = 3
 NOT_RUN = "was not run: "  # as claims_guest.py words it
+PASSED = True, "passed"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-IMPORTS = (ast.Import, ast.ImportFrom)
-NEEDLESS = {"*", "pytest", "annotations"}  # imports that a check has no use for
 
 Statements = list[Any]
 
 
-class Trial(NamedTuple):
-    """One thing for the sandbox to run: a test by its name, or else a call after its set-up."""
-
-    source: str
-    test: str = ""
-    call: str = ""
-
-
-class Check(NamedTuple):
-    node: Any
-    alone: Trial
-    in_order: Trial
-    only_asserts: bool  # whether nothing but asserts came before it
-
-
 class Tried(NamedTuple):
-    checks: list[dict[str, Any]]  # each has "source", "passed" (True, False or None) and "said"
-    questions: list[dict[str, str]]  # each has "call" and "result"
-    not_run: str = ""  # why the sandbox could not run some check, if it could not
+    checks: list[Trial]
+    questions: list[Question]
+
+
+# ---- Finding them ----------------------------------------------------------------------
+
+
+def claims_in(review: str) -> str:
+    """The source of a review's checks. A block that only quotes or rewrites the file has none."""
+    found = []
+    for block in blocks_in(review):
+        body = statements_in(block.text)
+        only_calls = all(called(x) or isinstance(x, ast.Import | ast.ImportFrom) for x in body)
+        if only_calls or any(map(asserts, body)):
+            found += body
+    return text_of(found)
 
 
 def statements_in(source: str) -> Statements:
-    """The Python in a block, less any line that does not parse, and with no `if __name__`."""
+    """The Python in a block, less any line that does not parse."""
     lines = source.split("\n")
     for _ in range(MAX_MENDS):
         try:
-            body: Statements = parse_python("\n".join(lines)).body
-            return [
-                inner
-                for node in body
-                for inner in (node.body if ast.unparse(node).startswith("if __name__") else [node])
-            ]
+            return parse_python("\n".join(lines)).body
         except SyntaxError as error:
             del lines[min(error.lineno or 1, len(lines)) - 1]
         except (ValueError, RecursionError, MemoryError):
@@ -61,7 +56,11 @@ def statements_in(source: str) -> Statements:
     return []
 
 
-def asserts(node: ast.AST) -> bool:
+def text_of(body: Statements) -> str:
+    return "".join(f"{ast.unparse(node)}\n" for node in body)
+
+
+def asserts(node: Any) -> bool:
     """Whether there is an assert in it, or a pytest.raises, a self.assertEqual or their like."""
     return any(
         isinstance(part, ast.Assert)
@@ -76,7 +75,11 @@ def is_test(node: Any) -> bool:
     return isinstance(node, ast.FunctionDef) and node.name.startswith("test")
 
 
-def called(node: ast.stmt) -> str:
+def is_check(node: Any) -> bool:
+    return is_test(node) if isinstance(node, DEFINITIONS) else asserts(node)
+
+
+def called(node: Any) -> str:
     """What a call that stands alone calls, or "" for any other statement."""
     match node:
         case ast.Expr(ast.Call(function)):
@@ -84,99 +87,52 @@ def called(node: ast.stmt) -> str:
     return ""
 
 
-def claims_in(review: str) -> str:
-    """The source of a review's checks. A block that only quotes or rewrites the file has none."""
-    found = []
-    for block in blocks_in(review):
-        body = statements_in(block.text)
-        if any(map(asserts, body)) or all(called(x) or isinstance(x, IMPORTS) for x in body):
-            found += body
-    return text_of(found)
-
-
-def text_of(body: Iterable[ast.AST]) -> str:
-    return "".join(f"{ast.unparse(node)}\n" for node in body)
-
-
-def without_copies(body: Statements, files: Mapping[str, str]) -> Iterator[Any]:
-    """Leave out whatever would stand in the place of the files' own functions and classes."""
-    defined = (node for text in files.values() for node in statements_in(text))
-    theirs = {node.name for node in defined if isinstance(node, DEFINITIONS)}
-    stems = [PurePath(name).stem for name in files]
-    for node in body:
-        if isinstance(node, IMPORTS):
-            module = getattr(node, "module", "") or ""
-            tells_which_file = len(files) > 1 and module.split(".")[-1] in stems
-            unwanted = NEEDLESS if tells_which_file or not module else NEEDLESS | theirs
-            node.names = [x for x in node.names if (x.asname or x.name) not in unwanted]
-            if not node.names:
-                continue
-        if is_test(node) or getattr(node, "name", "") not in theirs:
-            yield node
-
-
 def wrapped(opening: str, body: Statements) -> Any:
     """These statements, under a line such as `def f():`."""
-    node: Any = parse_python(f"{opening} pass").body[0]
+    [node] = statements_in(f"{opening} pass")
     node.body = body
     return node
 
 
-def one_by_one(node: Any) -> Iterator[Any]:
-    """A class of tests is a check for each of them."""
-    if not isinstance(node, ast.ClassDef):
-        yield node
-        return
-    for test in filter(is_test, node.body):
-        single = copy.copy(node)
-        single.body = [part for part in node.body if part is test or not is_test(part)]
-        yield single
-
-
-def split(body: Statements) -> tuple[list[Check], list[Trial]]:
-    """The checks, and the calls that stand alone.
-
-    `assert stack.pop() == 1` may depend on the assert before it, and only running can tell.
-    So a bare check is also tried after all that came before it, whatever came of that.
-    """
-    checks, calls = [], []
-    set_up: Statements = []
-    history: Statements = []
+def steps_in(body: Statements, files: Files) -> Iterator[Any]:
+    """One statement for each check, and nothing that would stand in for the files' own code."""
+    theirs = {getattr(node, "name", 0) for text in files.values() for node in statements_in(text)}
+    stems = [PurePath(name).stem for name in files]
     helpers = [node.name for node in body if isinstance(node, DEFINITIONS) and asserts(node)]
-    only_asserts = True
     for node in body:
-        function = called(node)
-        is_check = function in helpers or (asserts(node) and not isinstance(node, DEFINITIONS))
-        only_asserts &= isinstance(node, (ast.Assert, *IMPORTS))
-        if is_test(node):
-            for test in one_by_one(node):
-                trial = Trial(text_of([*set_up, test]), test.name)
-                if asserts(test) or helpers:
-                    checks.append(Check(test, trial, trial, False))
-        elif function.startswith(("test", "unittest.", "pytest.main")):
-            continue  # pytest calls the tests
-        elif is_check or function:
-            if is_check:
-                forms = (wrapped("def test_check():", [*x, node]) for x in (set_up, history))
-                alone, in_order = (Trial(text_of([form]), "test_check") for form in forms)
-                checks.append(Check(node, alone, in_order, only_asserts))
-            elif f"\n{function.split('.')[0]} = " in f"\n{text_of(set_up)}":
-                set_up.append(node)  # such as stack.push(1)
-            if not is_check and function != "print":
-                calls.append(Trial(text_of(history), call=ast.unparse(node)))
-            step = ast.Expr(node.test) if isinstance(node, ast.Assert) else node
-            history.append(wrapped("with contextlib.suppress(BaseException):", [step]))
-        else:
-            set_up.append(node)
-            history.append(node)
-    return checks, calls
+        match node:
+            case ast.If() if ast.unparse(node).startswith("if __name__"):
+                yield from steps_in(node.body, files)
+            case ast.ClassDef(body=parts) if is_test(node):
+                shared = [part for part in parts if not is_test(part)]
+                for test in filter(is_test, parts):
+                    yield ast.ClassDef(**vars(node) | {"body": [*shared, test]})
+            case ast.ImportFrom(module, [ast.alias("*" | "annotations")]):
+                pass  # it cannot stand inside a function, and the files' names are there anyway
+            case ast.ImportFrom(module, names) if str(module).split(".")[-1] not in stems:
+                if not any(each.name in theirs for each in names):  # or it misnames the file
+                    yield node
+            case _ if called(node).startswith(("test", "unittest.", "pytest.main")):
+                pass  # pytest calls the tests
+            case _ if called(node) in helpers:
+                yield wrapped("def test_check():", [node])
+            case _ if is_test(node) or getattr(node, "name", "") not in theirs:
+                yield node
 
 
-def clipped(text: str, limit: int) -> str:
-    """One short line, with nothing in it that a terminal would obey."""
-    line = " ".join(part.strip() for part in text.split("\n") if part.strip())
-    line = "".join(letter if letter.isprintable() else "?" for letter in line)
-    return line if len(line) <= limit else f"{line[: limit - 3]}..."
+# ---- Running them ----------------------------------------------------------------------
+
+
+def as_module(source: str) -> Statements:
+    """A check for pytest, or all that leads up to a call. What came of earlier ones is ignored."""
+    *before, last = statements_in(source)
+    body = [
+        wrapped("with contextlib.suppress(BaseException):", [x]) if is_check(x) or called(x) else x
+        for x in before
+    ]
+    if is_test(last):
+        return [*body, last]
+    return [wrapped("def test_check():", [*body, last])] if is_check(last) else body
 
 
 def header(names: Iterable[str]) -> tuple[str, str]:
@@ -186,60 +142,74 @@ def header(names: Iterable[str]) -> tuple[str, str]:
 
 
 def try_claims(
-    source: str,
-    files: Mapping[str, str],
-    context: Mapping[str, str],
-    seconds: float,
-    tick: Callable[[], None] = lambda: None,
+    source: str, files: Files, context: Files, seconds: float, tick: Callable[[], None]
 ) -> Tried:
-    """Run checks on a candidate's files. `context` holds the files that lie beside them."""
-    tested = {python.inside(name): text for name, text in files.items() if name.endswith(".py")}
-    body = list(without_copies(statements_in(source)[:MAX_STATEMENTS], tested))
-    checks, calls = split(body)
-    if not tested or not (checks or calls):
-        return Tried([], [])
-    trials = [x.alone for x in checks] + [x.in_order for x in checks] + calls
-    trials = list(dict.fromkeys(trials))
-    prelude = "".join(header(tested))
-    given = {"files": list(tested), "seconds": seconds, "prelude": prelude, "trials": trials}
-    program = source_of(f"{__package__}.claims_guest")
-    outcome = python.run(program, {**context, **files}, given, seconds, tick)
-    cut_short = NOT_RUN + outcome.problem if outcome.lacking else "was cut short"
-    results: dict[Trial, tuple[bool | None, str]] = dict.fromkeys(trials, (None, ""))
-    for report in outcome.reports:
-        match report:
-            case [int(number), passed, str(said)] if 0 <= number < len(trials):
-                results[trials[number]] = None if outcome.lacking and not said else passed, said
+    """Run checks on a candidate's files. `context` holds the files that lie beside them.
 
-    kept, questions = [], []
-    for check in checks:
-        # The shorter form serves if the order made no difference, and nothing was set up.
-        (passed, said), later = results[check.alone], results[check.in_order]
-        is_same = later == (passed, said) and (passed or check.only_asserts)
-        trial = check.alone if is_same or not later[1] else check.in_order
-        passed, said = results[trial]
-        title = clipped(ast.unparse(check.node), 200)
-        said = said or (cut_short if passed is None else f"failed, as the file {outcome.problem}")
-        said = clipped(said.replace(f" at `{title}`", ""), 400)
-        kept.append({"source": trial.source, "passed": passed, "said": f"`{title}` {said}"})
-    for trial in calls:
-        passed, said = results[trial]
-        is_set_up = said == "returns None" and any(trial.call in x.in_order.source for x in checks)
+    `assert stack.pop() == 1` may depend on the assert before it, and only running can tell.
+    So each check is tried in order, after those before it, and then alone.
+    """
+    tested = {python.inside(name): text for name, text in files.items() if name.endswith(".py")}
+    checks, calls = [], {}
+    history: Statements = []
+    for node in steps_in(statements_in(source)[:MAX_STATEMENTS], tested):
+        alone = text_of([*(step for step in history if not is_check(step)), node])
+        in_order = alone if is_test(node) else text_of([*history, node])
+        if is_check(node):
+            checks.append((one_line(ast.unparse(node), 200), in_order, alone))
+        elif called(node) not in ("", "print"):
+            calls[in_order] = ast.unparse(node)
+        if not is_test(node):
+            history.append(node)
+    # What may never return comes late, so that it costs few of the others their turn.
+    jobs = dict.fromkeys([x[1] for x in checks] + [x[2] for x in checks], "") | calls
+    if not (tested and jobs):
+        return Tried([], [])
+    top = "".join(header(tested))
+    modules = [(f"{top}WATCH()\n{text_of(as_module(job))}", jobs[job]) for job in jobs]
+    given = {"files": list(tested), "seconds": seconds, "modules": modules}
+    outcome = python.run(
+        source_of(f"{__package__}.claims_guest"), context | files, given, seconds, tick
+    )
+    reports = dict(outcome.reports)
+
+    def result_of(job: str) -> tuple[bool | None, str]:
+        passed, said = reports.get(list(jobs).index(job), (None, ""))
+        if outcome.lacking and not said:
+            return None, NOT_RUN + outcome.problem
+        ended = "was cut short" if passed is None else f"failed, as the file {outcome.problem}"
+        return passed, said or ended
+
+    tried = Tried([], [])
+    for title, in_order, alone in checks:
+        # A check that fails alone may do so for want of the others, and would stop a right file.
+        needs_no_others = result_of(alone) == result_of(in_order) == PASSED
+        job = alone if needs_no_others or "not counted" in result_of(alone)[1] else in_order
+        passed, said = result_of(job)
+        said = one_line(said.replace(f" at `{title}`", ""), 400)
+        tried.checks.append({"source": job, "passed": passed, "said": f"`{title}` {said}"})
+    for job, call in calls.items():
+        passed, said = result_of(job)
+        is_set_up = said == "returns None" and any(call in x[1] for x in checks)
         if passed is not None and not is_set_up:
-            result = clipped(said or outcome.problem, 120)
-            questions.append({"call": clipped(trial.call, 200), "result": result})
-    words = [*(said for _, said in results.values()), cut_short]
-    not_run = next((x.removeprefix(NOT_RUN) for x in words if x.startswith(NOT_RUN)), "")
-    return Tried(kept, questions[:MAX_QUESTIONS], clipped(not_run, 300))
+            tried.questions.append({"call": clipped(call), "result": one_line(said, 120)})
+    return tried
+
+
+def one_line(text: str, limit: int) -> str:
+    return clipped(" ".join(filter(None, map(str.strip, text.split("\n")))), limit)
+
+
+# ---- Keeping them ----------------------------------------------------------------------
 
 
 def as_test_file(sources: Iterable[str], names: Iterable[str]) -> str:
     """Checks as one file for pytest. `names` are the files that they test."""
     top, load = header(names)
-    kept: Statements = []
+    kept: list[str] = []
     taken: set[str] = set()
     for number, source in enumerate(dict.fromkeys(sources), 1):
-        body = statements_in(source)
+        body = as_module(source)
         # Two checks may give one name to different things, so the later one's gets a number.
         own = {getattr(node, "name", "") for node in body}
         own |= {ast.unparse(target) for node in body for target in getattr(node, "targets", [])}
@@ -248,8 +218,8 @@ def as_test_file(sources: Iterable[str], names: Iterable[str]) -> str:
             if getattr(part, field, None) in own & taken:
                 setattr(part, field, f"{getattr(part, field)}_{number}")
         taken |= own
-        kept += body
+        kept += [text_of([node]) for node in body]
     # If nothing outside the tests can hold on to a file's old names, each test starts afresh.
-    if all(isinstance(node, ast.FunctionDef) and not node.decorator_list for node in kept):
-        load = f"def setup_function():\n    {load}"
-    return "\n\n".join([top, load, *dict.fromkeys(text_of([node]) for node in kept)])
+    if all(text.startswith(("def ", "import ", "from ")) for text in kept):
+        load += f"\n\ndef setup_function():\n    {load}"
+    return "\n\n".join([top, load, *dict.fromkeys(kept)])

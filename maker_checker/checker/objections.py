@@ -5,6 +5,7 @@ from collections.abc import Callable
 import loop
 
 from ..checks.ladder import appealed_against
+from ..checks.tally import counted, listed
 from ..console import say
 from ..state import Ask, Check, Round, State, Trial, files_of
 from ..text import Files, digest, paragraphs
@@ -29,7 +30,7 @@ def objections_are_met(try_claims: TryClaims | None) -> Check:
         if not (try_claims and proofs(state)):
             return loop.Verdict(True)
         files = files_of(state, this["candidate"])
-        trials = [t for proof in proofs(state) for t in try_claims(proof["source"], files).checks]
+        trials = [t for x in proofs(state) for t in try_claims(x["source"], files).checks[-1:]]
         this["objections"] = trials
         say(f"\n[EARLIER OBJECTIONS]: {counted(trials)}", "cyan")
         failed = listed("These checks from an earlier review fail", trials, False)
@@ -40,13 +41,3 @@ def objections_are_met(try_claims: TryClaims | None) -> Check:
         return loop.Verdict(True)
 
     return check
-
-
-def counted(trials: list[Trial]) -> str:
-    count = [trial["passed"] for trial in trials].count
-    return f"{count(True)} passed, {count(False)} failed, {count(None)} not run"
-
-
-def listed(title: str, trials: list[Trial], passed: bool) -> str:
-    lines = [trial["said"] for trial in trials if trial["passed"] is passed]
-    return "\n- ".join([f"{title}:", *lines[:8]]) if lines else ""

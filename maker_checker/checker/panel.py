@@ -13,9 +13,9 @@ from ..files.diffs import unified
 from ..state import Ask, Finding, Question, Round, State, files_of, role_of
 from ..text import Files, paragraphs, two_ends
 from ..turns import since_turn
-from .claims import MAX_QUESTIONS
 from .review import Reviewer
 
+MAX_QUESTIONS = 3
 MAX_DIFF = 30_000  # characters; the whole file is shown besides
 JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"
 

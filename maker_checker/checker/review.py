@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 import loop
 
 from ..checks.ladder import appealed_against
+from ..checks.tally import counted, listed
 from ..checks.tests import Picture
 from ..console import say
 from ..model.budget import Meter
 from ..state import Ask, Finding, Question, Round, State, Trial, files_of, role_of
 from ..text import Files, paragraphs, two_ends
 from .claims import Tried, claims_in
-from .objections import TryClaims, counted, listed
+from .objections import TryClaims
 from .scores import score_in
 from .verdicts import as_feedback, gives_no_reason
 
@@ -58,11 +59,11 @@ class Reviewer:
 
     def review(self, state: State, this: Round, ask: Ask, changes: str, quiet: bool) -> Review:
         files, options = files_of(state, this["candidate"]), state["options"]
-        try_claims = self.try_claims if any(name.endswith(".py") for name in files) else None
+        can_run = self.try_claims and any(name.endswith(".py") for name in files)
         evidence = paragraphs(this["evidence"], dispute_for(state, this, self.name))
         wanted = paragraphs(
             ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else "",
-            ASK_FOR_CHECKS if try_claims else "",
+            ASK_FOR_CHECKS if can_run else "",
         )
         since: Talk = []  # when it is asked once more: its review, and what came of its checks
         replies: list[str] = []
@@ -87,22 +88,15 @@ class Reviewer:
                     say(f"{replies[-1]}\n", end="")
             return replies[-1]
 
-        def verdict_and_checks() -> tuple[loop.Verdict, str, Tried]:
-            view = {**this, "evidence": paragraphs(changes, evidence)}
-            verdict = loop.checker_approves(state, view, as_this_one)
-            source = claims_in(verdict.feedback) if try_claims else ""
-            tried = try_claims(source, files) if try_claims and source else Tried([], [])
-            if tried.checks:
-                say(f"\n[{role_of(self.name).upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
-            return verdict, source, tried
-
+        view = {**this, "evidence": paragraphs(changes, evidence)}
         try:
-            verdict, source, (checks, questions, _) = verdict_and_checks()
+            verdict = loop.checker_approves(state, view, as_this_one)
+            checks, questions = self.tried(verdict.feedback, files)
             if news := disagreement(verdict.passed, checks):
                 say(news.partition("\n\n")[0], "dim")
                 since += [{"role": "assistant", "content": verdict.feedback}, loop.user(news)]
-                earlier, (verdict, _, tried) = verdict, verdict_and_checks()
-                checks = list({c["source"]: c for c in checks + tried.checks}.values())
+                earlier, verdict = verdict, loop.checker_approves(state, view, as_this_one)
+                checks += [x for x in self.tried(verdict.feedback, files).checks if x not in checks]
                 if earlier.passed == verdict.passed:  # its reasons are in the first review
                     both = paragraphs(earlier.feedback, "After its checks were run:", replies[-1])
                     verdict = verdict._replace(feedback=both)
@@ -113,14 +107,22 @@ class Reviewer:
 
         for check in checks:
             check["by"], check["proof"] = self.name, not verdict.passed and check["passed"] is False
-        if try_claims and questions and any(self.original.values()):
-            was = {each["call"]: each["result"] for each in try_claims(source, self.original)[1]}
-            for question in questions:
-                if was.get(question["call"], question["result"]) != question["result"]:
-                    question["original"] = was[question["call"]]
-        return Review(
-            finding_of(verdict, checks, options["min_score"], self.name), checks, questions
-        )
+        finding = finding_of(verdict, checks, options["min_score"], self.name)
+        return Review(finding, checks, questions)
+
+    def tried(self, review: str, files: Files) -> Tried:
+        """Run a review's checks, and put its open questions to the user's own files too."""
+        if not (self.try_claims and (source := claims_in(review))):
+            return Tried([], [])
+        checks, questions = self.try_claims(source, files)
+        if checks:
+            say(f"\n[{role_of(self.name).upper()}'S CHECKS]: {counted(checks)}", "cyan")
+        if questions and any(self.original.values()):
+            for was in self.try_claims(source, self.original).questions:
+                for now in questions:
+                    if now["call"] == was["call"] and now != was:
+                        now["original"] = was["result"]
+        return Tried(checks, questions)
 
 
 def disagreement(approved: bool, checks: list[Trial]) -> str:

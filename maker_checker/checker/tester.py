@@ -14,7 +14,7 @@ from ..files.workspace import Workspace
 from ..place import at
 from ..state import Ask, Round, State, files_of, names_in, note
 from ..text import Files, paragraphs, source_of, two_ends
-from .claims import claims_in, try_claims
+from .claims import NOT_RUN, claims_in, try_claims
 
 WRITTEN_TESTS = "written_tests.py"
 MAX_SHOWN = 6_000  # characters of the Tester's file, and of its output
@@ -38,7 +38,7 @@ def ask_the_tester(state: State, ask: Ask, model: str) -> None:
 
 
 def written_tests(
-    workspace: Workspace, tick: Callable[[], None], context: Files | None = None
+    workspace: Workspace, tick: Callable[[], None], context: Files
 ) -> Callable[[State, Round], str]:
     """Evidence and not a gate, because a model's tests are often wrong themselves."""
 
@@ -58,10 +58,10 @@ def written_tests(
             return ""
         source, files = path.read_text("utf-8", "replace"), files_of(state, this["candidate"])
         reason = "--no-run turns the sandbox off"
-        if not options.get("no_run"):
-            checks, _, reason = try_claims(
-                source, files, context or {}, options["test_timeout"], tick
-            )
+        if not options["no_run"]:
+            checks = try_claims(source, files, context, options["test_timeout"], tick).checks
+            not_run = (x["said"].partition(NOT_RUN)[2] for x in checks if x["passed"] is None)
+            reason = max(not_run, default="")
         if reason:
             say(f"\nThe Tester's tests run on this machine: {reason}.", "yellow")
             result, output = on_this_machine(state, files)

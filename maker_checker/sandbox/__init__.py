@@ -1,1 +1,1 @@
-"""The examples in a task, and the sandbox that runs them."""
+"""Runs Python that nobody has vouched for. It knows nothing of the loop."""

@@ -11,16 +11,15 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
 from ..console import say
-from ..text import digest, load_json, source_of, two_ends
+from ..text import Files, digest, load_json, source_of
 
 PACKAGES = ("componentize-py", "wasmtime", "pytest")
 MAX_WRITTEN = 32 << 20  # bytes of files, output and reports together
-MAX_OUTPUT = 4_000  # characters that are kept
 # Of the environment, a worker gets only what Python and wasmtime need in order to start.
 PASSED_ON = ("PATH", "LD_LIBRARY_PATH", "LANG", "SYSTEMROOT", "TMP", "PROCESSOR_ARCHITECTURE")
 START = "import json, sys; sys.path += sys.argv[1:]; exec(json.loads(input()))"
@@ -33,10 +32,7 @@ LOCK = threading.Lock()
 
 class Outcome(NamedTuple):
     reports: list[Any]
-    output: str = ""
     problem: str = ""  # empty if main returned
-    timed_out: bool = False
-    unavailable: bool = False  # the sandbox could not start at all
     lacking: bool = False  # the problem is the sandbox's, and says nothing of the code
 
 
@@ -68,8 +64,8 @@ def take_worker() -> Worker:
         if FAULTS:
             raise OSError(FAULTS[0])
         while IDLE:
-            if (worker := IDLE.pop()).poll() is None:
-                return worker
+            if (idle := IDLE.pop()).poll() is None:
+                return idle
         compiled, guest, libraries = installation()
     # With -I it imports nothing from the user's folder. It is out of Ctrl-C's reach, so that a
     # build goes on to its end, and serves the next run.
@@ -106,7 +102,7 @@ def inside(name: str) -> str:
     return "/".join(part for part in path.parts if part not in (path.anchor, ".."))
 
 
-def lay_out(root: Path, files: Mapping[str, str]) -> None:
+def lay_out(root: Path, files: Files) -> None:
     for folder in ("work", "tmp", "dev"):
         (root / folder).mkdir(parents=True)
     (root / "dev/null").touch()
@@ -164,11 +160,7 @@ def dismiss(worker: Worker, folder: Path) -> None:
 
 
 def run(
-    program: str,
-    files: Mapping[str, str],
-    given: Any,
-    seconds: float,
-    tick: Callable[[], None] = lambda: None,
+    program: str, files: Files, given: Any, seconds: float, tick: Callable[[], None]
 ) -> Outcome:
     """Call `main(given, report)` of the source `program`, in a folder that holds `files`."""
     with contextlib.ExitStack() as cleanup:
@@ -181,11 +173,9 @@ def run(
             cleanup.callback(dismiss, worker, folder)
             problem = attend(worker, folder, seconds, tick)
         except (ImportError, OSError) as error:
-            problem = f"the sandbox could not start ({error})"
-            return Outcome([], "", problem, unavailable=True, lacking=True)
+            return Outcome([], f"the sandbox could not start ({error})", lacking=True)
         lines = text_of(folder / "reports").split("\n")[:-1]  # the last may be cut short
         reports = [load_json(line[7:]) for line in lines if line.startswith("report ")]
-        output = two_ends(text_of(folder / "output"), MAX_OUTPUT)
     if problem == "stack":
-        return Outcome(reports, output, "needs a deeper stack than the sandbox has", lacking=True)
-    return Outcome(reports, output, problem, problem.startswith("ran for"))
+        return Outcome(reports, "needs a deeper stack than the sandbox has", lacking=True)
+    return Outcome(reports, problem)

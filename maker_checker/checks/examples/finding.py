@@ -8,7 +8,7 @@ from itertools import chain, islice
 from textwrap import dedent
 from typing import Any
 
-from .claims import Example, claim_at, result_at, statement
+from .sentences import Example, claim_at, result_at, statement
 
 Examples = Iterator[Example]
 MOST_EXAMPLES = 50

@@ -7,17 +7,17 @@ from typing import Any
 
 from loop import Verdict
 
-from ... import place
 from ...console import say
 from ...files.languages import language_of
+from ...place import at
 from ...sandbox import python
-from ...state import Ask, Check, Round, State, files_of
+from ...state import Ask, Check, Round, State, Trial, files_of
 from ...text import Files, digest, paragraphs, source_of
+from ...turns import last_turn
 from ..ladder import appealed_against
+from ..tally import clipped, counted, listed
 from .finding import examples_in, pasted_code
 
-MOST_SHOWN = 8  # examples of each kind that a model is told of
-LONGEST_SHOWN = 200  # characters of a call or a result
 SECONDS = 5  # for all the examples of one text
 TITLES = {
     None: "These examples from the task could not be run. Trace them yourself",
@@ -35,7 +35,6 @@ LEEWAY = re.compile(
     | (?P<rounds>\bround(?:ed|s|ing)?\b|\bdecimal(?:s|[ ]places?)\b)""",
     re.VERBOSE | re.IGNORECASE,
 )
-Trials = list[dict[str, Any]]  # a round's "examples", which docs/files.md describes
 
 
 def examples_hold(
@@ -48,52 +47,57 @@ def examples_hold(
 ) -> Check:
     """`told` is the task and then each hint. Only the last of them can stop a draft."""
 
-    def tried(text: str, files: Files) -> Trials:
+    def tried(text: str, files: Files) -> list[Trial]:
         return trials_of(text, files, context, min(SECONDS, seconds_left()), tick)
 
-    def requirements(trials: Trials) -> Trials:
-        """What the old code does already may be the very thing that the task complains of."""
-        olds = [old for old in (original, {"pasted.py": pasted_code(told[0])}) if any(old.values())]
-        held = [
-            t["example"] for old in olds for t in tried(told[0], old) if t["passed"] is not False
+    def set_gates(state: State, trials: list[Trial], text: str) -> None:
+        """What the old code does already may be the very thing that the text complains of."""
+        is_hint = len(told) > 1
+        olds = [original, {"pasted.py": pasted_code(text)}]
+        if is_hint:  # it speaks of the file that the user saw last
+            seen = state["rounds"][: last_turn(state, "hint")["after"]]
+            olds = [files_of(state, this["candidate"]) for this in seen[-1:]]
+        olds = [old for old in olds if any(old.values())]
+        complaints = [
+            trial["example"]
+            for old in olds
+            for trial in tried(text, old)
+            if trial["passed"] is not False and not (is_hint and trial["gate"])
         ]
+        wanted = [trial for trial in trials if trial["example"] not in complaints]
         for trial in trials:
-            if trial["example"] in held and trial["passed"] is False:
+            # Two results for one call contradict each other, except in a transcript.
+            results = {other["example"] for other in wanted if other["call"] == trial["call"]}
+            trial["gate"] = trial in wanted and (len(results) == 1 or ">>>" in text)
+            if has_tests and not (olds or is_hint):
+                trial["gate"] = False
+            if trial not in wanted and trial["passed"] is False:
                 trial["said"] += " (the original did that, so it may be the complaint)"
-        return [t for t in trials if t["example"] not in held and (olds or not has_tests)]
 
     def check(state: State, this: Round, ask: Ask) -> Verdict:
-        trials: Trials = []
+        trials: list[Trial] = []
         for text in told:
             newest = tried(text, files_of(state, this["candidate"]))
-            trials = [t for t in trials if t["call"] not in each("call", newest)] + newest
+            calls = [trial["call"] for trial in newest]
+            trials = [old | {"gate": False} for old in trials if old["call"] not in calls] + newest
         if not trials:
             return Verdict(True)
-        required = newest if told[1:] else requirements(newest)
-        for trial in required:
-            # Two results for one call contradict each other, except in a transcript.
-            claims = {t["example"] for t in required if t["call"] == trial["call"]}
-            trial["gate"] = len(claims) == 1 or ">>>" in text
+        set_gates(state, newest, text)
         this["examples"] = trials
-        by_result = {result: [t for t in trials if t["passed"] is result] for result in TITLES}
-        not_run, passed, failed = by_result.values()
-        say(
-            f"\n[EXAMPLES]: {len(passed)} passed, {len(failed)} failed, {len(not_run)} not run",
-            "cyan",
-        )
-        if not_run:
-            say(not_run[0]["said"], "dim")
-        broken = [trial for trial in failed if trial["gate"]]
+        say(f"\n[EXAMPLES]: {counted(trials)}", "cyan")
+        if not_run := [trial["said"] for trial in trials if trial["passed"] is None]:
+            say(not_run[0], "dim")
+        broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]
         if broken and not appealed_against(state, this):
-            this["failure"] = digest(str(each("example", broken)))
-            return Verdict(False, listed("These examples from the task fail", broken))
-        this["evidence"] = paragraphs(*map(listed, TITLES.values(), by_result.values()))
+            this["failure"] = digest(str([trial["example"] for trial in broken]))
+            return Verdict(False, listed("These examples from the task fail", broken, False))
+        this["evidence"] = paragraphs(*(listed(TITLES[key], trials, key) for key in TITLES))
         return Verdict(True)
 
     return check
 
 
-def trials_of(text: str, files: Files, context: Files, seconds: float, tick: Any) -> Trials:
+def trials_of(text: str, files: Files, context: Files, seconds: float, tick: Any) -> list[Trial]:
     """Run the examples of one text on the Python among `files`."""
     names = [python.inside(name) for name in files if language_of(name) == "python"]
     examples = examples_in(text, "\n".join(files.values()))
@@ -106,48 +110,22 @@ def trials_of(text: str, files: Files, context: Files, seconds: float, tick: Any
     blame = None if outcome.lacking or seconds < SECONDS else False
     results = [*outcome.reports, (blame, outcome.problem)]
     results += [(None, f"the run ended: {outcome.problem}")] * len(examples)
-    trials = []
-    for example, result in zip(examples, results, strict=False):
-        if result:
-            passed, got = result
-            call, raises = example["call"], example.get("raises")
-            for name in call.split("'")[1::2]:
-                if name not in context and isfile(place.at(name)):
-                    passed, got = None, f"it needs {name}. Give that as --context"
-            want = example.get("want") or example.get("written", "")
-            call, got = clipped(call), clipped(got)
-            demand = f"should raise {raises}" if raises else f"should give {clipped(want)}"
-            line = f"{call} {demand}"
-            said = {
-                True: line,
-                False: f"{call} {got}, and {demand}",
-                None: f"{line}, but was not run: {got}",
-            }
-            trials.append(
-                {
-                    "example": line,
-                    "call": call,
-                    "passed": passed,
-                    "got": got,
-                    "said": said[passed],
-                    "gate": False,
-                }
-            )
-    return trials
+    pairs = zip(examples, results, strict=False)
+    return [trial_of(example, context, *result) for example, result in pairs if result]
 
 
-def each(key: str, trials: Trials) -> list[str]:
-    return [trial[key] for trial in trials]
-
-
-def clipped(text: str) -> str:
-    """One line of bounded length, with nothing in it that a terminal would obey."""
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:LONGEST_SHOWN])
-    return line + "..." * (len(text) > LONGEST_SHOWN)
-
-
-def listed(title: str, trials: Trials) -> str:
-    lines = each("said", trials)
-    if lines[MOST_SHOWN:]:
-        lines[MOST_SHOWN:] = [f"and {len(lines) - MOST_SHOWN} more"]
-    return "\n- ".join([f"{title}:", *lines]) if lines else ""
+def trial_of(example: Any, context: Files, passed: bool | None, got: str) -> Trial:
+    for name in example["call"].split("'")[1::2]:
+        if name not in context and isfile(at(name)):
+            passed, got = None, f"it needs {name}. Give that as --context"
+    call, got, raises = clipped(example["call"]), clipped(got), example.get("raises")
+    want = clipped(example.get("want") or example.get("written", ""))
+    demand = f"should raise {raises}" if raises else f"should give {want}"
+    line = f"{call} {demand}"
+    said = {
+        True: line,
+        False: f"{call} {got}, and {demand}",
+        None: f"{line}, but was not run: {got}",
+    }
+    gate = not example.get("reports")  # by its wording alone; set_gates has the last word
+    return Trial(example=line, call=call, passed=passed, got=got, said=said[passed], gate=gate)

@@ -12,20 +12,18 @@ from decimal import Decimal
 from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
 from importlib import import_module
 from io import StringIO
-from math import isclose, isfinite
+from math import isclose, isinf
 from pathlib import Path
 from typing import Any
 
 import pytest
 from sandbox_guest import lacks  # type: ignore[import-not-found]
 
-Names = dict[str, Any]  # an example, as claims.py describes it, or the variables that it sees
+Names = dict[str, Any]  # an example, as sentences.py describes it, or the variables that it sees
 Verdict = bool | None  # None settles nothing
 Result = tuple[Verdict, str] | None  # with what the call did or why not; None is "no example"
 
-NOISE = 1e-9  # what arithmetic on floats may add, relative to the result
-ZERO = 1e-12  # and around zero, where nothing is relative
-FAIR_DIGITS = 3  # 3.14 may stand for pi, but 3.1 is too little to go on
+ZERO = 1e-12  # what arithmetic on floats may add around zero, where nothing is relative
 LOOSELY = ELLIPSIS | NORMALIZE_WHITESPACE
 # What people write in an example without importing it. `math` comes with `fractions`.
 UNDERSTOOD = vars(collections) | vars(datetime) | vars(decimal) | vars(fractions) | vars(builtins)
@@ -144,21 +142,21 @@ def same(got: Any, want: Any, *how: bool) -> Verdict:
         got, want = (sorted(x.items() if isinstance(x, dict) else x, key=repr) for x in (got, want))
     if not isinstance(got, (list, tuple)):
         # Two objects of a class with no __eq__ are never equal, whatever they hold.
-        return None if type(got).__eq__ is object.__eq__ else False
+        return None if got.__eq__(want) is NotImplemented else False
     verdicts = {same(a, b, *how) for a, b in zip(got, want, strict=False)}
     return len(got) == len(want) and False not in verdicts and (None not in verdicts or None)
 
 
 def same_number(got: float, want: float, about: bool, rounds: bool) -> Verdict:
-    if not isfinite(got - want) or (isinstance(want, int) and not about):
-        return isfinite(got) and abs(Decimal(got) - Decimal(want)) <= NOISE
-    if isclose(got, want, rel_tol=NOISE, abs_tol=0 if want else ZERO):
+    if isinstance(want, int) and not about:
+        return round(got, 9) == want
+    if isclose(got, want, abs_tol=0 if want else ZERO):
         return True
-    if not about and (rounds or want == int(want)):
+    if isinf(want) or (not about and (rounds or want % 1 == 0)):
         return False
-    _, digits, exponent = Decimal(repr(want)).as_tuple()
-    unit = 10.0 ** int(exponent)
-    rounded = abs(got - want) <= unit / 2
-    cut_short = got * want > 0 and 0 < abs(got) - abs(want) < unit * 0.999
-    enough_digits = len(digits) >= FAIR_DIGITS or exponent != -1
-    return (rounded or cut_short) and (about or (rounded and enough_digits) or None)
+    places = -int(Decimal(repr(want)).as_tuple().exponent)
+    excess = (abs(got) - abs(want)) * 10.0**places  # in units of the last digit that was written
+    if got * want < 0 or not -0.5 <= excess < 0.999:  # it was neither rounded nor cut short
+        return False
+    # 3.14 may stand for pi, but 3.1 is too little to go on.
+    return about or (excess <= 0.5 and (places > 1 or abs(want) >= 10)) or None

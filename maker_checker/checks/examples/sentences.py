@@ -34,6 +34,7 @@ from ...parsing import parse_python
 #   written  what a transcript shows under the call
 #   end      where the example ends in the text
 #   about    whether a number is said to be rough
+#   reports  whether it may tell what happens now ("returns") and not what should
 #   setup    the statements between the example before it and this one
 #   fresh    whether it starts without the variables of those before it
 Example = dict[str, Any]
@@ -129,7 +130,10 @@ def result_at(text: str, start: int, call: str, form: Any) -> Example:
 def linked_at(text: str, start: int, call: str, form: str = "") -> Example:
     """What the words from `start` on say of the call that ends there."""
     link = LINK.match(text, start)
-    return result_at(text, link.end(), call, form or link.lastgroup) if link else {}
+    if not link:
+        return {}
+    example = result_at(text, link.end(), call, form or link.lastgroup)
+    return example and {"reports": link[0].endswith("s")} | example
 
 
 def claim_at(text: str, start: int) -> Example:

@@ -1,0 +1,24 @@
+"""Words for how some examples, or some of a Checker's checks, went."""
+
+from ..state import Trial
+
+MOST_LISTED = 8
+
+
+def counted(trials: list[Trial]) -> str:
+    count = [trial["passed"] for trial in trials].count
+    return f"{count(True)} passed, {count(False)} failed, {count(None)} not run"
+
+
+def listed(title: str, trials: list[Trial], passed: bool | None) -> str:
+    """Those that ended this way, under a title, or "" if none did."""
+    lines = [trial["said"] for trial in trials if trial["passed"] is passed]
+    if lines[MOST_LISTED:]:
+        lines[MOST_LISTED:] = [f"and {len(lines) - MOST_LISTED} more"]
+    return "\n- ".join([f"{title}:", *lines]) if lines else ""
+
+
+def clipped(text: str, limit: int = 200) -> str:
+    """One short line, with nothing in it that a terminal would obey."""
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: limit + 1])
+    return line if len(line) <= limit else f"{line[: limit - 3]}..."
