@@ -10,8 +10,8 @@ from typing import Any
 # All that the package uses of loop.py. You may change what they do, but not what they are called.
 LESSON_NAMES = """
     __version__ MODEL OUTPUT_FILE MAX_ROUNDS TIMEOUT CHECKER_TEMPERATURE DEFAULT_TASK
-    MAKER_SYSTEM_PROMPT CHECKER_SYSTEM_PROMPT VERDICT_RULES FILE_RULES QUESTION CUT_OFF NO_FILE DOUBTS
-    CHECKS STOP_RULES Verdict Run Stop Hiccup BadInput
+    MAKER_SYSTEM_PROMPT CHECKER_SYSTEM_PROMPT VERDICT_RULES FILE_RULES QUESTION
+    CUT_OFF NO_FILE DOUBTS CHECKS STOP_RULES Verdict Run Stop Hiccup BadInput
     ask_once call_agent connect say printable user fenced show make has_a_file parses read_verdict
     checker_approves approved out_of_rounds apply_stop_rules run_loop
     inline quote write_page save_state write_report

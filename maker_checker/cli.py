@@ -17,7 +17,7 @@ from .files.disk import read_bytes
 from .files.encoding import MAX_INPUT, check_encoding, decode, read_prompt, read_text
 from .keys import load_dotenv
 from .model.connection import NoKey
-from .options import FIELDS, MAKE, SHOW, add_flags, settle
+from .options import FIELDS, add_flags, settle
 from .place import at, working_in
 from .report import pages, summary
 from .run import models, terminal
@@ -39,13 +39,13 @@ def make_parser() -> argparse.ArgumentParser:
         "task", nargs="?", metavar="TASK", help="what to write; - is standard input"
     )
     parser.add_argument("--version", action="version", version=f"maker-checker {loop.__version__}")
-    groups = add_flags(parser)
-    add = groups[MAKE].add_argument
+    what_to_make, *_, what_to_show = add_flags(parser)
+    add = what_to_make.add_argument
     add("--task-file", metavar="PATH", help="read the task from this file")
     add("--resume", action="store_true", help="carry on the last run; TASK is then added to it")
     add("--again", action="store_true", help="repeat the last run, reusing the replies that fit")
     add("--folder", metavar="PATH", help="work as if started there")
-    add = groups[SHOW].add_argument
+    add = what_to_show.add_argument
     add("--quiet", action="store_true", help="print nothing but errors")
     add("--json", action="store_true", help="print the final state as JSON, and nothing else")
     return parser

@@ -2,9 +2,9 @@
 
 import argparse
 import copy
-import dataclasses
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import loop
@@ -16,60 +16,89 @@ from .model.connection import check_url
 from .place import at
 from .state import keys_of
 
-MAKE, CHECK, MODELS, STOP, SHOW = GROUPS = (
-    "what to make",
-    "how to check it",
-    "which models",
-    "when to stop",
-    "what to show",
-)
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
 
-def option(default: Any, group: str, metavar: str, help: str) -> Any:
-    about = {"group": group, "metavar": metavar, "help": help}
-    return dataclasses.field(default_factory=lambda: copy.copy(default), metadata=about)
+def option(default: Any, metavar: str, help: str) -> Any:
+    """The metadata is for argparse."""
+    how = {
+        "metavar": metavar,
+        "help": help,
+        "action": "append" if isinstance(default, list) else None,
+    }
+    return field(default_factory=lambda: copy.copy(default), metadata=how)
 
 
-@dataclasses.dataclass
-class Options:
-    file: list[str] = option([], MAKE, "PATH", "a file to write or improve (solution.py)")
-    context: list[str] = option([], MAKE, "PATH", "a read-only file, folder or glob")
-    encoding: str = option("", MAKE, "NAME", "for input files that are not Unicode")
-    maker_prompt: str = option("", MAKE, "PATH", "replace the Maker's prompt with this file")
+def switch(help: str) -> Any:
+    return field(default=False, metadata={"help": help, "action": "store_true"})
 
-    review: bool = option(False, CHECK, "", "no Maker: judge --file as it is")
-    staged: bool = option(False, CHECK, "", "with --review: judge what is staged in git")
-    since: str = option("", CHECK, "REF", "with --review: judge the commits since REF")
-    test: list[str] = option([], CHECK, "CMD", "a shell command that must exit with 0")
-    test_timeout: float = option(60, CHECK, "S", "seconds for each command (60)")
-    no_examples: bool = option(False, CHECK, "", "do not run the examples in the task")
-    no_run: bool = option(False, CHECK, "", "run nothing in the sandbox")
-    write_tests: bool = option(False, CHECK, "", "have a Tester write tests, as evidence")
-    image: str = option("", CHECK, "PATH", "show the Checkers a picture that a test wrote")
+
+@dataclass
+class WhatToMake:
+    """what to make"""
+
+    file: list[str] = option([], "PATH", "a file to write or improve (solution.py)")
+    context: list[str] = option([], "PATH", "a read-only file, folder or glob")
+    encoding: str = option("", "NAME", "for input files that are not Unicode")
+    maker_prompt: str = option("", "PATH", "replace the Maker's prompt with this file")
+
+
+@dataclass
+class HowToCheck:
+    """how to check it"""
+
+    review: bool = switch("no Maker: judge --file as it is")
+    staged: bool = switch("with --review: judge what is staged in git")
+    since: str = option("", "REF", "with --review: judge the commits since REF")
+    test: list[str] = option([], "CMD", "a shell command that must exit with 0")
+    test_timeout: float = option(60, "S", "seconds for each command (60)")
+    no_examples: bool = switch("do not run the examples in the task")
+    no_run: bool = switch("run nothing in the sandbox")
+    write_tests: bool = switch("have a Tester write tests, as evidence")
+    image: str = option("", "PATH", "show the Checkers a picture that a test wrote")
     checker: list[str] = option(
-        ["review"], CHECK, "NAME", f"review, {', '.join(CHECKERS)}, self, none, or a prompt file"
+        ["review"], "NAME", f"review, {', '.join(CHECKERS)}, self, none, or a prompt file"
     )
-    min_score: float = option(0, CHECK, "N", "approval also needs N out of 100")
+    min_score: float = option(0, "N", "approval also needs N out of 100")
 
-    model: str = option("", MODELS, "M", "the model (LOOP_MODEL, or MODEL in loop.py)")
-    checker_model: str = option("", MODELS, "M", "another model for the Checkers and the Tester")
-    fallback_model: list[str] = option([], MODELS, "M", "for when a model is gone or busy")
-    base_url: str = option("", MODELS, "URL", "any OpenAI-compatible server (LOOP_BASE_URL)")
-    max_tokens: int | None = option(None, MODELS, "N", "the longest reply, thinking included")
-    effort: str = option("", MODELS, "LEVEL", f"how hard to think: {', '.join(EFFORTS)}")
-    timeout: float = option(loop.TIMEOUT, MODELS, "S", "the longest silence from the server")
 
-    max_rounds: int = option(loop.MAX_ROUNDS, STOP, "N", "the round cap (4); 0 needs a budget")
-    max_requests: int | None = option(None, STOP, "N", "a budget of requests, retries included")
-    max_seconds: float | None = option(None, STOP, "S", "a budget of time")
-    max_cost: float | None = option(None, STOP, "USD", "a budget of money")
-    min_gain: float = option(0, STOP, "N", "stop when the score rises by less")
-    min_change: float = option(0, STOP, "PERCENT", "stop when the file changes by less")
-    no_guardrails: bool = option(False, STOP, "", "never stop as stuck")
+@dataclass
+class WhichModels:
+    """which models"""
 
-    show_prompts: bool = option(False, SHOW, "", "print each request before it is sent")
-    report: bool = option(False, SHOW, "", "write REPORT.md; with no task, from STATE.md")
+    model: str = option("", "M", "the model (LOOP_MODEL, or MODEL in loop.py)")
+    checker_model: str = option("", "M", "another model for the Checkers and the Tester")
+    fallback_model: list[str] = option([], "M", "for when a model is gone or busy")
+    base_url: str = option("", "URL", "any OpenAI-compatible server (LOOP_BASE_URL)")
+    max_tokens: int | None = option(None, "N", "the longest reply, thinking included")
+    effort: str = option("", "LEVEL", f"how hard to think: {', '.join(EFFORTS)}")
+    timeout: float = option(loop.TIMEOUT, "S", "the longest silence from the server")
+
+
+@dataclass
+class WhenToStop:
+    """when to stop"""
+
+    max_rounds: int = option(loop.MAX_ROUNDS, "N", "the round cap (4); 0 needs a budget")
+    max_requests: int | None = option(None, "N", "a budget of requests, retries included")
+    max_seconds: float | None = option(None, "S", "a budget of time")
+    max_cost: float | None = option(None, "USD", "a budget of money")
+    min_gain: float = option(0, "N", "stop when the score rises by less")
+    min_change: float = option(0, "PERCENT", "stop when the file changes by less")
+    no_guardrails: bool = switch("never stop as stuck")
+
+
+@dataclass
+class WhatToShow:
+    """what to show"""
+
+    show_prompts: bool = switch("print each request before it is sent")
+    report: bool = switch("write REPORT.md; with no task, from STATE.md")
+
+
+@dataclass
+class Options(WhatToMake, HowToCheck, WhichModels, WhenToStop, WhatToShow):
+    """The classes above are the sections of --help."""
 
     checks: Sequence[Any] = ()  # from Python only
 
@@ -86,28 +115,23 @@ class Options:
         }
 
 
-FIELDS = {field.name: field for field in dataclasses.fields(Options) if field.metadata}
-WHOLE_NUMBER = (int, int | None)
+FIELDS = [each.name for each in fields(Options) if each.metadata]
+NUMBERS: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
 
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def add_flags(parser: argparse.ArgumentParser) -> dict[str, Any]:
-    """Give the parser a flag for each option. Returns the groups, for flags of its own."""
-    groups = {title: parser.add_argument_group(title) for title in GROUPS}
-    for name, field in FIELDS.items():
-        how: dict[str, Any] = {"metavar": field.metadata["metavar"]}
-        if field.type is bool:
-            how = {"action": "store_true"}
-        elif field.type == list[str]:
-            how["action"] = "append"
-        elif field.type is not str:
-            how["type"] = int if field.type in WHOLE_NUMBER else float
-        group = groups[field.metadata["group"]]
-        group.add_argument(flag_of(name), help=field.metadata["help"], **how)
-    return groups
+def add_flags(parser: argparse.ArgumentParser) -> list[Any]:
+    """Give the parser a flag for each option. Returns the sections, for flags of its own."""
+    sections = []
+    for group in Options.__bases__:
+        sections.append(parser.add_argument_group(group.__doc__))
+        for each in fields(group):
+            flag = sections[-1].add_argument(flag_of(each.name), **each.metadata)
+            flag.type = NUMBERS.get(each.type)
+    return sections
 
 
 def settle(given: dict[str, Any]) -> Options:
@@ -153,7 +177,7 @@ def checked(name: str, value: Any, kind: Any) -> Any:
             return os.fspath(value)
         what = "text (a function goes in checks=[...])" if callable(value) else "text"
     else:
-        whole, zero_is_off = kind in WHOLE_NUMBER, name.startswith(("min_", "max_rounds"))
+        whole, zero_is_off = NUMBERS[kind] is int, name.startswith(("min_", "max_rounds"))
         most = 100 if name.startswith("min_") else 1_000_000
         is_number = isinstance(value, int if whole else (int, float)) and type(value) is not bool
         if is_number and 0 <= value <= most and (value or zero_is_off):

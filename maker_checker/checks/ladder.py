@@ -19,29 +19,29 @@ def ladder(
     the checks that a program has `added` come just before the Checker.
     """
     rungs = [wrapped.get(check) or users_own(check) for check in loop.CHECKS]
-    names = [name for name, _ in rungs]
-    review = names.index("review") if "review" in names else len(names)
+    review = [*loop.CHECKS, loop.checker_approves].index(loop.checker_approves)
     rungs[review:review] = map(users_own, added)
-    read = max((n + 1 for n, (name, _) in enumerate(rungs) if name in BEFORE_REVIEW), default=0)
+    read = max((n for n, (name, _) in enumerate(rungs, 1) if name in BEFORE_REVIEW), default=0)
     rungs[read:read] = free
     return [climbed(name, check, tick) for name, check in rungs]
 
 
-def name_of(check: object) -> str:
-    return getattr(check, "__name__", "check")
-
-
 def users_own(check: Check) -> Rung:
     """A round has room for one feedback, so each such check's words are also kept by its name."""
+    name = name_of(check)
 
     def remembered(state: State, this: Round, ask: Ask) -> loop.Verdict:
         verdict = check(state, this, ask)
         if not isinstance(verdict, loop.Verdict):
-            raise loop.Stop(f"{name_of(check)} must return a loop.Verdict, and not {verdict!r}.")
-        this["said"][name_of(check)] = str(verdict.feedback or "")
+            raise loop.Stop(f"{name} must return a loop.Verdict, and not {verdict!r}.")
+        this["said"][name] = str(verdict.feedback or "")
         return verdict
 
-    return name_of(check), remembered
+    return name, remembered
+
+
+def name_of(check: object) -> str:
+    return getattr(check, "__name__", "check")
 
 
 def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:

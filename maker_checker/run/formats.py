@@ -2,47 +2,42 @@
 
 import os
 from pathlib import Path
-from types import UnionType
-from typing import Any, get_args, get_origin, is_typeddict
+from typing import Any
 
 from ..files.disk import mode_of, read_bytes
 from ..files.workspace import ABSENT, Backup
 from ..options import Options
 from ..report.facts import basis_of
-from ..state import Round, State, blank, keys_of
+from ..state import Round, State, blank
 from ..text import digest
 
 FORMAT = 3
-IN_EVERY_FORMAT = {"task", "options", "status", "usage", "replies"}
+DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
+SEVERAL_TYPES: dict[str, Any] = {"candidate": str | dict, "score": int | float | None}
+IN_EVERY_FORMAT = {"format_version", "task", "options", "status", "usage", "replies"}
 RUNGS_1 = ["file", "syntax", "tests", "repeat", "review", ""]  # by the height of a round
 
 
-def upgraded(stored: Any, folder: Path) -> State | None:
-    """The state in today's format, or None if it is damaged."""
-    try:
-        version = stored["format_version"]
-        rounds = [*stored["rounds"], *filter(None, [stored["pending"]])]
-        if version < FORMAT and stored.keys() >= IN_EVERY_FORMAT:  # what it lacks is blank
-            stored = blank(State) | stored
-            for this in rounds:
-                this |= blank(Round) | this
-        stored["options"] = Options().stored() | stored["options"]
-        Options(**stored["options"])  # raises for an option that is not one of ours
-        if not fits(stored | {"pending": stored["pending"] or blank(Round)}, State):
-            return None
-        if version == 1:
-            from_format_1(stored, rounds, folder)
-        if stored["undo"]:
-            dict(stored["undo"]["files"]), dict(stored["undo"]["lent"])
-    except (LookupError, TypeError, ValueError, AttributeError):
-        return None
-    if any(this["result"] == "APPROVED" and not this["candidate"] for this in rounds):
-        return None
-    if version < 3:
+def upgraded(state: Any, folder: Path) -> Any:
+    """The state in today's format. Raises one of DAMAGE if it is not sound."""
+    rounds = [*state["rounds"], *filter(None, [state["pending"]])]
+    if not state.keys() >= IN_EVERY_FORMAT:
+        raise KeyError
+    complete(state, State)
+    Options(**state["options"])  # raises for an option that is not one of ours
+    state["options"] = Options().stored() | state["options"]
+    for this in rounds:
+        complete(this, Round)
+        if this["result"] == "APPROVED" and not this["candidate"]:
+            raise ValueError
+    if state["format_version"] == 1:
+        from_format_1(state, rounds, folder)
+    if state["format_version"] < 3:
         for this in rounds:
             this["height"] += this["height"] >= 3  # objections are a rung after the examples
-    state: State = stored | {"format_version": FORMAT, "basis": basis_of(stored)}
-    return state
+    if state["undo"]:
+        dict(state["undo"]["files"]), dict(state["undo"]["lent"])
+    return state | {"format_version": FORMAT, "basis": basis_of(state)}
 
 
 def from_format_1(state: Any, rounds: list[Round], folder: Path) -> None:
@@ -70,16 +65,8 @@ def from_format_1(state: Any, rounds: list[Round], folder: Path) -> None:
             state["undo"] = {"files": files, "lent": {undo["file"]: undo["candidate"]}}
 
 
-def fits(value: Any, kind: Any) -> bool:
-    """Whether a value has the keys and the types that state.py gives it."""
-    outer, inner = get_origin(kind) or kind, get_args(kind)
-    if is_typeddict(kind):
-        return isinstance(value, dict) and all(
-            fits(value[key], each) if key in value else not kind.__total__
-            for key, each in keys_of(kind).items()
-        )
-    if isinstance(kind, UnionType):
-        return any(fits(value, each) for each in inner)
-    if inner and isinstance(value, outer):
-        return all(fits(each, inner[-1]) for each in (value.values() if outer is dict else value))
-    return kind is Any or isinstance(value, (int, float) if kind in (int, float) else outer)
+def complete(record: Any, kind: Any) -> None:
+    """What a record lacks is blank. What it has must be of the type that state.py gives it."""
+    for key, empty in blank(kind).items():
+        if not isinstance(record.setdefault(key, empty), SEVERAL_TYPES.get(key, type(empty))):
+            raise TypeError(key)

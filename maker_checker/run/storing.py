@@ -9,9 +9,8 @@ from ..errors import InputError
 from ..files.disk import write_file
 from ..keys import hide_keys
 from ..place import as_named, at
-from ..state import HOME, Round, State, blank, records_in
-from ..text import load_json
-from .formats import FORMAT, upgraded
+from ..state import HOME, State, blank, records_in
+from .formats import DAMAGE, FORMAT, upgraded
 
 
 def new_state(task: str) -> State:
@@ -46,7 +45,6 @@ class Store:
         state = self.state
         self.rounds += map(as_json, state["rounds"][len(self.rounds) :])
         rest = {key: value for key, value in state.items() if key != "rounds"}
-        rest["pending"] = state["pending"] and blank(Round) | state["pending"]
         text = f'{as_json(rest)[:-1]}, "rounds": [{", ".join(self.rounds)}]}}'
         write_file(at(state["folder"], "state.json"), text.encode())
         self.replies = count_replies(state)
@@ -79,12 +77,12 @@ def last_state(home: Path | None = None) -> State:
 def state_in(folder: Path) -> State:
     """A state that is not sound is refused, and left alone."""
     path = folder / "state.json"
-    stored = load_json(path.read_text("utf-8-sig", errors="replace"))
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(f"{path} is from a newer loop.py (format {version}). Upgrade to resume.")
-    if not (state := upgraded(stored, folder)):
+    try:
+        stored = json.loads(path.read_text("utf-8-sig", errors="replace"))
+        if (version := stored["format_version"]) <= FORMAT:
+            state: State = upgraded(stored, folder) | {"folder": as_named(folder)}
+            return state
+    except DAMAGE:
         advice = "It was left untouched. Start a new run; its candidates are still in that folder."
-        raise InputError(f"{path} is damaged. {advice}")
-    state["folder"] = as_named(folder)
-    return state
+        raise InputError(f"{path} is damaged. {advice}") from None
+    raise InputError(f"{path} is from a newer loop.py (format {version}). Upgrade to resume.")

@@ -1,5 +1,6 @@
 """The only questions that the program asks, and only of a person: a key, and a hint."""
 
+import contextlib
 import getpass
 import os
 import subprocess
@@ -43,18 +44,15 @@ def ask_for_hint(state: State) -> str:
 def ask_for_key() -> bool:
     """Whether one was given. It is then in the environment, and in .env if that is wanted."""
     say(KEY_INTRO)
-    try:
+    key = ""
+    with contextlib.suppress(EOFError):
         key = getpass.getpass("Paste your key (it stays unseen), or press Enter for the demo: ")
-        if not (key := key.strip(PASTED_WITH)):
-            return False
-        os.environ["OPENROUTER_API_KEY"] = key
-        if key.isascii() and " " not in key:  # anything else is refused in a moment
+        os.environ["OPENROUTER_API_KEY"] = key = key.strip(PASTED_WITH)
+        if key and key.isascii() and " " not in key:  # anything else is refused in a moment
             answer = input(f"Keep it in {DOTENV}, in this folder and ignored by git? [Y/n] ")
             if answer.strip().lower() in ("", "y", "yes"):
                 keep_key(key)
-    except EOFError:
-        say("")
-    return bool(os.environ.get("OPENROUTER_API_KEY", "").strip(PASTED_WITH))
+    return bool(key)
 
 
 def keep_key(key: str) -> None:
