@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import KEY, ROOT
+from harness import KEY, ROOT, block, read, write
 
 from maker_checker import place
 from maker_checker.errors import InputError
@@ -223,3 +223,92 @@ def test_a_change_past_the_limits_is_refused(monkeypatch):
     monkeypatch.setattr(changes, "MAX_FILES", 1)
     with pytest.raises(InputError, match="over 1 files"):
         staged()
+
+
+REVIEW = ("--review", "--staged")
+FINDING = "REJECTED\nmajor: divide(1, 0) raises."
+
+
+def test_a_review_judges_what_is_staged_in_one_request_and_leaves_no_mess(server, cli):
+    commit({"sub/a.py": SAFE, "old.txt": "words\n", "gone.py": "LIMIT = 5\n", "STATE.md": "mine"})
+    git("mv", "old.txt", "new.txt")
+    git("rm", "gone.py")
+    stage({"sub/a.py": UNSAFE, "sub/__init__.py": "", "a.png": PICTURE})
+    write("sub/a.py", SAFE)
+    server.says(checker=[FINDING])
+    before = git("status", "--short")
+    run = cli(*REVIEW, "--no-run")
+    [request] = server.to("checker")
+    for words in (UNSAFE, "-    if not b:", "-LIMIT = 5", "renamed from old.txt", "It is binary"):
+        assert words in request
+    assert (run.code, server.roles, git("status", "--short")) == (1, ["checker"], before)
+    assert "a.png" in run.said and "changed during the run" not in run.said
+    assert (read("STATE.md"), read("sub/a.py")) == ("mine", SAFE)
+
+
+def test_no_change_costs_no_request_and_writes_nothing(server, cli):
+    commit({"a.py": SAFE})
+    write("a.py", UNSAFE)
+    assert cli(*REVIEW).code == cli("--review", "--since", "main").code == 0
+    assert cli("--review", "--since", "nowhere").code == 2
+    assert (server.requests, sorted(os.listdir())) == ([], [".git", "a.py"])
+
+
+def test_a_change_that_only_deletes_is_still_reviewed(server, cli):
+    commit({"a.py": SAFE})
+    git("rm", "a.py")
+    server.says(checker=[FINDING])
+    assert cli(*REVIEW).code == 1 and "-    if not b:" in server.to("checker")[0]
+
+
+def test_the_first_commit_is_reviewed_and_a_syntax_error_in_it_is_free(server, cli):
+    stage({"a.py": "def f(:\n"})
+    write("a.py", SAFE)
+    assert (cli(*REVIEW, "--no-run").code, server.requests) == (1, [])
+    git("add", "a.py")
+    assert cli("--resume").code == 2
+    assert (cli("--again").code, server.roles) == (0, ["checker"])
+
+
+def test_the_offered_command_hands_the_findings_to_the_maker(server, cli):
+    commit({"a.py": SAFE})
+    git("switch", "-c", "work")
+    commit({"a.py": UNSAFE})
+    server.says(checker=[FINDING, "APPROVED"], maker=[block(SAFE)])
+    said = cli("--review", "--since", "main", "--no-run").said
+    words = said.rpartition("to the Maker:")[2].partition("loop.py")[2].split()
+    assert cli(*words, "--no-run").code == 0 and read("a.py") == SAFE
+    assert "divide(1, 0) raises" in server.to("maker")[0]
+
+
+def test_the_checkers_checks_run_on_the_staged_text_from_any_folder(server, cli):
+    commit({"a.py": SAFE, "sub/b.txt": "words\n"})
+    stage({"a.py": UNSAFE})
+    write("a.py", SAFE)
+    server.says(checker=[f"{FINDING}\n" + block("assert divide(1, 0) is None\n")])
+    run = cli(*REVIEW, "--folder", "sub")
+    assert (run.code, server.roles, read("a.py")) == (1, ["checker"], SAFE)
+    assert "ZeroDivisionError" in run.state["rounds"][0]["checker_feedback"]
+
+
+def test_tests_of_another_copy_are_no_evidence_for_the_staged_one(server, cli):
+    stage({"a.py": UNSAFE})
+    write("a.py", SAFE)
+    run = cli(*REVIEW, "--test", "exit 0")
+    assert (run.code, server.requests) == (2, []) and "not as git holds it" in run.said
+
+
+@posix
+def test_the_published_hook_stops_a_commit_whose_mended_copy_is_not_staged(server):
+    commit({"a.py": SAFE})
+    options = read(ROOT / ".pre-commit-hooks.yaml").split("entry: maker-checker")[1].split("\n")[0]
+    hook = Path(".git/hooks/pre-commit")
+    write(hook, f"#!/bin/sh\n{shlex.join([sys.executable, str(ROOT / 'loop.py')])}{options}\n")
+    hook.chmod(0o755)
+    stage({"a.py": UNSAFE})
+    write("a.py", mended := f"{SAFE}# mended\n")
+    server.says(checker=[FINDING, "APPROVED"])
+    git("commit", "-m", "Rejected", check=False)
+    assert git("show", "HEAD:a.py") == SAFE and "mended" not in server.to("checker")[0]
+    git("commit", "-am", "Approved")
+    assert (git("show", "HEAD:a.py"), git("status", "--short")) == (mended, "")
