@@ -70,7 +70,7 @@ def was_edited(state: State, name: str, file: Own) -> bool:
 def from_git(state: State, options: Options) -> dict[str, Own]:
     """The files of --staged or --since, as git holds them. They become the run's --file."""
     diff, files = read_change(options.staged, options.since, options.encoding)
-    if state["folder"] and diff != state["change"]:
+    if state["folder"] and (diff, files) != (state["change"], state["start"]):
         raise InputError("The change is not the one that this run reviewed. Start a new review.")
     if not diff:
         return {}
@@ -80,6 +80,7 @@ def from_git(state: State, options: Options) -> dict[str, Own]:
                 f"--test runs on the working folder, where {name} is not as git holds it.\n"
                 "Add, commit or stash that edit, or leave out --test."
             )
+    state["start"] = files  # The diff only names a new file, so --resume compares these too.
     files = files or {WHOLE_CHANGE: diff}
     options.file = list(files)
     state.update({"change": diff, "name": ", ".join(files), "options": options.stored()})
