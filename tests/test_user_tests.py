@@ -88,7 +88,8 @@ def test_the_control_costs_two_runs_for_the_candidate_that_passes(server, cli):
     assert len(read("runs")) == 5  # the user's file, two candidates, the control, the last again
 
 
-def test_a_kill_during_the_control_run_loses_nothing(cli, spawn):
+def test_a_kill_during_the_control_run_loses_nothing(server, cli, spawn):
+    server.says(maker=[block("Mine, to add to, and more.\n", "md")])
     write("a.md", "Mine, to add to.\n")
     hang = (
         "while 'broken' in text and not os.path.exists('go'):\n    open('hanging', 'w').close()\n"
@@ -245,6 +246,14 @@ def test_a_program_that_only_a_run_finds_missing_costs_no_request_either(server,
     for options in (["--file", "mine.py"], []):
         run = cli("t", *options, "--test", command)
         assert (run.code, server.requests) == (2, []) and "was not found" in run.said
+
+
+@pytest.mark.skipif(os.name != "nt", reason="needs cmd")
+def test_cmds_own_words_are_not_taken_for_missing_programs(server, cli):
+    write("check.py", f"import os\nassert os.environ['X'] == '1'\n{CHECK}")
+    server.says(maker=[block(BAD), block(GOOD)])
+    run = cli("t", "--test", f"set X=1&& {TEST[1]} 2>&1")
+    assert run.status == "approved" and run.state["rounds"][1]["tested"]
 
 
 def test_a_program_found_missing_later_is_never_feedback(server, cli):
@@ -407,7 +416,7 @@ def test_nothing_is_loaded_into_node_so_its_permission_mode_works(server, cli):
 @pytest.mark.parametrize("other", ["extra.py", "notes.md"])
 def test_a_file_that_no_test_reaches_is_named(server, cli, other):
     project({"solution.py": BAD, other: "N = 1\n"})
-    extra = block("N = 2\n", "")
+    extra = block("N = 2\n", Path(other).suffix[1:])
     server.says(maker=[f"solution.py\n{block(GOOD)}\n\n{other}\n{extra}"])
     run = cli("t", "--file", "solution.py", "--file", other, *TEST)
     assert run.status == "approved" and f"No test of yours reaches {other}." in run.said
