@@ -360,7 +360,7 @@ def test_an_approval_is_never_reported_for_a_file_that_has_changed_since(server,
     run = cli("--resume")
     assert (run.code, read("a.py"), len(server.requests)) == (2, BAD, 2)
     assert "LOOP COMPLETE" not in run.said
-    subprocess.run(run.said.split("approved one back: ")[1], shell=True, check=True)
+    subprocess.run(run.said.split("approved one back: ")[1].strip(), shell=True, check=True)
     assert (cli("--resume").code, read("a.py")) == (0, GOOD)
 
 
