@@ -34,6 +34,8 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
             whole = take_candidate(state, this, ask, standing)
             if this["blocked"]:
                 return loop.Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
+            if not this["candidate"]:
+                raise NoFile("the file would be empty")
             files = files_of(state, this["candidate"])
             encoded = workspace.encode(files)
             refuse_loss(state, this, workspace, files, whole)
@@ -111,8 +113,6 @@ def refuse_loss(
     state: State, this: Round, workspace: Workspace, files: Files, whole: Files
 ) -> None:
     """Not every placeholder is noticed, so a whole file is compared with the original."""
-    if not any(files.values()):
-        raise NoFile("the file would be empty")
     lost = {}
     for name, text in files.items():
         if what := what_went(name, workspace.original(name).text, text):

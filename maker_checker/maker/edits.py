@@ -39,18 +39,17 @@ def edited(name: str, text: str, edit: Edit) -> str:
         if text.strip():
             raise Miss(f"an edit quotes no line of {name}. Quote a line beside its place")
         return edit.new
-    if not text.strip():
-        raise NoFile(f"there is no text in {name} to edit yet, so send the whole file")
     old, new, lines = edit.old.split("\n")[:-1], edit.new.split("\n")[:-1], text.split("\n")
-    if not places_of(old, text):  # models put blank lines around both halves
+    if not places_of(old, lines):  # models put blank lines around both halves
         old, new = edit.old.strip("\n").split("\n"), new and edit.new.strip("\n").split("\n")
-    places = places_of(old, text)
+    places = places_of(old, lines)
     if not places:
-        raise Miss(f"an edit does not match {name}. {nearest_to(old, lines)}")
-    start = places[0]
-    if len(places) > 1:
+        advice = nearest_to(old, lines) if text else "That file is still empty, so send it whole"
+        raise Miss(f"an edit does not match {name}. {advice}")
+    start, *others = places
+    if others:
         raise Miss(
-            f"an edit fits {name} in more than one place (at lines {start + 1}, {places[1] + 1})."
+            f"an edit fits {name} in more than one place (at lines {start + 1}, {others[0] + 1})."
             f" Quote more lines, so that only one fits. {excerpt(lines, start, len(old))}"
         )
     # A line that the edit only repeats keeps the blanks that it had at its end.
@@ -60,9 +59,9 @@ def edited(name: str, text: str, edit: Edit) -> str:
     return "\n".join(lines)
 
 
-def places_of(passage: list[str], text: str) -> list[int]:
+def places_of(passage: list[str], lines: list[str]) -> list[int]:
     """The lines on which a passage starts. Blanks at the ends of lines do not count."""
-    wanted, lines = list(map(str.rstrip, passage)), list(map(str.rstrip, text.split("\n")))
+    wanted, lines = [*map(str.rstrip, passage)], [*map(str.rstrip, lines)]
     starts = (n for n, line in enumerate(lines) if line == wanted[0])
     return [n for n in starts if lines[n : n + len(wanted)] == wanted]
 

@@ -11,13 +11,13 @@ from .edits import Edit, Miss
 from .labels import mentioned_in, path_on
 from .whole import is_bare_file
 
-SEARCH_MARK = re.compile(r"^([ \t]*)<{4,9} ?(?:SEARCH|ORIGINAL)\b(.*)\n", re.M | re.I)
+SEARCH_MARK = re.compile(r"^([ \t]*)<{4,9} ?(?:SEARCH|ORIGINAL)\b[ \t]*(.*)\n", re.M | re.I)
 REPLACE_MARK = re.compile(r"^[ \t]*>{4,9} ?(?:REPLACE|UPDATED|(?<=>{7}))[ \t]*$", re.M | re.I)
 DIVIDER = re.compile(r"^[ \t]*={5,9}(?: ?REPLACE)?[ \t]*\n", re.M)
 PLAIN_DIVIDER = re.compile(r"^={7}\n", re.M)
 # A file's header, a hunk's own mark, or the fence of a diff that has neither.
 HUNK_MARK = re.compile(
-    r"^(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) (?:b/)?([^\t\n]+).*|@@(?: .*)?)\n"
+    r"^()(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) (?:b/)?([^\t\n]+).*|@@(?: .*)?)\n"
     r"|(?<=^```diff)\n",
     re.M,
 )
@@ -47,17 +47,14 @@ def is_made_of_edits(block: Block, files: Files) -> bool:
 def edits_in(reply: str, files: Files) -> tuple[list[Edit], str]:
     """The edits in a reply, and what is left of the reply without them."""
     is_a_diff = not SEARCH_MARK.search(reply)
-    marks = list((HUNK_MARK if is_a_diff else SEARCH_MARK).finditer(reply))
-    ends = [mark.start() for mark in marks] + [len(reply)]
-    edits, talk, path = [], reply[: ends.pop(0)], ""
-    rest = talk
-    for mark, end in zip(marks, ends, strict=True):
+    rest, *pieces = (HUNK_MARK if is_a_diff else SEARCH_MARK).split(reply)
+    edits, talk, path = [], rest, ""
+    for at in range(0, len(pieces), 3):
+        indent, beside, body = pieces[at : at + 3]  # a mark's two groups, and what follows it
         # A path holds for all the edits below it.
         above = last_line(FENCE.sub("", talk))
-        beside = path_on(mark.groups("")[-1], files)
-        path = beside or path_on(above, files) or mentioned_in(above, files) or path
-        body = reply[mark.end() : end]
-        old, new, talk = hunk_in(body) if is_a_diff else replacement_in(body, mark[1], files)
+        path = path_on(beside or above, files) or mentioned_in(above, files) or path
+        old, new, talk = hunk_in(body) if is_a_diff else replacement_in(body, indent, files)
         if old or new:
             edits.append(Edit(path, old, new))
         rest += talk
@@ -89,10 +86,11 @@ def hunk_in(body: str) -> tuple[str, str, str]:
     inside, fence, talk = f"\n{body}".partition("\n```")
     old = new = unsigned = ""
     for line in inside.split("\n")[1:]:
-        if line.startswith((" ", "+", "-")):
+        sign, text = line[:1], f"{line[1:]}\n"
+        if sign in (" ", "+", "-"):
             # Lines with no sign were context that lost its space, since the hunk goes on.
-            old += unsigned + ("" if line[0] == "+" else f"{line[1:]}\n")
-            new += unsigned + ("" if line[0] == "-" else f"{line[1:]}\n")
+            old += unsigned + ("" if sign == "+" else text)
+            new += unsigned + ("" if sign == "-" else text)
             unsigned = ""
         elif not line.startswith("\\ "):  # No newline at end of file
             unsigned += f"{line}\n"
