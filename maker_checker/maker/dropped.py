@@ -28,7 +28,7 @@ DEFINITION = re.compile(
 HEADING = re.compile(r"(?:^#{1,6} +|<h[1-6][^<>]{0,200}>)([^<\n]{1,200})", re.M)
 # What opens an entry at the top level: `[section]`, `key:`, `selector {` or JSON's `"key":`.
 ENTRY = re.compile(
-    r'^(?:\[+|(?:  |    |\t)"|)([^\s{}\[#/"-][^{}"=\n]{0,200}?)(?:\]+$|"?:(?=\s|(?<=":))| ?\{)',
+    r'^(?:\[+|(?:  |    |\t)"|)(#?[^\s{}\[#/"-][^{}"=\n]{0,200}?)(?:\]+$|"?:(?=\s|(?<=":))| ?\{)',
     re.M,
 )
 TITLES_IN = {
