@@ -267,7 +267,7 @@ def test_a_block_with_no_path_is_the_file_just_mentioned_or_the_only_one_of_its_
 
 
 def test_blocks_under_their_paths_need_no_language():
-    files = {"a.js": "let a;\na = 1;\na++;\n", "b.js": "let b;\nb = 2;\nb++;\n"}
+    files = {"a.js": "let a;\n", "b.md": "Notes\n"}
     reply = "".join(f"{name}\n{block(text, '')}" for name, text in files.items())
     assert after(reply, dict.fromkeys(files, ""))[0] == files
 

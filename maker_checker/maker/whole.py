@@ -97,7 +97,8 @@ def the_file_among(blocks: list[Block], reply: str, name: str, files: Files) -> 
     may_go_on = any(
         not (b.language or path_on(b.above, files)) for b in blocks_in(reply[block.end :])[:1]
     )
-    may_be_inside = not block.language and len(filled_lines(without_blocks(reply))) > len(lines)
+    talk = filled_lines(without_blocks(reply))  # of which each path takes a line
+    may_be_inside = not block.language and len(talk) >= len(lines) + len(files)
     is_sure = reply.startswith("````", block.start) or (
         language == "python" and not python_fault(block.text)
     )
