@@ -95,6 +95,12 @@ def test_a_no_whose_checks_pass_is_told_so_once(server, cli, second, code, check
     assert ("even lengths" in run.state["rounds"][0]["checker_feedback"]) == bool(code)
 
 
+def test_a_checker_that_may_change_its_mind_is_asked_for_its_score_again(server, cli):
+    server.says(checker=[no("assert add(1, 1) == 2\n"), "APPROVED\nScore: 90/100"])
+    assert cli("t", "--min-score", 80).code == 0
+    assert server.to("checker")[1].endswith("Score: N/100.")
+
+
 @pytest.mark.parametrize(("review", "code"), [(yes, 0), (no, 1)])
 @pytest.mark.parametrize("checks", ["assert (((\n", "assert nothing([1]) == 2\nassert 1 == 1\n"])
 def test_a_review_whose_checks_are_of_no_use_stands_alone(server, cli, review, code, checks):

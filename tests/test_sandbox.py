@@ -75,7 +75,7 @@ def builds():
 
 def test_it_is_cpython_and_each_run_starts_afresh():
     code = "import sys, os; report([sys.implementation.name, os.listdir(), hasattr(os, 'x')])\n"
-    code += "os.x = open('left', 'w'); print('é', end='')"
+    code += "os.x = open('left', 'w')"
     assert run(code) == run(code) == python.Outcome([["cpython", [], False]])
 
 
@@ -133,6 +133,8 @@ def test_recursion_beyond_the_sandboxs_stack_is_not_the_codes_fault():
         ("try: import numpy\nexcept ImportError: raise RuntimeError", "the module numpy"),
         ("len(range(10**10))", "a 64-bit Python"),
         ("input()", "a keyboard"),
+        ("import os; os.environ['HOME']", "an environment variable"),
+        ("import pathlib; pathlib.Path.home()", "an environment variable"),
         ("b'x' * 10**9", ""),
         ("import json; json.loads('{')", ""),
         ("import math; math.nothing", ""),

@@ -297,6 +297,8 @@ def test_right_code_passes_in_silence(code, task, capfd):
         (body("yield 3"), "f(2) should return [3]", "generator"),
         (body("return '3'"), "f(2) should return 3", "gave '3'"),
         (body("return '3'"), ">>> f(2)\n3", "gave '3'"),
+        (body("return x.suffix"), "f(Path('a.txt')) == 'txt'", "gave '.txt'"),
+        ("import enum\nC = enum.Enum('C', 'A B')\n" + body("return C.B"), "f(2) == C.A", "C.B"),
         (body("pass"), ">>> f(2)\n3", "gave None"),
         (body("pass"), "f(2) should raise ValueError", "gave None"),
         (body("print('Bye')"), ">>> f(2)\nHi there", "printed 'Bye'"),

@@ -5,6 +5,8 @@ A check is stored as source code: its last statement is the check, and the rest 
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from itertools import filterfalse
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -22,6 +24,14 @@ PASSED = True, "passed"
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 Statements = list[Any]
+
+
+class Check(NamedTuple):
+    """`assert stack.pop() == 1` may depend on the assert before it, and only running can tell."""
+
+    title: str
+    in_order: str  # its source, with the checks that came before it
+    alone: str  # and without them
 
 
 class Tried(NamedTuple):
@@ -106,7 +116,8 @@ def steps_in(body: Statements, files: Files) -> Iterator[Any]:
             case ast.ClassDef(body=parts) if is_test(node):
                 shared = [part for part in parts if not is_test(part)]
                 for test in filter(is_test, parts):
-                    yield ast.ClassDef(**vars(node) | {"body": [*shared, test]})
+                    node.body = [*shared, test]
+                    yield copy(node)
             case ast.ImportFrom(module, [ast.alias("*" | "annotations")]):
                 pass  # it cannot stand inside a function, and the files' names are there anyway
             case ast.ImportFrom(module, names) if str(module).split(".")[-1] not in stems:
@@ -141,59 +152,62 @@ def header(names: Iterable[str]) -> tuple[str, str]:
     return source_of(f"{__package__}.prelude"), f"_load({files})\n"
 
 
-def try_claims(
-    source: str, files: Files, context: Files, seconds: float, tick: Callable[[], None]
-) -> Tried:
-    """Run checks on a candidate's files. `context` holds the files that lie beside them.
-
-    `assert stack.pop() == 1` may depend on the assert before it, and only running can tell.
-    So each check is tried in order, after those before it, and then alone.
-    """
-    tested = {python.inside(name): text for name, text in files.items() if name.endswith(".py")}
+def split(steps: Iterable[Any]) -> tuple[list[Check], dict[str, str]]:
+    """The checks, and each call that stands alone under the source that ends with it."""
     checks, calls = [], {}
     history: Statements = []
-    for node in steps_in(statements_in(source)[:MAX_STATEMENTS], tested):
-        alone = text_of([*(step for step in history if not is_check(step)), node])
+    for node in steps:
+        alone = text_of([*filterfalse(is_check, history), node])
         in_order = alone if is_test(node) else text_of([*history, node])
         if is_check(node):
-            checks.append((one_line(ast.unparse(node), 200), in_order, alone))
+            checks.append(Check(one_line(ast.unparse(node), 200), in_order, alone))
         elif called(node) not in ("", "print"):
             calls[in_order] = ast.unparse(node)
         if not is_test(node):
             history.append(node)
-    # What may never return comes late, so that it costs few of the others their turn.
-    jobs = dict.fromkeys([x[1] for x in checks] + [x[2] for x in checks], "") | calls
+    return checks, calls
+
+
+def try_claims(
+    source: str, files: Files, context: Files, seconds: float, tick: Callable[[], None]
+) -> Tried:
+    """Run checks on a candidate's files. `context` holds the files that lie beside them."""
+    tested = {python.inside(name): text for name, text in files.items() if name.endswith(".py")}
+    checks, calls = split(steps_in(statements_in(source)[:MAX_STATEMENTS], tested))
+    # A question is the likeliest to hang, so it comes last, where it costs no check its turn.
+    jobs = {x.in_order: "" for x in checks} | {x.alone: "" for x in checks} | calls
+    tried = Tried([], [])
     if not (tested and jobs):
-        return Tried([], [])
+        return tried
     top = "".join(header(tested))
     modules = [(f"{top}WATCH()\n{text_of(as_module(job))}", jobs[job]) for job in jobs]
     given = {"files": list(tested), "seconds": seconds, "modules": modules}
-    outcome = python.run(
-        source_of(f"{__package__}.claims_guest"), context | files, given, seconds, tick
-    )
-    reports = dict(outcome.reports)
+    program = source_of(f"{__package__}.claims_guest")
+    outcome = python.run(program, context | files, given, seconds, tick)
+    results = {job: result_in(outcome, number) for number, job in enumerate(jobs)}
 
-    def result_of(job: str) -> tuple[bool | None, str]:
-        passed, said = reports.get(list(jobs).index(job), (None, ""))
-        if outcome.lacking and not said:
-            return None, NOT_RUN + outcome.problem
-        ended = "was cut short" if passed is None else f"failed, as the file {outcome.problem}"
-        return passed, said or ended
-
-    tried = Tried([], [])
     for title, in_order, alone in checks:
         # A check that fails alone may do so for want of the others, and would stop a right file.
-        needs_no_others = result_of(alone) == result_of(in_order) == PASSED
-        job = alone if needs_no_others or "not counted" in result_of(alone)[1] else in_order
-        passed, said = result_of(job)
+        needs_no_others = results[alone] == results[in_order] == PASSED
+        job = alone if needs_no_others or "not counted" in results[alone][1] else in_order
+        passed, said = results[job]
         said = one_line(said.replace(f" at `{title}`", ""), 400)
         tried.checks.append({"source": job, "passed": passed, "said": f"`{title}` {said}"})
     for job, call in calls.items():
-        passed, said = result_of(job)
-        is_set_up = said == "returns None" and any(call in x[1] for x in checks)
+        passed, said = results[job]
+        is_set_up = said == "returns None" and any(call in x.in_order for x in checks)
         if passed is not None and not is_set_up:
             tried.questions.append({"call": clipped(call), "result": one_line(said, 120)})
     return tried
+
+
+def result_in(outcome: python.Outcome, number: int) -> tuple[bool | None, str]:
+    """The guest's last word on a module. It has none if the run ended before the module did."""
+    passed, said = dict(outcome.reports).get(number, (None, ""))
+    if outcome.lacking and not said:
+        return None, NOT_RUN + outcome.problem
+    ended = "was cut short" if passed is None else f"failed, as the file {outcome.problem}"
+    return passed, said or ended
 
 
 def one_line(text: str, limit: int) -> str:

@@ -21,8 +21,6 @@ OPTIONS = "-c /checks/pytest.ini --noconftest --basetemp=/tmp/pytest -s -q --tb=
 MISTYPED = (NameError, ImportError, AttributeError, pytest.skip.Exception)
 monitoring: Any = getattr(sys, "monitoring", None)  # new in Python 3.12
 
-Result = tuple[bool | None, str]
-
 
 class Driver:
     """A pytest plugin that takes over the loop, so that no check is read before its turn."""
@@ -30,6 +28,7 @@ class Driver:
     def __init__(self, given: dict[str, Any], report: Any) -> None:
         self.modules, self.report = given["modules"], report
         self.files = [f"/work/{name}" for name in given["files"]]
+        self.failure: Any = None  # the first exception in the test under way
         self.half_time = time.monotonic() + given["seconds"] / 2
 
     def pytest_collection(self) -> bool:
@@ -45,7 +44,7 @@ class Driver:
             try:
                 module = importlib.import_module(f"test_{self.number}")
                 said = self.answer(call, module) if call else self.test(session, module)
-                passed = self.reached or None
+                passed: bool | None = self.reached or None
             except BaseException as error:
                 passed, said = self.judge(error)
             if said == "passed" and not passed:
@@ -54,7 +53,7 @@ class Driver:
         return True
 
     def test(self, session: Any, module: Any) -> str:
-        self.failure: Any = None
+        self.failure = None
         for item in session.perform_collect([module.__file__]) or pytest.skip("it is no test"):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         if self.failure:
@@ -84,7 +83,7 @@ class Driver:
             self.report([self.number, [False if time.monotonic() < self.half_time else None, ""]])
         return monitoring.DISABLE
 
-    def judge(self, error: BaseException) -> Result:
+    def judge(self, error: BaseException) -> tuple[bool | None, str]:
         """Whose fault an exception is: the file's (False), or the check's or sandbox's (None)."""
         if reason := lacks(error):
             return None, f"was not run: {reason}"

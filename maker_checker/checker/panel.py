@@ -39,9 +39,9 @@ class Panel:
         jobs = [partial(each.review, state, this, ask, changes, len(due) > 1) for each in due]
         questions: dict[str, Question] = {}
         for reviewer, review in zip(due, due[0].meter.side_by_side(jobs), strict=True):
-            findings[reviewer.name] = review.finding
-            this["checks"] += review.checks
-            questions |= {question["call"]: question for question in review.questions}
+            findings[reviewer.name], tried = review
+            this["checks"] += tried.checks
+            questions |= {question["call"]: question for question in tried.questions}
         this["questions"] = list(questions.values())[:MAX_QUESTIONS]
         this["verdicts"] = {each.name: findings[each.name] for each in self.reviewers}
         return decided(this, this["verdicts"])

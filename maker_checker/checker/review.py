@@ -6,7 +6,7 @@ with it, the Checker is shown what happened, and is asked once more.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import loop
 
@@ -15,7 +15,7 @@ from ..checks.tally import counted, listed
 from ..checks.tests import Picture
 from ..console import say
 from ..model.budget import Meter
-from ..state import Ask, Finding, Question, Round, State, Trial, files_of, role_of
+from ..state import Ask, Finding, Round, State, Trial, files_of, role_of
 from ..text import Files, paragraphs, two_ends
 from .claims import Tried, claims_in
 from .objections import TryClaims
@@ -23,6 +23,7 @@ from .scores import score_in
 from .verdicts import as_feedback, gives_no_reason
 
 Talk = list[dict[str, Any]]
+Review = tuple[Finding, Tried]
 ASK_FOR_CHECKS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
 Each is a line `assert name(input) == result`, with the result that the task requires.
@@ -40,12 +41,6 @@ The Checker gave no reason. Compare the file with each requirement of the task, 
 it on ordinary, empty and extreme input, and fix what you find."""
 
 
-class Review(NamedTuple):
-    finding: Finding
-    checks: list[Trial]
-    questions: list[Question]
-
-
 @dataclass(frozen=True)
 class Reviewer:
     name: str
@@ -61,10 +56,8 @@ class Reviewer:
         files, options = files_of(state, this["candidate"]), state["options"]
         can_run = self.try_claims and any(name.endswith(".py") for name in files)
         evidence = paragraphs(this["evidence"], dispute_for(state, this, self.name))
-        wanted = paragraphs(
-            ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else "",
-            ASK_FOR_CHECKS if can_run else "",
-        )
+        score = ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else ""
+        wanted = paragraphs(score, ASK_FOR_CHECKS if can_run else "")
         since: Talk = []  # when it is asked once more: its review, and what came of its checks
         replies: list[str] = []
 
@@ -94,7 +87,8 @@ class Reviewer:
             checks, questions = self.tried(verdict.feedback, files)
             if news := disagreement(verdict.passed, checks):
                 say(news.partition("\n\n")[0], "dim")
-                since += [{"role": "assistant", "content": verdict.feedback}, loop.user(news)]
+                since.append({"role": "assistant", "content": verdict.feedback})
+                since.append(loop.user(news, score))
                 earlier, verdict = verdict, loop.checker_approves(state, view, as_this_one)
                 checks += [x for x in self.tried(verdict.feedback, files).checks if x not in checks]
                 if earlier.passed == verdict.passed:  # its reasons are in the first review
@@ -103,12 +97,12 @@ class Reviewer:
         except loop.Stop as stop:
             if type(stop) is not loop.Stop or not replies or self.meter.closed:
                 raise
-            return Review({"passed": None, "feedback": str(stop), "score": None}, [], [])
+            return {"passed": None, "feedback": str(stop), "score": None}, Tried([], [])
 
         for check in checks:
             check["by"], check["proof"] = self.name, not verdict.passed and check["passed"] is False
         finding = finding_of(verdict, checks, options["min_score"], self.name)
-        return Review(finding, checks, questions)
+        return finding, Tried(checks, questions)
 
     def tried(self, review: str, files: Files) -> Tried:
         """Run a review's checks, and put its open questions to the user's own files too."""

@@ -73,7 +73,9 @@ def written_tests(
         title = "Tests that a model wrote from the task alone. They may be wrong"
         return paragraphs(
             loop.show(title, two_ends(source, MAX_SHOWN)),
-            loop.show(f"Those tests {result}", two_ends(output, MAX_SHOWN) or "(silence)"),
+            loop.show(
+                f"Those tests {result}", two_ends(output, MAX_SHOWN) or "Nothing more to tell."
+            ),
         )
 
     return evidence

@@ -33,15 +33,18 @@ def lacks(error: BaseException | None) -> str:
 
 def needed_by(error: BaseException) -> str | None:
     # An exception is the library's only if none of the user's code ran after the library's.
-    need = None
+    need = module = ""
     for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = frame.f_globals.get("__name__", "").partition(".")[0]
         if not frame.f_code.co_filename.startswith(("/python/", "<frozen")):
-            need = None
-        elif (module := frame.f_globals["__name__"].partition(".")[0]) in ABSENT:
+            need = ""
+        elif module in ABSENT:
             need = need or module
     match error:
         case _ if need:
             return need
+        case KeyError() | RuntimeError() if module in ("os", "pathlib"):  # as in Path.home()
+            return "an environment variable"
         case ModuleNotFoundError(name=name):
             return f"the module {name}"
         case ImportError(name=name) | AttributeError(obj=object(__name__=name)):
@@ -75,7 +78,6 @@ class WitWorld:
                 if name.endswith(".py"):
                     sys.modules.pop(name[:-3], None)
             names["main"](given, report)
-            print(end="", flush=True)
         except BaseException as error:
             return f"raised {error!a:.300}"
         return ""

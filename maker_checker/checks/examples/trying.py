@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import redirect_stdout, suppress
 from decimal import Decimal
 from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
+from enum import Enum
 from importlib import import_module
 from io import StringIO
 from math import isclose, isinf
@@ -27,9 +28,8 @@ ZERO = 1e-12  # what arithmetic on floats may add around zero, where nothing is 
 LOOSELY = ELLIPSIS | NORMALIZE_WHITESPACE
 # What people write in an example without importing it. `math` comes with `fractions`.
 UNDERSTOOD = vars(collections) | vars(datetime) | vars(decimal) | vars(fractions) | vars(builtins)
-UNDERSTOOD.update(
-    true=True, false=False, null=None, none=None, pytest=pytest, may_fail=suppress(Exception)
-)
+UNDERSTOOD.update(true=True, false=False, null=None, none=None)
+UNDERSTOOD.update(Path=Path, pytest=pytest, may_fail=suppress(Exception))
 
 
 def main(given: Names, report: Any) -> None:
@@ -142,7 +142,7 @@ def same(got: Any, want: Any, *how: bool) -> Verdict:
         got, want = (sorted(x.items() if isinstance(x, dict) else x, key=repr) for x in (got, want))
     if not isinstance(got, (list, tuple)):
         # Two objects of a class with no __eq__ are never equal, whatever they hold.
-        return None if got.__eq__(want) is NotImplemented else False
+        return None if got.__eq__(want) is NotImplemented and not isinstance(got, Enum) else False
     verdicts = {same(a, b, *how) for a, b in zip(got, want, strict=False)}
     return len(got) == len(want) and False not in verdicts and (None not in verdicts or None)
 
