@@ -216,3 +216,14 @@ def test_text_in_a_legacy_encoding_is_not_passed_over_as_binary():
     make("notes/a.txt", data="计算总和\n".encode("gbk"))
     make("notes/b.pdf", data=b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
     assert gather(["notes"], []).files == {"notes/a.txt": "计算总和\n"}
+
+
+def test_a_run_sends_no_ignored_file_and_refuses_thirty_large_ones(server, cli):
+    make("notes.txt", data=b"PUBLIC\n")
+    make("key1.txt", data=b"PRIVATE\n")
+    make(".gitignore", data=b"key[[:digit:]].txt\n")
+    assert cli("t", "--context", ".", "--no-run").code == 0
+    assert all("PUBLIC" in str(each) and "PRIVATE" not in str(each) for each in server.requests)
+    make(*(f"data/{number}.txt" for number in range(30)), data=b"a line of words\n" * 62_500)
+    run = cli("t", "--context", "data")
+    assert (run.code, len(server.requests)) == (2, 2) and "largest: data/0.txt" in run.said

@@ -62,7 +62,7 @@ def test_swapped_halves_keep_the_larger_one():
 def test_the_diff_has_the_usual_form():
     dice = random.Random(4)
     for _ in range(200):
-        old = [f"line {n}" for n in range(dice.randrange(1, 40))]
+        old = [f"line {n}" for n in range(dice.randrange(1, 200))]
         new = old.copy()
         for n in range(dice.randrange(4)):
             at = dice.randrange(len(new) + 1)

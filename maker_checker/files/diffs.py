@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 from typing import Any
 
+SHORT = 200  # lines in two texts, which difflib compares in less time than rapidfuzz takes to load
 EXACT_UP_TO = 10**9  # pairs of lines; the exact search needs a bit of memory for each
 
 
@@ -23,14 +24,19 @@ class Matcher(SequenceMatcher[str]):
         return self.runs
 
 
+def compared(old: list[str], new: list[str]) -> SequenceMatcher[str]:
+    return SequenceMatcher(None, old, new) if len(old + new) < SHORT else Matcher(old, new)
+
+
 def matching_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
     """Rising index pairs of equal lines: the most there can be, unless the texts are huge."""
-    return [(i + n, j + n) for i, j, size in Matcher(old, new).runs for n in range(size)]
+    runs = Matcher(old, new).runs if old else []
+    return [(i + n, j + n) for i, j, size in runs for n in range(size)]
 
 
 def changes_in(old: list[str], new: list[str]) -> list[tuple[list[str], list[str]]]:
     """Each passage that changed, as it was and as it is."""
-    steps = Matcher(old, new).get_opcodes()
+    steps = compared(old, new).get_opcodes()
     return [(old[a:b], new[c:d]) for kind, a, b, c, d in steps if kind != "equal"]
 
 
@@ -40,7 +46,7 @@ def unified(name: str, before: str, after: str) -> str:
         return ""
     old, new = (text.removesuffix("\n").split("\n") if text else [] for text in (before, after))
     lines = []
-    for hunk in Matcher(old, new).get_grouped_opcodes():
+    for hunk in compared(old, new).get_grouped_opcodes():
         (_, a, _, c, _), (_, _, b, _, d) = hunk[0], hunk[-1]
         lines.append(f"@@ -{line_range(a, b)} +{line_range(c, d)} @@")
         for kind, a, b, c, d in hunk:

@@ -69,10 +69,9 @@ def remembering(
 
     def ask(role: str, system_prompt: str, messages: Messages, **settings: Any) -> str:
         here = record()
-        with meter.lock:  # one role may be asked several things in a round
-            turn = here.get("number"), role
-            times[turn] += 1
-            key = role if times[turn] == 1 else f"{role} {times[turn]}"
+        turn = here.get("number"), role
+        times[turn] += 1  # one role may be asked several things in a round
+        key = role if times[turn] == 1 else f"{role} {times[turn]}"
         if key not in here["replies"]:
             how = settings.get("model"), settings.get("temperature"), here.get("candidate")
             text = "\n".join(str(message["content"]) for message in messages)
@@ -80,21 +79,20 @@ def remembering(
             with meter.lock:
                 # A fresh start may repeat the first request. It must not get the first reply.
                 asked = [each for r in records_in(state) for each in r["asked"].values()]
-                stored = shelf.get(request, [])[asked.count(request) :]
-                if stored:
-                    say(f"\n[{role.upper()}, AS LAST TIME]:")
-                    say(f"{stored[0][0]}\n", end="")
+            stored = shelf.get(request, [])[asked.count(request) :]
             reply, model = (
                 stored[0] if stored else answer(role, system_prompt, messages, **settings)
             )
             with meter.lock:
                 meter.check_open()
-                here["replies"][key], here["models"][key], here["asked"][key] = (
-                    reply,
-                    model,
-                    request,
-                )
-                here["reused"] += [key] if stored else []
+                if stored:
+                    here["reused"].append(key)
+                    say(f"\n[{role.upper()}, AS LAST TIME]:")
+                    if not settings.get("quiet"):  # or whoever asked shows it
+                        say(f"{reply}\n", end="")
+                here["replies"][key] = reply
+                here["models"][key] = model
+                here["asked"][key] = request
                 meter.save()
         return answer_in(here["replies"][key])
 

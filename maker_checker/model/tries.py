@@ -8,7 +8,7 @@ import loop
 
 from ..console import say
 from . import ollama
-from .budget import BLANK_USAGE, Meter, amounts
+from .budget import BLANK_USAGE, Meter, OutOfBudget, amounts
 from .dialects import Request, cure_for, cured
 from .failures import FILTERED, REFUSED, Failure, explain, part_of, passing
 from .thinking import without_reasoning
@@ -56,10 +56,9 @@ def explained(ask_once: AskOnce) -> AskOnce:
 
 def refuse_unpaid_retry(meter: Meter, words: str) -> None:
     """Do not wait for a retry that the budget cannot pay for."""
-    meter.check_open()
     try:
         meter.check_budgets()
-    except loop.Stop:
+    except OutOfBudget:
         say(words, "yellow")
         raise
 
