@@ -88,7 +88,8 @@ def test_the_control_costs_two_runs_for_the_candidate_that_passes(server, cli):
     assert len(read("runs")) == 5  # the user's file, two candidates, the control, the last again
 
 
-def test_a_kill_during_the_control_run_loses_nothing(server, cli, spawn):
+@pytest.mark.parametrize("copies_gone", [False, True])
+def test_a_kill_during_the_control_run_loses_nothing(server, cli, spawn, copies_gone):
     server.says(maker=[block("Mine, to add to, and more.\n", "md")])
     write("a.md", "Mine, to add to.\n")
     hang = (
@@ -101,8 +102,13 @@ def test_a_kill_during_the_control_run_loses_nothing(server, cli, spawn):
     process.wait()
     write("go", "")
     assert "broken" in read("a.md")
-    cli("another task")
-    assert read("a.md") == "Mine, to add to.\n"
+    if copies_gone:
+        shutil.rmtree(".loop/run-001/guarded")
+    said = cli("another task", "--max-rounds", 1).said
+    if copies_gone:
+        assert "its copy is gone" in said and b"Mine, to add to.\n" in kept()
+    else:
+        assert read("a.md") == "Mine, to add to.\n"
 
 
 def test_a_command_that_cannot_fail_leaves_the_approval_to_review_alone(server, cli):
@@ -362,6 +368,13 @@ def test_what_a_command_writes_is_left_as_the_approved_file_made_it(server, cli,
     project({**GENERATOR, "solution.py": GOOD if name == "gen.py" else BAD})
     passes_on_tests_alone(server, cli, name, text + "# new\n", GENERATE)
     assert read("schema.json").strip() == "3"
+
+
+def test_with_no_approval_it_is_left_as_the_users_own_file_makes_it(server, cli):
+    project(GENERATOR)
+    server.says(maker=[block("add = None\n")])
+    run = cli("t", "--file", "solution.py", "--test", GENERATE, "--max-rounds", 1)
+    assert (run.code, read("schema.json").strip()) == (1, "-1")
 
 
 @pytest.mark.parametrize("test", ["node check.js", "node --test"])

@@ -1,7 +1,6 @@
 """The rung of the user's tests, and the picture that they may write."""
 
 import base64
-from typing import Any
 
 import loop
 
@@ -10,7 +9,7 @@ from ..errors import InputError
 from ..files.encoding import MAX_INPUT
 from ..files.workspace import changed_at
 from ..place import at
-from ..state import Ask, Check, Round, State, files_of, note
+from ..state import Ask, Check, Round, State, Turn, files_of, note
 from ..text import paragraphs
 from .testing.suite import Suite
 
@@ -34,7 +33,7 @@ class Picture:
                     self.url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
 
 
-def first_run(suite: Suite, record: dict[str, Any], reviewed: bool) -> None:
+def first_run(suite: Suite, record: Turn | State, reviewed: bool) -> None:
     """Before any request: how do the user's own files do, and can these tests fail at all?"""
     baseline = suite.before()
     report, hollow = baseline.feedback, baseline.hollow
@@ -68,7 +67,7 @@ def tests_pass(suite: Suite, picture: Picture, reviewed: bool) -> Check:
         untested = result.untested and f"{UNTESTED} {result.untested}."
         if untested:
             note(state, untested)
-        this.update(tested=not result.hollow, hollow=result.hollow)
+        this["tested"], this["hollow"] = not result.hollow, result.hollow
         if result.hollow and not reviewed:
             raise loop.Stop(f"{result.hollow}\n{NOTHING_ELSE}")
         if result.hollow:

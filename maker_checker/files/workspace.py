@@ -58,7 +58,7 @@ class Workspace:
                 note(self.state, f"Your edit to {name} is kept as {copy}")
 
     def keep_copy(self, name: str) -> str:
-        return as_named(keep(at(name), self.folder))
+        return keep(at(name), self.folder).as_posix()
 
     def deliver(self, files: Files) -> None:
         """Write the approved files and store the run as approved: all of that, or none."""
@@ -103,7 +103,7 @@ class Workspace:
                 elif copy:
                     if at(name).is_file():
                         self.keep_copy(name)
-                    replace(at(name), at(copy).read_bytes(), mode_of(at(copy)))
+                    replace(at(name), Path(copy).read_bytes(), mode_of(Path(copy)))
         return result, sorted(second)
 
     def lend_once(

@@ -29,7 +29,7 @@ def recover() -> State | None:
         for name in list(undo["lent"]):
             with contextlib.suppress(InputError), file_lock(name):  # unless another run has it
                 take_back(state, name, at(name))
-    state.update(undo={}, status="interrupted", reason="The process was killed.")
+    state.update({"undo": {}, "status": "interrupted", "reason": "The process was killed."})
     store(state)
     return state
 
@@ -44,14 +44,16 @@ def put_right(path: Path, was: Backup, folder: Path, by_the_run: bool) -> None:
     """Whichever text does not stay in place is kept."""
     if fingerprint_of(path) == was["was"]:
         return
-    killed = f"The last run was killed. {as_named(path)}"
-    if by_the_run:
-        other = f" The changed one is {as_named(keep(path, folder))}" if path.is_file() else ""
+    killed = f"The last run was killed. {path}"
+    if not (folder / was["copy"]).exists():
+        say(f"{killed} has changed, and its copy is gone. Look in {folder / 'kept'}", "yellow")
+    elif by_the_run:
+        other = f" The changed one is {keep(path, folder)}" if path.is_file() else ""
         restore(path, was, folder)
         say(f"{killed} is now as it was before that run.{other}", "yellow")
     elif was["copy"]:
         copy = keep(folder / was["copy"], folder, path.name)
-        say(f"{killed} has changed since. It was {as_named(copy)}", "yellow")
+        say(f"{killed} has changed since. It was {copy}", "yellow")
 
 
 def undo_tampering(state: State) -> None:
@@ -76,9 +78,10 @@ def only_run_on(name: str) -> Iterator[None]:
     """Lock a file. If a run from another folder was killed while testing it, put it right."""
     with file_lock(name) as elsewhere:
         with contextlib.suppress(InputError, ValueError):
-            state = last_state(Path(elsewhere) / HOME) if elsewhere else {}
-            for theirs in list(state.get("undo", {}).get("lent", ())):
-                if Path(elsewhere, theirs).resolve() == at(name).resolve():
-                    take_back(state, theirs, at(name))
-                    store(state)
+            if elsewhere:
+                state = last_state(Path(elsewhere) / HOME)
+                for theirs in list(state["undo"].get("lent", ())):
+                    if Path(elsewhere, theirs).resolve() == at(name).resolve():
+                        take_back(state, theirs, at(name))
+                        store(state)
         yield

@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+import loop
+
 from ...keys import hide_keys
 from ...place import at
 from ...text import source_of, two_ends
@@ -29,10 +31,8 @@ class Trial(NamedTuple):
 
     def report(self) -> str:
         heading = f"The test command `{self.command}` {self.problem or 'passed'}"
-        output, fence = two_ends(self.output, MAX_OUTPUT), "```"
-        while fence in output:
-            fence += "`"
-        return hide_keys(f"{heading}:\n{fence}\n{output}\n{fence}" if output else f"{heading}.")
+        output = two_ends(self.output, MAX_OUTPUT)
+        return hide_keys(f"{heading}:\n{loop.fenced(output)}" if output else f"{heading}.")
 
 
 def watching(

@@ -29,7 +29,7 @@ def note(kind: str, path: str) -> None:
         MKDIR(f"{HERE}/{kind}-{PLAN['files'].index(path)}")
 
 
-def real(path: Any) -> str:
+def real(path: str | os.PathLike[str]) -> str:
     """Code that is given with `python -c` counts as a file named <string> in the folder."""
     return os.path.normcase(os.path.realpath(path))
 
