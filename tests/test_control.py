@@ -55,7 +55,7 @@ class Project:
     def __init__(self, commands, files, read_only=False):
         self.commands = [commands] if isinstance(commands, str) else commands
         for command in self.commands:
-            needs_sh = any(word in command for word in ("sh ", "|", ";", "./", "grep", "test -"))
+            needs_sh = any(word in command for word in ("sh ", "|", ";", "./", "grep"))
             program = command.removeprefix("! ").split()[0]
             found = command.startswith((PY, "echo")) or shutil.which(program)
             if (os.name == "nt" and needs_sh) or not found:
