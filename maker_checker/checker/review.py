@@ -24,11 +24,15 @@ from .verdicts import as_feedback, gives_no_reason
 
 Talk = list[dict[str, Any]]
 Review = tuple[Finding, Tried]
+# Without the last line, a small model forgets to open with its verdict, and is asked again.
 ASK_FOR_CHECKS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
 Each is a line `assert name(input) == result`, with the result that the task requires.
-If you reject, one of them must show the defect.
-If the task does not say what some likely input should give, add that call alone, with no assert."""
+Add no comments. If you reject, one of them must show the defect.
+If the task does not say what some likely input should give, add that call alone, with no assert.
+
+So the first line of your reply is one word, APPROVED or REJECTED. Brief reasons follow it, and \
+the checks come last."""
 ASK_FOR_A_SCORE = "Under the verdict, give a line that reads Score: N/100."
 A_CHECK_FAILED = """\
 Either the file is wrong, or that check expects something that the task does not ask for.
