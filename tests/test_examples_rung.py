@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 from harness import BAD, GOOD, ROOT, TEST, block, read, write
 
-from maker_checker.checks.names import undefined_names
 from maker_checker.parsing import parse_python
 from maker_checker.sandbox import python
 
@@ -36,8 +35,6 @@ def test_the_wrong_draft_costs_no_checker_and_the_right_one_reaches_it(server, c
         write("check.py", case["test"])
         flags += TEST
     drafts = [draft for draft in (case["wrong"], case["right"]) if draft]
-    if undefined_names("solution.py", drafts[0], ""):
-        drafts.pop(0)
     server.says(maker=list(map(block, drafts)))
     assert cli(case["task"], *flags).status == "approved"
     assert server.roles == ["maker"] * len(drafts) + ["checker"]
