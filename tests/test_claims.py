@@ -170,7 +170,7 @@ def test_quoted_code_and_other_languages_are_not_checks():
 def test_the_kept_file_runs_under_pytest_from_the_users_folder(name, tmp_path):
     beside = {str(Path(name).with_name("two.py")): "TWO = 2\n"}
     code = f"from {'.' * name.startswith('src')}two import TWO\nimport datetime\n{RIGHT}{TODO}"
-    code += "class Path: pass\n"
+    code += "class Path: pass\ndef _load(): pass\n"
     if name == "solution.py":
         reviews = ["add(1)\nassert count() == 1\nadd(2)\nassert count() == 2"]
         reviews += ["from datetime import datetime\nassert median([datetime.min.day, 3]) == 2"]

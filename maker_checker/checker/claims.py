@@ -149,7 +149,7 @@ def as_module(source: str) -> Statements:
 def header(names: Iterable[str]) -> tuple[str, str]:
     """The top of a test file, and the line under it that loads these files."""
     files = ", ".join(repr(name) for name in names if name.endswith(".py"))
-    return source_of(f"{__package__}.prelude"), f"_load({files})\n"
+    return source_of(f"{__package__}.prelude"), f"_import_files_under_test({files})\n"
 
 
 def split(steps: Iterable[Any]) -> tuple[list[Check], dict[str, str]]:

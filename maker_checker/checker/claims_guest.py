@@ -92,7 +92,7 @@ class Driver:
         in_the_file = any(frame.filename in self.files for frame in frames)
         if not in_the_file and (isinstance(error, MISTYPED) or not self.reached):
             return None, f"was not counted, as it is broken or does not test the file: {what}"
-        if any(frame.name == "_load" for frame in frames):
+        if any(frame.name == "_import_files_under_test" for frame in frames):
             return False, f"failed, as importing the file raises {what}"
         lines = [f" at `{frame.line}`" for frame in frames if frame.filename.startswith("/checks/")]
         return False, f"failed{''.join(lines[-1:])} with {what}"

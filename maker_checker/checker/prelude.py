@@ -8,7 +8,7 @@ import sys
 import pytest  # noqa: F401
 
 
-def _load(*files: str) -> None:
+def _import_files_under_test(*files: str) -> None:
     """Import the files under test afresh, and let the checks use their names directly."""
     modules = {}
     for file in files:
