@@ -627,8 +627,8 @@ def test_tests_and_runners_are_guarded_and_what_they_write_is_not():
 @pytest.mark.parametrize(
     ("command", "output", "missing"),
     [
-        ("sort check.py 2>&1", "AssertionError: '1' != '2'", ""),
-        ("set X=1&& sort check.py", "TypeError: 'set' object is not callable", ""),
+        ("python check.py 2>&1", "AssertionError: '1' != '2'", ""),
+        ("set X=1&& python check.py", "TypeError: 'set' object is not callable", ""),
         ("set X=1&& pytset 2>&1", "'pytset' is not recognized as an internal command", "pytset"),
         ("cd a && pytset", 'Der Befehl "pytset" ist entweder falsch geschrieben', "pytset"),
     ],

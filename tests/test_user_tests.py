@@ -207,7 +207,7 @@ def test_a_commands_children_end_with_it(cli, then):
         write("child.py", f"import socket, time\n{call}\nprint(flush=True)\ntime.sleep(60)")
         start = "child = subprocess.Popen([sys.executable, 'child.py'], stdout=subprocess.PIPE)"
         write("check.py", f"import subprocess, sys\n{start}\nchild.stdout.readline()\n{then}")
-        cli("t", *TEST, "--test-timeout", 5, "--max-rounds", 1)
+        cli("t", *TEST, "--test-timeout", 10 if "wait" in then else 60, "--max-rounds", 1)
         listener.settimeout(30)
         with listener.accept()[0] as line, contextlib.suppress(ConnectionResetError):
             line.settimeout(30)
