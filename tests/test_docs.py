@@ -98,6 +98,13 @@ def test_the_reference_lists_every_option_and_public_name(script):
     assert all(f"`{name}" in first_cells for name in loop.__all__)
 
 
+def test_the_references_batch_runs(capsys):
+    batch = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/reference.md"), re.S)[1]
+    exec(batch.replace("is_prime(9) == False", "add(1, 2) == 3"), {})
+    said = capsys.readouterr().out
+    assert said == "prime approved ['review', 'examples']\nmean approved ['review']\n"
+
+
 def test_the_reference_gives_the_true_defaults():
     rows = re.findall(r"`--([\w-]+) .*Default (\d+)", read(ROOT / "docs/reference.md"))
     assert len(rows) == 3
