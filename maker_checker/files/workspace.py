@@ -152,13 +152,15 @@ class Workspace:
             write_file(self.folder / copy, data, 0o600)
         return {"was": digest(data), "copy": copy, "mode": mode}
 
-    def tidy_up(self) -> None:
-        """Finish taking back what a signal or a full disk left lent, and clear the copies away."""
+    def finish_taking_back(self) -> None:
+        """A signal or a full disk may have left a draft in the place of the user's file."""
         undo = self.state["undo"]
         for name, lent in undo.get("lent", {}).items():
             if fingerprint_of(at(name)) == lent:
                 restore(at(name), undo["files"][name], self.folder)
-        if not undo:
+
+    def clear_copies(self) -> None:
+        if not self.state["undo"]:
             shutil.rmtree(self.folder / "guarded", ignore_errors=True)
 
     def beat(self) -> None:

@@ -40,12 +40,11 @@ def end(state: State, workspace: Workspace, meter: Meter, store: Store) -> None:
     except Exception as problem:
         state["status"], state["reason"] = ending_for(problem)
         state["basis"] = []
-        with contextlib.suppress(OSError):
-            store()
-    # After an error, the state.json on the disk may still need the copies that this clears away.
-    if state["undo"] or state["status"] != "error":
-        with contextlib.suppress(OSError):
-            workspace.tidy_up()
+    with contextlib.suppress(OSError):
+        workspace.finish_taking_back()
+    with contextlib.suppress(OSError):
+        store()
+        workspace.clear_copies()  # only now, as an older state.json may need them
     if store.has_lost_a_reply():
         state["reason"] += LOST
     try:
