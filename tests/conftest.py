@@ -1,6 +1,7 @@
 """Every test has an empty folder, no keys, and a server on loopback for the real SDK."""
 
 import json
+import signal
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,9 @@ import pytest
 from harness import CHECK, KEY, ROOT, Server, write
 
 import loop
+
+# A shell's background jobs ignore Ctrl-C, and the programs that the tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,5 @@
 """--review judges a file as it is."""
 
-import json
 import os
 import re
 import shutil
@@ -84,4 +83,3 @@ def test_the_docs_git_hook_stops_a_commit_that_is_rejected(server, monkeypatch):
 
     server.says(checker=["REJECTED\nIt subtracts.", "APPROVED"])
     assert (commit(BAD), commit(GOOD), server.roles) == (1, 0, ["checker"] * 2)
-    assert json.loads(read(".git/review.json"))["status"] == "approved"

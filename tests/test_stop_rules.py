@@ -1,7 +1,7 @@
 """When to stop trying."""
 
 import pytest
-from harness import BAD, CHECK, GOOD, PYTHON, TEST, block, read, version, write
+from harness import BAD, CHECK, PYTHON, TEST, block, read, version, write
 
 from maker_checker.checks.testing.outputs import without_noise
 from maker_checker.maker.fresh import EARLIER_FAILURE

@@ -111,7 +111,7 @@ FAULT = re.compile(
 )
 # What takes the sting out of a fault: "no crashes", "Critical: none"
 DENIAL = re.compile(r"(?<!is )\b(no|not|nothing|never|without)\b|\b(none|non|nor)\b", re.I)
-QUOTED_OR_WORD = re.compile(r"`[^`]*`|\"[^\"]*\"|\B'[^']*'|\b([^\W\d_]{2,})\b")
+QUOTED_OR_WORD = re.compile(r"`[^`]*`|\"[^\"]*\"|\B'[^']*'|\b[a-z]+\.[a-z]+|\b([^\W\d_]{2,})\b")
 
 
 def gives_doubt(remarks: str) -> bool:
