@@ -15,6 +15,7 @@ BUSY = "Another run is at work in this folder. Wait for it, stop it, or use anot
 
 
 def take(lock: BinaryIO, busy: str) -> None:
+    taken = OSError if sys.platform == "win32" else BlockingIOError  # Wine gives no error code
     try:
         if sys.platform == "win32":
             import msvcrt
@@ -25,7 +26,7 @@ def take(lock: BinaryIO, busy: str) -> None:
             import fcntl
 
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):  # the second is how Windows says it
+    except taken:
         raise InputError(busy) from None
 
 
