@@ -1,6 +1,7 @@
 """The last message says what a run's ending is worth, and each command that it offers works."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -97,6 +98,7 @@ def test_it_says_when_the_maker_changed_nothing(cli, original, words):
 
 
 @pytest.mark.parametrize("what", [["--file", "a.py"], ["--staged"]])
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_rejected_review_hands_its_findings_to_the_maker(server, cli, folder, what):
     write(folder / "a.py", BAD)
     for words in (["init", "-q"], ["add", "a.py"]):

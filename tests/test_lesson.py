@@ -135,7 +135,7 @@ def learner(request, script):
 
     def run(*edits):
         path = edited_lesson(*edits)
-        return script(path.rename("alone.py").resolve() if request.param == "alone" else path, "t")
+        return script(path.replace("alone.py").resolve() if request.param == "alone" else path, "t")
 
     return run
 

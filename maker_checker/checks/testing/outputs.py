@@ -13,7 +13,7 @@ NOISE = [
     r"(?<!['\"\d])(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?(?!['\"\d])",  # the time of day
     r"\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,16}>",  # an object's address
     r"(localhost|127\.0\.0\.1):\d+|\bpid\W{1,2}\d+",
-    r"(/tmp|/var/folders|\\Temp)[/\\][^\s'\":]*",
+    r"(/tmp|/var/folders|[/\\]Temp)[/\\][^\s'\":]*",
     r"=+",  # pytest pads its timings with these
 ]
 # The summaries of pytest, jest, mocha and cargo; of unittest; and of node --test.
