@@ -8,7 +8,7 @@ import pytest
 from harness import BAD, GOOD, PYTHON, ROOT, TEST, block, finishing, read, write
 
 import loop
-from maker_checker.maker.briefing import APPEAL_ALONE, FAIR_PLAY
+from maker_checker.maker.briefing import APPEAL, FAIR_PLAY
 
 CASES = json.loads(read(ROOT / "tests/cases/maker_replies.json"))
 HELPERS = "".join(f"\n\ndef helper_{n}():\n    return {n}\n" for n in range(50))
@@ -117,7 +117,7 @@ def test_a_long_file_need_not_be_sent_again_to_dispute_a_review(server, cli):
     write("a.py", BAD + HELPERS)
     server.says(maker=[FIX, "DISPUTE: it adds."], checker=["REJECTED\nNo.", "APPROVED"])
     assert cli("t", "--file", "a.py").code == 0
-    assert server.to("maker")[1].endswith(APPEAL_ALONE)
+    assert APPEAL in server.to("maker")[1]
 
 
 def test_a_long_file_is_edited_and_its_other_lines_keep_their_bytes(server, cli):

@@ -237,6 +237,14 @@ def test_the_same_file_with_a_reason_takes_a_wrong_example_to_the_checker(server
     assert "make three" in server.to("checker")[0] and run.state["basis"] == ["review"]
 
 
+def test_a_lost_dispute_of_an_example_is_followed_by_a_fresh_start(server, cli):
+    server.says(maker=[block(BAD), "DISPUTE: it is right.", block(GOOD)])
+    server.says(checker=["REJECTED\nIt subtracts.", "APPROVED"])
+    run = cli(TASK)
+    assert [this["fresh"] for this in run.state["rounds"]] == [False, False, True]
+    assert "a - b" not in server.to("maker")[2] and "should give 3" in server.to("maker")[2]
+
+
 def test_a_new_file_is_a_draft_whatever_word_stands_above_it(server, cli):
     server.says(maker=[f"BLOCKED: it cannot be done.\n{block(GOOD)}"])
     assert (cli("t").status, read("solution.py")) == ("approved", GOOD)

@@ -34,14 +34,12 @@ NEW_FILES = "Still to be written: {}. A new file comes whole, in a fenced block 
 NEW_FILE = "The file is {}, unless the task asks for a language other than Python."
 FAIR_PLAY = "Do not special-case the tests or change any other file."
 SHIPPED_DEMAND = "correct, complete"  # from MAKER_SYSTEM_PROMPT, as loop.py comes
-# A small model reaches for any way out that it is shown. So each is offered late, and after
-# the way that it should take.
+# A small model reaches for whatever way out it has read of last. So each is offered late in
+# the run, and the request ends with the way that it should take.
 APPEAL = """\
-As an exception, if your file is right and the feedback is wrong about what the task needs, \
-send the file unchanged, under a line that gives DISPUTE: and the reason."""
-APPEAL_ALONE = """\
-As an exception, if your file is right and the feedback is wrong about what the task needs, \
-send no change: write DISPUTE: and the reason."""
+Feedback is seldom wrong. If it contradicts the task, change nothing and write DISPUTE: with \
+the reason."""
+OTHERWISE = "Otherwise, write code that gives the right results."
 WAY_OUT = """\
 As a last resort, if no file at all could do what is asked, send none: write BLOCKED: and \
 name the two demands that contradict each other."""
@@ -82,9 +80,8 @@ class Maker:
 
         start, rounds = origin(state, self.first)
         past = what_goes_along(state, start) if state["pending"]["fresh"] else ""
-        form = self.form(state, rounds)
-        ways_out = self.ways_out(state, rounds, APPEAL if loop.FILE_RULES in form else APPEAL_ALONE)
-        rules = paragraphs(*self.reminders(state, rounds), past, form, ways_out)
+        form = self.ways_out(state, rounds), self.form(state, rounds)
+        rules = paragraphs(*self.reminders(state, rounds), past, *form)
         begun: Any = start  # several files are shown one by one
         return str(loop.make({**state, "rounds": rounds}, as_prompted, rules, begun))
 
@@ -122,12 +119,13 @@ class Maker:
         is_shipped = not self.prompt and SHIPPED_DEMAND in loop.MAKER_SYSTEM_PROMPT
         return [*words, FAIR_PLAY if state["options"]["test"] and is_shipped else ""]
 
-    def ways_out(self, state: State, rounds: list[Round], appeal: str) -> str:
+    def ways_out(self, state: State, rounds: list[Round]) -> str:
         """BLOCKED waits for red tests, which cannot be disputed, or for a dispute that was lost."""
         last = rounds[-1] if rounds else blank(Round)
         dead_end = any(r["stopped_by"] == "tests" or r["dispute"] for r in since_turn(state))
         may_appeal = can_be_disputed(last) and not last["dispute"]
-        return paragraphs(appeal * may_appeal, WAY_OUT * (dead_end and self.guardrails))
+        offers = paragraphs(APPEAL * may_appeal, WAY_OUT * (dead_end and self.guardrails))
+        return offers and paragraphs(offers, OTHERWISE)
 
     def form(self, state: State, rounds: list[Round]) -> str:
         """How to answer: with a whole file, with several, or with edits."""

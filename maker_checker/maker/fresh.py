@@ -7,7 +7,7 @@ from ..state import Candidate, Round, State, files_of
 from ..text import paragraphs
 from ..turns import since_turn
 
-EARLIER_FAILURE = "An earlier attempt was thrown away. Find another way, which does not fail so:"
+EARLIER_FAILURE = "An earlier attempt misread the task. Read it again, with these cases in mind:"
 
 
 def repair_has_failed(state: State, test_lines: Callable[[], set[str]]) -> bool:
@@ -17,7 +17,8 @@ def repair_has_failed(state: State, test_lines: Callable[[], set[str]]) -> bool:
     if len(drafts) < 2 or not rounds[-1]["candidate"]:
         return False
     before, last = drafts[-2:]
-    if last["dispute"] and last["verdicts"]:  # a Checker has answered, and that is news
+    # A Checker's answer to a dispute is news, unless it only bears out an example that failed.
+    if last["dispute"] and last["verdicts"] and before["stopped_by"] != "examples":
         return False
     if any(this["candidate"] == last["candidate"] for this in drafts[:-1]):
         return True
@@ -44,8 +45,8 @@ def what_goes_along(state: State, start: Candidate) -> str:
     """What was proved by running, less every line of the Maker's old code."""
     rounds = since_turn(state)
     proved = [check["said"] for check in proofs(state)]
-    if rounds[-1]["stopped_by"] in ("examples", "tests"):
-        proved.append(rounds[-1]["checker_feedback"])
+    failed_last = [this for this in rounds[-2:] if this["stopped_by"] in ("examples", "tests")]
+    proved += [this["checker_feedback"] for this in failed_last[-1:]]
 
     old = lines_of("\n".join(t for r in rounds for t in files_of(state, r["candidate"]).values()))
     old -= lines_of("\n".join(files_of(state, start).values()))
