@@ -91,9 +91,12 @@ def send(worker: Worker, text: str) -> None:
 
 
 def prepare() -> None:
-    """Start a worker, which builds the guest if need be, and do not wait for it."""
+    """If the guest is not built yet, start a worker that builds it, and do not wait for that."""
     with contextlib.suppress(ImportError, OSError):  # run() gives the reason
-        IDLE.append(take_worker())
+        with LOCK:
+            is_built = installation()[0].exists()
+        if not is_built:
+            IDLE.append(take_worker())
 
 
 def inside(name: str) -> str:
