@@ -159,3 +159,13 @@ def test_a_damaged_or_newer_state_is_refused_and_left_alone(cli, fixture, damage
     run = cli("--resume")
     assert run.code == 2 and words in run.said
     assert cli("a new task").code == 0 and read(STATE) == damaged
+
+
+def test_a_run_of_format_3_opens_whole(server, cli):
+    shutil.copytree(ROOT / "tests/fixtures/format-3", ".", dirs_exist_ok=True)
+    Path("dot-loop").rename(".loop")
+    stored = json.loads(read(".loop/run-001/state.json"))
+    run = cli("--resume", "--base-url", server.url)
+    assert (run.code, server.requests) == (0, [])
+    assert run.state["basis"] == ["review", "examples", "checks"]
+    assert stored["rounds"][0].items() <= run.state["rounds"][0].items()
