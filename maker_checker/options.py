@@ -15,6 +15,7 @@ from .files.encoding import check_encoding
 from .model.connection import check_url
 from .place import at
 from .state import keys_of
+from .text import flag_of
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
@@ -117,10 +118,6 @@ class Options(WhatToMake, HowToCheck, WhichModels, WhenToStop, WhatToShow):
 
 FIELDS = [each.name for each in fields(Options) if each.metadata]
 NUMBERS: dict[Any, type] = {int: int, int | None: int, float: float, float | None: float}
-
-
-def flag_of(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def add_flags(parser: argparse.ArgumentParser) -> list[Any]:

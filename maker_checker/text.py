@@ -30,6 +30,10 @@ def two_ends(text: str, limit: int) -> str:
     return f"{text[: limit // 3]}\n[... the middle is left out ...]\n{text[-2 * limit // 3 :]}"
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def shell_words(*words: str) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 

@@ -13,6 +13,7 @@ from ..text import Files, tidy
 from .encoding import MAX_INPUT, SNIFF, is_binary, read_text
 from .git import git
 from .inputs import real_path
+from .locks import LOCK
 
 MAX_CONTEXT = MAX_INPUT  # bytes in all the context files together
 LOGS = ("STATE.md", "REPORT.md")
@@ -92,7 +93,7 @@ def names_in(base: Path, is_wanted: Callable[[Path], bool]) -> Reasons:
                 reason = "git-ignored" if each in ignored else reason_to_leave(each)
                 if not reason and each.is_dir():
                     folders.append(each)
-                elif not name.endswith(".loop-lock"):  # The run's own lock is not worth a word.
+                elif not name.endswith(LOCK):  # The run's own lock is not worth a word.
                     found[name] = reason
     return found
 

@@ -16,7 +16,7 @@ from ..model.connection import is_openrouter
 from ..model.failures import Failure
 from ..place import at, in_private_python
 from ..state import Round, State, copies_of
-from ..text import paragraphs, shell_words
+from ..text import flag_of, paragraphs, shell_words
 from ..turns import hints, since_turn
 
 CUT_SHORT = ("max_rounds_reached", "out_of_budget", "error", "interrupted")
@@ -119,5 +119,5 @@ def hand_over(state: State) -> str:
     for name, value in state["options"].items():
         for each in value if isinstance(value, list) else [value]:
             if each and name not in FOR_A_REVIEW and each != DEFAULTS.get(name):
-                words += ["--" + name.replace("_", "-"), *([] if each is True else [str(each)])]
+                words += [flag_of(name), *([] if each is True else [str(each)])]
     return command(*words)

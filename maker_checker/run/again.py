@@ -9,11 +9,10 @@ from ..checks.ladder import name_of
 from ..errors import InputError
 from ..files.diffs import unified
 from ..model.asking import Shelf
-from ..options import flag_of
 from ..place import at
 from ..report.offers import command
 from ..state import State, records_in
-from ..text import paragraphs
+from ..text import flag_of, paragraphs
 from ..turns import hints
 from .storing import state_in
 from .texts import Texts
