@@ -1,7 +1,5 @@
 """The faults that several modules report."""
 
-import loop
-
 
 class InputError(ValueError):
     """The user must change something first. The message says what."""
@@ -11,5 +9,15 @@ class NoFile(Exception):
     """The Maker's reply holds nothing that could be saved. The message tells the Maker why."""
 
 
-class Unclear(loop.Stop):
-    """A Checker gave no verdict. That is its failure, and not the file's."""
+class Stop(RuntimeError):
+    """The run is saved, and ends with this status and this message."""
+
+    status = "error"
+
+
+class Unclear(Stop):
+    """Some Checkers gave no verdict. That is their failure, and not the file's."""
+
+    def __init__(self, message: str, roles: list[str]) -> None:
+        super().__init__(message)
+        self.roles = roles  # as role_of gives them; --resume asks these again

@@ -3,7 +3,7 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from typing import NamedTuple
 class Place(NamedTuple):
     folder: Path = Path()
     quiet: bool = False
+    may_ask: bool = False
+    say: Callable[..., None] = print  # in a run, that of loop.py
 
 
 PLACE: ContextVar[Place] = ContextVar("place", default=Place())  # noqa: B039 (it is immutable)

@@ -4,15 +4,21 @@ import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import UnionType
-from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
-
-import loop
+from typing import Any, NamedTuple, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 from .place import at
 from .text import Files
 
 HOME = Path(".loop")
 Candidate = str | Files  # one file is its text, and several are their texts by name
+
+
+class Verdict(NamedTuple):
+    """What a check returns. loop.py reads these three attributes, and has a type of its own."""
+
+    passed: bool
+    feedback: str = ""  # what the Maker is told
+    on_screen: bool = False  # the user has already watched it arrive
 
 
 class Finding(TypedDict):
@@ -28,11 +34,14 @@ class Trial(TypedDict, total=False):
 
     passed: None | bool  # None if it was not run
     said: str  # what happened, in words
+    shown: str  # the input and the real result alone, without what was expected
+    variables: str  # the values of the draft's variables in a call that failed
     example: str  # an example: its text,
     call: str  # what it calls,
     got: str  # what the draft gave,
     gate: bool  # and whether a draft has to pass it
     source: str  # a check: its code,
+    language: str  # python or sh,
     by: str  # the Checker that wrote it,
     proof: bool  # and whether its failure bore out a rejection
 
@@ -45,16 +54,7 @@ class Question(TypedDict, total=False):
     original: str  # what the user's own file does, if that differs
 
 
-class Record(TypedDict):
-    """What models have said, by role. A round has one, and the state has the Tester's."""
-
-    replies: dict[str, str]  # all that was paid for
-    models: dict[str, str]  # the model that really answered
-    asked: dict[str, str]  # a fingerprint of each request, for --again
-    reused: list[str]  # the replies that --again took from the run before
-
-
-class Round(Record):
+class Round(TypedDict):
     number: int
     maker_output: str
     candidate: Candidate  # the file in the Maker's reply
@@ -64,14 +64,16 @@ class Round(Record):
     height: int  # how many rungs it passed
     stopped_by: str  # the rung that said no
     failure: str  # a fingerprint of what went wrong before any review
-    hearing: bool  # no Maker was asked: the file was judged as it stood
+    no_maker: bool  # no Maker was asked: the file was judged as it stood
     fresh: bool  # the Maker was shown none of its earlier code
     missed: bool  # the Maker's edits did not apply
     blocked: str  # the Maker's reason for giving up
     dispute: str  # the Maker's answer to an objection
     dropped: str  # what the candidate lost of the original
     examples: list[Trial]
+    ruling: str  # how a Checker ruled on an example that the Maker disputed
     objections: list[Trial]  # the checks that earlier drafts failed, run on this one
+    not_run: list[str]  # what could not be run and why, for the last message
     tested: bool  # tests that can fail have passed
     hollow: str  # why the tests' pass is no evidence
     tester: str  # how the Tester's tests went
@@ -89,9 +91,8 @@ class Turn(TypedDict):
     hint: str
     edited: bool  # the user had changed a file
     start: Candidate  # what work goes on from, if not the last round's file
-    hearing: bool  # other Checkers or tests see the latest file first
+    no_maker: bool  # the latest file is reviewed again, by other Checkers or tests
     baseline: str
-    unfinished: dict[str, str]  # by role: replies of a round that this turn made void
 
 
 class Usage(TypedDict):
@@ -102,7 +103,7 @@ class Usage(TypedDict):
     seconds: float
 
 
-class State(Record):
+class State(TypedDict):
     format_version: int
     task: str
     name: str  # of the file that the Maker writes; several are joined by commas
@@ -117,10 +118,10 @@ class State(Record):
     usage: Usage
     baseline: str  # how the user's own files did in the tests
     start: Files  # the user's files as the run began from them
+    base: Files  # under --again: the texts that an approval may replace
     change: str  # with --staged or --since: the diff under review
     original: str  # the name, in kept/, of the user's first file as it was
     left: dict[str, str]  # a fingerprint of each of the user's files, to notice their edits by
-    undo: dict[str, Any]  # how to put the user's files right if we die during a test
     judge: dict[str, str]  # what decides on a file, to notice a change of it by
     tests: dict[str, Any]  # what is known of the test commands
     prompts: dict[str, str]  # the prompts and settings of loop.py, and each prompt file
@@ -135,7 +136,7 @@ class State(Record):
 
 
 Ask = Callable[..., str]  # call_agent, with the client and the model filled in
-Check = Callable[[State, Round, Ask], loop.Verdict]
+Check = Callable[[State, Round, Ask], Verdict]
 NO_ROUND: Callable[[], Any] = dict  # what `pending` holds between rounds
 keys_of = functools.cache(get_type_hints)
 
@@ -153,11 +154,6 @@ def note(state: State, text: str) -> None:
     """Something that the user must not miss. It is said at the end of the run."""
     if text not in state["notes"]:
         state["notes"].append(text)
-
-
-def records_in(state: State) -> list[Record]:
-    """Everything that holds replies, in the order in which they came."""
-    return [state, *state["rounds"], *filter(None, [state["pending"]])]
 
 
 def role_of(name: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 import importlib.util
 import json
 import os
+import re
 import shlex
 import subprocess
 from typing import Any
@@ -11,6 +12,8 @@ from typing import Any
 from .keys import hide_keys
 
 Files = dict[str, str]  # the text of each file, by the name that the user gave it
+CUT_OFF = "\n\n[This reply was cut off before its end.]"  # ends such a reply, as in loop.py
+COMMANDS = re.compile("(?!\r\n)[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
@@ -21,6 +24,28 @@ def tidy(text: str) -> str:
 
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(part.strip("\n") for part in parts if part)
+
+
+def printable(text: str) -> str:
+    """With a mark in place of each character that a terminal would obey."""
+    return COMMANDS.sub("\ufffd", text)
+
+
+def fenced(text: str) -> str:
+    """As a code block, inside a fence that is longer than any in the text."""
+    fence = max(re.findall("```+", text), default="``") + "`"
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def show(title: str, text: str | Files) -> str:
+    """A paragraph that shows a model a text, or several by their names."""
+    if isinstance(text, dict):
+        return paragraphs(*map(show, text, text.values()))
+    return text and f"{title}:\n{fenced(text)}"
+
+
+def user(*parts: str) -> dict[str, Any]:
+    return {"role": "user", "content": paragraphs(*parts)}
 
 
 def two_ends(text: str, limit: int) -> str:

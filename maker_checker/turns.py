@@ -15,12 +15,12 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
         turn["edited"], turn["start"] = True, edited
     elif hint and approved:  # the reviews of that file are no feedback on the follow-up
         turn["start"] = state["rounds"][-1]["candidate"]
-    elif hint and pending and not pending["hearing"]:
+    elif hint and pending and not pending["no_maker"]:
         turn["start"] = pending["candidate"]
     if hint or turn["edited"]:  # what was said of another task, or another file, is void
-        turn["unfinished"], state["pending"] = pending.get("replies", {}), NO_ROUND()
+        state["pending"] = NO_ROUND()
     else:
-        turn["hearing"] = state["status"] in GAVE_UP and bool(latest(state, ""))
+        turn["no_maker"] = state["status"] in GAVE_UP and bool(latest(state, ""))
     state["turns"].append(turn)
     return turn
 
@@ -57,11 +57,26 @@ def latest(state: State, first: Candidate) -> Candidate:
     return next((this["candidate"] for this in rounds[::-1] if this["candidate"]), start)
 
 
-def hearing_is_due(state: State) -> bool:
+def review_is_due(state: State) -> bool:
     """Also after an interruption, and after yet another change of judge."""
     for turn in state["turns"][::-1]:
         if turn["after"] < len(state["rounds"]) or turn["hint"] or turn["edited"]:
             break
-        if turn["hearing"]:
+        if turn["no_maker"]:
             return True
     return False
+
+
+def appealed_against(state: State, this: Round) -> Round | None:
+    """The round whose objection the Maker disputes, if it may: once a file, and never tests."""
+    if not this["dispute"]:
+        return None
+    if any(r["dispute"] and r["candidate"] == this["candidate"] for r in since_turn(state)):
+        return None
+    same = [r for r in state["rounds"] if r["candidate"] == this["candidate"]]
+    last = next((r for r in same[::-1] if r["stopped_by"] != "repeat"), None)
+    return last if last and can_be_disputed(last) else None
+
+
+def can_be_disputed(this: Round) -> bool:
+    return this["stopped_by"] in ("examples", "review")

@@ -10,7 +10,7 @@ from pathlib import Path
 from scripted_server import ScriptedServer
 
 import loop
-from maker_checker.checker.tester import TESTER_SYSTEM_PROMPT
+from maker_checker.review.tester import TESTER_SYSTEM_PROMPT
 from maker_checker.text import shell_words
 
 ROOT = Path(__file__).resolve().parent.parent

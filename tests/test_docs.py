@@ -9,8 +9,8 @@ from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
 from maker_checker.model.failures import HOPELESS
-from maker_checker.options import Options
 from maker_checker.parsing import parse_python
+from maker_checker.run.options import Options
 
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))

@@ -4,13 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import loop
-
-from ..checks.ladder import can_be_disputed
 from ..console import say
 from ..state import Ask, Candidate, Record, Round, State, blank, files_of, keys_of
 from ..text import paragraphs
-from ..turns import hearing_is_due, last_turn, latest, origin, since_turn
+from ..turns import can_be_disputed, last_turn, latest, origin, review_is_due, since_turn
 from .fresh import repair_has_failed, what_goes_along
 
 LONG_FILE = 80  # lines; a longer file is changed by edits
@@ -50,7 +47,7 @@ AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of i
 
 @dataclass(frozen=True)
 class Maker:
-    """loop.make, for files that exist and runs that have a past."""
+    """lesson.make, for files that exist and runs that have a past."""
 
     first: Candidate  # the user's own files
     prompt: str  # --maker-prompt
@@ -63,8 +60,8 @@ class Maker:
         this: Any = state["pending"]  # all but what was paid for is worked out again
         paid = {key: this[key] for key in ("number", *keys_of(Record)) if key in this}
         this |= blank(Round) | paid
-        if self.review_only or hearing_is_due(state):
-            this["hearing"] = True
+        if self.review_only or review_is_due(state):
+            this["no_maker"] = True
             return NO_MAKER
         # A reply that a stored run has paid for is read as the answer to what was asked then.
         if self.guardrails and repair_has_failed(state, self.test_lines):
@@ -83,7 +80,7 @@ class Maker:
         form = self.ways_out(state, rounds), self.form(state, rounds)
         rules = paragraphs(*self.reminders(state, rounds), past, *form)
         begun: Any = start  # several files are shown one by one
-        return str(loop.make({**state, "rounds": rounds}, as_prompted, rules, begun))
+        return str(lesson.make({**state, "rounds": rounds}, as_prompted, rules, begun))
 
     def conversation(self, state: State) -> tuple[str, list[dict[str, Any]]]:
         """The system prompt and the messages that the Maker gets in this round."""
@@ -116,7 +113,7 @@ class Maker:
         if turn["hint"] and turn["start"] and not drafts:
             words.append(FOLLOW_UP)
         # How to do the work is for the system prompt to say, once the user has written their own.
-        is_shipped = not self.prompt and SHIPPED_DEMAND in loop.MAKER_SYSTEM_PROMPT
+        is_shipped = not self.prompt and SHIPPED_DEMAND in lesson.MAKER_SYSTEM_PROMPT
         return [*words, FAIR_PLAY if state["options"]["test"] and is_shipped else ""]
 
     def ways_out(self, state: State, rounds: list[Round]) -> str:
@@ -142,8 +139,8 @@ class Maker:
         if edits:
             return paragraphs(f"The file is {state['name']}.", EDIT_RULES.format(path=""))
         named = state["options"]["file"] or any(files.values()) or not state["name"].endswith(".py")
-        which = f"The file is {state['name']}." if named else NEW_FILE.format(loop.OUTPUT_FILE)
-        return f"{which} {loop.FILE_RULES}"
+        which = f"The file is {state['name']}." if named else NEW_FILE.format(lesson.OUTPUT_FILE)
+        return f"{which} {lesson.FILE_RULES}"
 
 
 def is_long(text: str) -> bool:

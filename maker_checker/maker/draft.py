@@ -2,15 +2,12 @@
 
 import re
 
-import loop
-
-from ..checks.ladder import appealed_against
 from ..errors import NoFile
-from ..files.disk import write_file
-from ..files.workspace import Workspace
-from ..state import Ask, Candidate, Check, Round, State, candidate_of, copies_of, files_of
-from ..text import Files, digest
-from ..turns import latest
+from ..project.disk import write_file
+from ..project.workspace import Workspace
+from ..state import Ask, Candidate, Check, Round, State, Verdict, candidate_of, copies_of, files_of
+from ..text import CUT_OFF, Files, digest
+from ..turns import appealed_against, latest
 from .dropped import what_went
 from .edits import Miss
 from .naming import choose_name
@@ -28,12 +25,12 @@ LOST = (
 
 
 def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Check:
-    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
+    def check(state: State, this: Round, ask: Ask) -> Verdict:
         standing = first if review_only else latest(state, first)
         try:
             whole = take_candidate(state, this, ask, standing)
             if this["blocked"]:
-                return loop.Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
+                return Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
             if not this["candidate"]:
                 raise NoFile("the file would be empty")
             files = files_of(state, this["candidate"])
@@ -44,11 +41,11 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
             this["missed"], this["failure"] = isinstance(problem, Miss), digest(reason)
             this["candidate"] = this["dispute"] = ""
             stop = "" if reason.endswith((".", "`")) else "."
-            return loop.Verdict(False, f"Nothing was saved: {reason}{stop}")
+            return Verdict(False, f"Nothing was saved: {reason}{stop}")
         for name, copy in copies_of(state, this):
             if name in encoded:
                 write_file(copy, encoded[name])
-        return loop.Verdict(True)
+        return Verdict(True)
 
     return check
 
@@ -56,10 +53,10 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
 def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
     """Put the round's candidate, or its way out, into `this`. Gives the files that came whole."""
     reply, files = this["maker_output"], files_of(state, standing)
-    if this["hearing"]:
+    if this["no_maker"]:
         this["candidate"] = standing
         return {}
-    if reply.endswith(loop.CUT_OFF):
+    if reply.endswith(CUT_OFF):
         raise NoFile(CUT_OFF)
     word, reason = way_out_in(reply, files)
     drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
@@ -87,11 +84,11 @@ def read_files(state: State, this: Round, ask: Ask, standing: Candidate) -> File
     """The lesson reads the reply first. We read what it gives up on, and what it does not know."""
     reply, files, plain = this["maker_output"], files_of(state, standing), ""
     if len(files) == 1 and not holds_edits(reply, files):
-        verdict, plain = loop.has_a_file(state, this, ask), plain_block(this)
+        verdict, plain = lesson.has_a_file(state, this, ask), plain_block(this)
         if verdict.passed and this["candidate"] != plain:  # a learner's own way to find the file
             refuse_unfit(state["name"], str(this["candidate"]), str(standing))
             return files_of(state, this["candidate"])
-        if not verdict.passed and verdict.feedback != loop.NO_FILE:
+        if not verdict.passed and verdict.feedback != lesson.NO_FILE:
             raise NoFile(verdict.feedback)  # an edited has_a_file said no, in words of its own
     # The lesson's block may be a command, or an example inside the file. So we read it too,
     # and where the two readings differ, neither is saved.

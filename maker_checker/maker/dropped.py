@@ -4,10 +4,10 @@ import ast
 import re
 from collections.abc import Iterator
 
-from ..checks.syntax import python_fault
 from ..fences import without_blocks
-from ..files.languages import PROGRAMMING_LANGUAGES, SHELLS, language_of
+from ..gates.syntax import python_fault
 from ..parsing import parse_python
+from ..project.languages import PROGRAMMING_LANGUAGES, SHELLS, language_of
 
 NAMES_SHOWN = 6
 SHARE_LOST = 0.3

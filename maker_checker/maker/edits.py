@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-import loop
-
 from ..errors import NoFile
-from ..files.diffs import matching_lines
-from ..text import Files
+from ..project.diffs import matching_lines
+from ..text import Files, show
 
 SHOWN_LINES = 30
 SHOWN_LETTERS = 300
@@ -80,4 +78,4 @@ def nearest_to(old: list[str], lines: list[str]) -> str:
 
 def excerpt(lines: list[str], start: int, length: int) -> str:
     shown = lines[max(0, start - 2) :][: min(length + 4, SHOWN_LINES)]
-    return loop.show("This stands there", "\n".join(line[:SHOWN_LETTERS] for line in shown))
+    return show("This stands there", "\n".join(line[:SHOWN_LETTERS] for line in shown))

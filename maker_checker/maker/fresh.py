@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ..checker.objections import proofs
+from ..review.objections import proofs
 from ..state import Candidate, Round, State, files_of
 from ..text import paragraphs
 from ..turns import since_turn

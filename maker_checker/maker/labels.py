@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from ..files.languages import LANGUAGE_NAMED
+from ..project.languages import LANGUAGE_NAMED
 from ..text import Files
 
 LONGEST_LABEL = 400

@@ -2,11 +2,9 @@
 
 import re
 
-import loop
-
-from ..checks.syntax import python_fault
 from ..fences import blocks_in, without_blocks
-from ..files.languages import PROGRAMMING_LANGUAGES, SHELLS, SUFFIX_OF, language_of
+from ..gates.syntax import python_fault
+from ..project.languages import PROGRAMMING_LANGUAGES, SHELLS, SUFFIX_OF, language_of
 from ..state import State
 
 # "go" and "c" are a word and a variable, so a short name counts only with its capital.
@@ -17,9 +15,9 @@ DEMAND = re.compile(r"\b[Ii]n ([A-Z][\w+#]*)(?=[.,:]|$| (?:that|which|to)\b)")
 
 def choose_name(state: State, reply: str) -> None:
     options = state["options"]
-    if not options["file"] and loop.OUTPUT_FILE.endswith(".py"):
+    if not options["file"] and lesson.OUTPUT_FILE.endswith(".py"):
         tested = options["write_tests"] or "py" in " ".join(options["test"])
-        state["name"] = loop.OUTPUT_FILE.removesuffix(".py") + suffix_for(
+        state["name"] = lesson.OUTPUT_FILE.removesuffix(".py") + suffix_for(
             state["task"], reply, tested
         )
 

@@ -2,10 +2,10 @@
 
 import re
 
-from ..checks.syntax import python_fault
 from ..errors import NoFile
 from ..fences import FENCE, Block, blocks_in, dedented, last_line, without_blocks
-from ..files.languages import PROSE, language_of
+from ..gates.syntax import python_fault
+from ..project.languages import PROSE, language_of
 from ..text import Files
 from .edits import Edit, Miss
 from .labels import mentioned_in, path_on

@@ -5,7 +5,7 @@ They come in any wording and any language, so they are known by their shape alon
 
 import re
 
-from ..files.diffs import changes_in
+from ..project.diffs import changes_in
 
 LEAST_REPLACED = 3  # lines
 

@@ -4,7 +4,7 @@ Every reply that comes here has had its thinking taken off already.
 """
 
 from ..errors import NoFile
-from ..files.languages import PROGRAMMING_LANGUAGES, language_of
+from ..project.languages import PROGRAMMING_LANGUAGES, language_of
 from ..text import Files
 from .edits import apply_all
 from .patches import edits_in, holds_edits

@@ -1,11 +1,9 @@
 """Which part of a reply is a whole file. Where that is not plain, the Maker is asked again."""
 
-import loop
-
-from ..checks.syntax import python_fault, syntax_problem
 from ..errors import NoFile
 from ..fences import Block, blocks_in, without_blocks
-from ..files.languages import PROSE, SHELLS, SUFFIX_OF, language_of
+from ..gates.syntax import python_fault, syntax_problem
+from ..project.languages import PROSE, SHELLS, SUFFIX_OF, language_of
 from ..text import Files
 from .dropped import own_names
 from .labels import mentioned_in, path_on
@@ -61,7 +59,7 @@ def may_be(name: str, path: str, block: Block, files: Files) -> bool:
     """Whether a block that does not have this file's path may be this file all the same."""
     kin = [each for each in files if language_of(each) == language_of(path or block.language)]
     if path:  # the Maker has a name of its own for the file that the user did not name
-        is_unnamed = name.partition(".")[0] == loop.OUTPUT_FILE.partition(".")[0]
+        is_unnamed = name.partition(".")[0] == lesson.OUTPUT_FILE.partition(".")[0]
         return is_unnamed and kin == list(files) == [name] and "test" not in path
     if len(files) == 1:
         return has_a_fitting_tag(block, name)

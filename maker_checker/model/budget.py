@@ -7,21 +7,20 @@ from concurrent.futures import Future, wait
 from contextvars import copy_context
 from typing import Any, TypeVar
 
-import loop
-
 from ..console import say
+from ..errors import Stop
 
 T = TypeVar("T")
 BLANK_USAGE = {"requests": 0, "tokens": 0, "cost": 0.0, "priced": False, "seconds": 0.0}
 OTHER_LIMITS = ("rounds", "requests", "seconds")
 
 
-class OutOfBudget(loop.Stop):
+class OutOfBudget(Stop):
     status = "out_of_budget"
 
 
 class Meter:
-    """`limits` has the --max- options by their last word, and `save` stores the run."""
+    """`limits` has the --max- options by their last word, and `save` stores the count."""
 
     def __init__(self, usage: Any, limits: dict[str, Any], save: Callable[[], None]) -> None:
         self.usage, self.limits, self.save = usage, limits, save
@@ -37,7 +36,7 @@ class Meter:
 
     def check_open(self) -> None:
         if self.closed:
-            raise loop.Stop("The run is over.")
+            raise Stop("The run is over.")
 
     def check_limit(self, what: str) -> None:
         limit = self.limits.get(what)

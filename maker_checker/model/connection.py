@@ -1,17 +1,14 @@
 """Which server, and which key goes to it."""
 
 import contextlib
-import os
 import re
 import threading
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-import loop
-
 from ..errors import InputError
-from ..keys import load_dotenv, read_key
+from ..keys import read_key
+from ..lesson import Lesson
 
 OPENROUTER = re.compile(r"https://(\w+\.)?openrouter\.ai(/|$)", re.I)
 NO_KEY = """No API key is set. There are three ways forward:
@@ -44,34 +41,29 @@ def check_url(text: str) -> str:
     raise InputError(f"--base-url (or LOOP_BASE_URL) must look like {example}.")
 
 
-def checked(connect: Callable[[str, str], Any]) -> Callable[[str, str], Any]:
-    """The lesson's `connect`, with keys from .env too, and a cure for each way it can fail."""
-
-    def connecting(base_url: str = "", key: str = "") -> Any:
-        url = check_url(base_url or os.environ.get("LOOP_BASE_URL", ""))
-        variable = "OPENROUTER_API_KEY" if is_openrouter(url) else "LOOP_API_KEY"
-        load_dotenv()
-        key = key or read_key(variable)
-        if is_openrouter(url) and not key:
-            raise NoKey(NO_KEY)
-        if not re.fullmatch(r"[!-~]*", key):
-            raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
-        try:
-            with LOADING:
-                client = connect(url, key)
-                _ = client.chat
-            if LOOPBACK.match(url):
-                leave_out_proxies(client)
-        except loop.BadInput as error:
-            raise InputError(str(error)) from None
-        except ModuleNotFoundError:
-            raise InputError("The SDK is missing. Run: python -m pip install openrouter") from None
-        except (ImportError, OSError, ValueError) as error:
-            advice = "Check the proxy settings and SSL_CERT_FILE in your environment."
-            raise InputError(f"The SDK could not start: {error}\n{advice}") from None
-        return client
-
-    return connecting
+def connected(lesson: Lesson, base_url: str) -> Any:
+    """The lesson's `connect`, with the key of this run's folder, and a cure for each failure."""
+    url = check_url(base_url) or "https://openrouter.ai/api/v1"
+    variable = "OPENROUTER_API_KEY" if is_openrouter(url) else "LOOP_API_KEY"
+    key = read_key(variable)
+    if is_openrouter(url) and not key:
+        raise NoKey(NO_KEY)
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
+    try:
+        with LOADING:
+            client = lesson.connect(url, key or "none")
+            _ = client.chat
+        if LOOPBACK.match(url):
+            leave_out_proxies(client)
+    except lesson.BadInput as error:
+        raise InputError(str(error)) from None
+    except ModuleNotFoundError:
+        raise InputError("The SDK is missing. Run: python -m pip install openrouter") from None
+    except (ImportError, OSError, ValueError) as error:
+        advice = "Check the proxy settings and SSL_CERT_FILE in your environment."
+        raise InputError(f"The SDK could not start: {error}\n{advice}") from None
+    return client
 
 
 def leave_out_proxies(client: Any) -> None:

@@ -5,8 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import loop
-
+from ..errors import Stop
 from ..keys import hide_keys
 from ..text import load_json, two_ends
 
@@ -23,7 +22,7 @@ NOT_CHAT = "The answer was not a chat reply."
 NO_V1 = "Check --base-url: it usually ends in /v1."
 
 
-class Failure(loop.Hiccup):
+class Failure(Stop):
     """With no `waits` it is not retried. If it is `the_models`, another model may do."""
 
     complaint = ""  # the status, the parameter and the words, for dialects.py

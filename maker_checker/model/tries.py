@@ -1,57 +1,83 @@
 """Around each single try: count it, cure what can be cured, and explain what cannot."""
 
-from collections.abc import Callable
-from contextvars import ContextVar
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-
-import loop
 
 from ..console import say
 from . import ollama
-from .budget import BLANK_USAGE, Meter, OutOfBudget, amounts
+from .budget import Meter, OutOfBudget, amounts
 from .dialects import Request, cure_for, cured
 from .failures import FILTERED, REFUSED, Failure, explain, part_of, passing
 from .thinking import without_reasoning
-from .wire import Wire
+from .wire import Fields, Wire
 
-AskOnce = Callable[[Any, str, Request, bool], str]
 MOST_CURES = 6  # for one request
 
 
 class Line(NamedTuple):
-    """What a run adds to the tries of one call_agent, which itself knows nothing of runs."""
+    """What all the requests of one run share."""
 
+    sdk: Any  # the client that loop.connect gave
     meter: Meter
     fields: Request  # added to each request
     cures: dict[str, Request]  # what each model has turned out to need
     log: Callable[[int, str, Request], None]
-    answered_by: list[str]  # filled in here
 
 
-LINE: ContextVar[Line | None] = ContextVar("line", default=None)
+class Client:
+    """What call_agent gets in a run, in place of the SDK's client. It serves one call."""
 
+    def __init__(self, line: Line, role: str, quiet: bool, hiccup: type[Exception]) -> None:
+        self.line, self.role, self.quiet, self.hiccup = line, role, quiet, hiccup
+        self.chat, self.say = self, say
+        self.answered_by = ""
 
-def explained(ask_once: AskOnce) -> AskOnce:
-    def trying(client: Any, role: str, request: Request, quiet: bool) -> str:
-        line = LINE.get() or Line(
-            Meter(dict(BLANK_USAGE), {}, lambda: None), {}, {}, lambda *_: None, []
-        )
-        request = {"stream_options": {"include_usage": True}, **request, **line.fields}
-        cures, tries = line.cures.setdefault(request["model"], {}), 0
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.line.sdk, name)
+
+    def send(self, **request: Any) -> Iterator[Fields]:
+        """A failure comes out as the lesson's own, which call_agent knows how to retry."""
+        try:
+            yield from self.with_cures(request)
+        except Failure as failure:
+            hiccup: Any = self.hiccup(str(failure))
+            hiccup.waits = failure.waits
+            raise hiccup from failure
+
+    def with_cures(self, request: Request) -> Iterator[Fields]:
+        request = {"stream_options": {"include_usage": True}, **request, **self.line.fields}
+        cures, tries = self.line.cures.setdefault(request["model"], {}), 0
         while True:
             sent, tries = cured(request, cures), tries + 1
+            wire = Wire(self.line.sdk, self.line.meter.check_clock, self.quiet)
             try:
-                return try_once(ask_once, client, role, sent, quiet, line)
+                return (yield from self.once(wire, sent))
             except Failure as failure:
-                cure = cure_for(failure.complaint, sent) if tries <= MOST_CURES else None
+                may_cure = tries <= MOST_CURES and not wire.text  # or the reply would be doubled
+                cure = cure_for(failure.complaint, sent) if may_cure else None
                 if cure or failure.waits:
-                    refuse_unpaid_retry(line.meter, f"{role}: {failure.words}")
+                    refuse_unpaid_retry(self.line.meter, f"{self.role}: {failure.words}")
                 if not cure:
                     raise
                 cures.update(cure[0])
-                say(f"{role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
+                say(f"{self.role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
 
-    return trying
+    def once(self, wire: Wire, request: Request) -> Iterator[Fields]:
+        from httpx import HTTPError
+        from openrouter.errors import OpenRouterError
+
+        self.line.log(self.line.meter.count_request(), self.role, request)
+        try:
+            yield from wire.send(**request)
+        except (HTTPError, OpenRouterError) as error:
+            raise explain(error) from None
+        finally:
+            usage = part_of(wire.facts, "usage")
+            self.line.meter.count_usage(usage, finished=bool(wire.finish))
+        refuse_useless(wire)
+        if wire.facts.system_fingerprint == ollama.FINGERPRINT:
+            ollama.refuse_half_read(self.line.sdk, self.role, request, amounts(usage))
+        self.answered_by = str(wire.facts.model or "")
 
 
 def refuse_unpaid_retry(meter: Meter, words: str) -> None:
@@ -63,40 +89,11 @@ def refuse_unpaid_retry(meter: Meter, words: str) -> None:
         raise
 
 
-def try_once(
-    ask_once: AskOnce, client: Any, role: str, request: Request, quiet: bool, line: Line
-) -> str:
-    from httpx import HTTPError
-    from openrouter.errors import OpenRouterError
-
-    line.log(line.meter.count_request(), role, request)
-    wire = Wire(client, line.meter.check_clock, quiet)
-    try:
-        reply = ask_once(wire, role, request, quiet)
-    except (HTTPError, OpenRouterError) as error:
-        raise explain(error) from None
-    except Failure:
-        raise
-    except loop.Hiccup as hiccup:
-        raise passing(str(hiccup)) from None
-    finally:
-        if not quiet:
-            say("")
-        usage = part_of(wire.facts, "usage")
-        line.meter.count_usage(usage, finished=bool(wire.finish))
-    if reply.endswith(loop.CUT_OFF) and not quiet:
-        say(loop.CUT_OFF.strip(), "yellow")
-    if LINE.get():  # outside a run, call_agent returns whatever came
-        refuse_useless(reply, wire)
-        if wire.facts.system_fingerprint == ollama.FINGERPRINT:
-            ollama.refuse_half_read(client, role, request, amounts(usage))
-    line.answered_by.append(str(wire.facts.model or request["model"]))
-    return reply
-
-
-def refuse_useless(reply: str, wire: Wire) -> None:
+def refuse_useless(wire: Wire) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
-    text = reply.removesuffix(loop.CUT_OFF)
+    text = "".join(wire.text)
+    if not wire.finish:
+        raise passing("The connection dropped before the reply was finished.")
     if wire.refused:
         raise Failure("The reply was a refusal.", REFUSED, the_models=True)
     if wire.finish == "content_filter":

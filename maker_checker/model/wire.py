@@ -22,13 +22,14 @@ class Fields(dict[str, Any]):
 
 
 class Wire:
-    """Stands in for the client during one try, and notes what the reply says of itself."""
+    """Reads the answer to one try, and notes what the reply says of itself."""
 
     def __init__(self, client: Any, check_clock: Callable[[], None], quiet: bool) -> None:
         self.client, self.check_clock, self.quiet = client, check_clock, quiet
         self.chat = self
         self.facts = Fields()  # the latest of each field of the chunks, such as `usage`
         self.finish = ""
+        self.text: list[str] = []
         self.thought = self.refused = False
         self.dots, self.began = 0, time.monotonic()
 
@@ -40,6 +41,7 @@ class Wire:
                 self.check_clock()
                 delta = self.note(chunk)
                 text = delta.content or ""
+                self.text += [text] if text else []
                 # Reasoning, under whatever name, is progress too. A keep-alive is not.
                 news = [len(str(part)) for key, part in delta.items() if part and key != "role"]
                 if news:

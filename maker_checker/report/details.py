@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import loop
 
-from ..files.diffs import unified
 from ..model.thinking import without_reasoning
 from ..place import as_named
+from ..project.diffs import unified
 from ..state import Candidate, Round, State, blank, copies_of, files_of, role_of
 from ..text import paragraphs
 from .facts import checks_in, facts, findings
@@ -16,7 +16,7 @@ from .passages import open_questions, side_by_side
 REMARKS = {  # on a round, by the key that is set in it
     "fresh": "starting afresh",
     "dispute": "the Maker disputes",
-    "hearing": "no Maker was asked",
+    "no_maker": "no Maker was asked",
 }
 
 
@@ -110,7 +110,7 @@ def turns_after(state: State, rounds: int) -> Iterator[str]:
             yield from section("## The User Adds", turn["hint"])
             if turn["edited"]:
                 yield from ("## The User's Edit", "Work goes on from the file as the user left it.")
-            if turn["hearing"]:
+            if turn["no_maker"]:
                 yield "## Another Judge"
                 yield "The Checkers or the tests changed, so the file is reviewed again."
             yield from section("### Test Output", turn["baseline"])
@@ -120,7 +120,7 @@ def draft(state: State, this: Round, before: Candidate) -> list[str]:
     """A first draft is shown as it came. A later one is a diff, with the reply folded away."""
     reply = list(speech(str(this["maker_output"]), state["name"]))
     old, new = files_of(state, before), files_of(state, this["candidate"])
-    if this["hearing"] or not (state["folder"] and this["candidate"] and any(old.values())):
+    if this["no_maker"] or not (state["folder"] and this["candidate"] and any(old.values())):
         return reply
     # A file that is new in this round is compared with an empty line.
     diff = paragraphs(*(unified(n, old.get(n) or "\n", text) for n, text in new.items() if text))

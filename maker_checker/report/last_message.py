@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator
 
 from ..console import say
-from ..files.diffs import unified
-from ..files.disk import read_bytes
-from ..files.inputs import Own
-from ..files.languages import language_of
 from ..place import at
+from ..project.diffs import unified
+from ..project.disk import read_bytes
+from ..project.inputs import Own
+from ..project.languages import language_of
 from ..state import State, files_of, names_in
 from ..text import paragraphs
 from ..turns import since_turn
@@ -67,7 +67,7 @@ def say_approval(state: State, own: dict[str, Own], fresh: bool) -> None:
     if fresh and changes:
         say(f"\n{changes}\n", end="")
     say(f"\nLOOP COMPLETE: Code approved after {state['total_rounds']} round(s)!")
-    if fresh and not last["hearing"] and all(own[name].text == files[name] for name in files):
+    if fresh and not last["no_maker"] and all(own[name].text == files[name] for name in files):
         say(f"Nothing changed: the Maker returned {state['name']} as it was.", "yellow")
     say(f"The approval rests on {basis(state)}")
     if last["dropped"]:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import loop
 
 from ..fences import blocks_in
-from ..files.languages import SUFFIX_OF, language_of
 from ..keys import hide_keys
+from ..project.languages import SUFFIX_OF, language_of
 
 LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one line
 WIDTH = 100  # columns of prose

@@ -9,12 +9,12 @@ from typing import Any
 import loop
 
 from ..errors import Unclear
-from ..files.disk import write_file
-from ..files.locks import LOCK
 from ..model.asking import FREE_ROUTER
 from ..model.connection import is_openrouter
 from ..model.failures import Failure
 from ..place import at, in_private_python
+from ..project.disk import write_file
+from ..project.locks import LOCK
 from ..state import Round, State, copies_of
 from ..text import flag_of, paragraphs, shell_words
 from ..turns import hints, since_turn

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
 
-from ..files.disk import keep, read_bytes, write_file
 from ..keys import hide_keys
 from ..place import at
+from ..project.disk import keep, read_bytes, write_file
 from ..state import State
 from .details import with_details
 

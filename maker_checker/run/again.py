@@ -5,16 +5,16 @@ from typing import Any
 
 import loop
 
-from ..checks.ladder import name_of
 from ..errors import InputError
-from ..files.diffs import unified
 from ..model.asking import Shelf
 from ..place import at
+from ..project.diffs import unified
 from ..report.offers import command
 from ..state import State, records_in
+from ..store.storing import state_in
 from ..text import flag_of, paragraphs
 from ..turns import hints
-from .storing import state_in
+from .ladder import name_of
 from .texts import Texts
 
 TOO_OLD = "An older version stored that run, so no reply is reused, and each file is as it is now."

@@ -6,20 +6,20 @@ from functools import partial
 
 import loop
 
-from ..checker.claims import as_test_file
 from ..console import say
-from ..files.disk import read_bytes, write_file
-from ..files.workspace import Workspace
 from ..model.asking import Answer
 from ..model.budget import Meter
 from ..place import as_named, at
-from ..report import summary
+from ..project.disk import read_bytes, write_file
+from ..project.workspace import Workspace
+from ..report import summarizer as summary
 from ..report.facts import basis_of, best_round, passed_checks
 from ..report.offers import command
+from ..review.claims import as_test_file
 from ..state import Round, State, blank, copies_of, files_of, names_in, note
+from ..store.storing import Store
 from ..turns import is_approved
 from .endings import ending_for
-from .storing import Store
 
 LOST = "\nA reply could not be stored, so --resume will pay for it again."
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import loop
 
-from ..checker.panel import set_aside
-from ..checks.ladder import name_of
 from ..console import say
-from ..files.inputs import Own
-from ..options import Options
+from ..project.inputs import Own
+from ..review.panel import set_aside
 from ..state import State, Turn, role_of
 from ..text import digest
 from ..turns import is_approved, take_turn
 from .again import prompts_in_use
+from .ladder import name_of
+from .options import Options
 from .own_files import users_edit
 from .texts import Texts, read_texts
 

@@ -7,19 +7,19 @@ from typing import Any
 
 import loop
 
-from ..checks.testing.outputs import without_noise
+from ..gates.tests.outputs import without_noise
 from ..model import asking
 from ..model.budget import Meter
 from ..model.connection import is_openrouter
 from ..model.dialects import spelled_for
 from ..model.tries import Line
-from ..options import Options
 from ..place import at
 from ..report.prompts import log_request
 from ..state import Ask, Record, State
 from ..text import Files, paragraphs
 from ..turns import hints
 from .again import stored_replies
+from .options import Options
 
 
 def client_for(options: Options) -> Any:

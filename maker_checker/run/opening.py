@@ -6,13 +6,13 @@ from typing import Any
 import loop
 
 from ..errors import InputError
-from ..files.encoding import MAX_INPUT
 from ..keys import HIDDEN, real_keys
-from ..options import Options, checked, settle
+from ..project.encoding import MAX_INPUT
 from ..state import State
+from ..store.storing import last_state, new_state
 from ..text import paragraphs, tidy
 from ..turns import GAVE_UP, hints
-from .storing import last_state, new_state
+from .options import Options, checked, settle
 
 REVIEW_TASK = """\
 No specification was given. Look for defects: what would make this file fail, or give a \

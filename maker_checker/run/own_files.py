@@ -3,15 +3,15 @@
 from contextlib import ExitStack
 
 from ..errors import InputError
-from ..files.changes import read_change
-from ..files.encoding import MAX_INPUT, Form
-from ..files.inputs import MAX_FILE, Own, blank, check_place, read_own
-from ..files.workspace import fingerprint
-from ..options import Options
+from ..project.changes import read_change
+from ..project.encoding import MAX_INPUT, Form
+from ..project.inputs import MAX_FILE, Own, blank, check_place, read_own
+from ..project.workspace import fingerprint
 from ..report.offers import command, copy_command
 from ..state import HOME, Candidate, State, candidate_of, files_of, names_in
+from ..store.recovery import only_run_on
 from ..turns import is_approved
-from .recovery import only_run_on
+from .options import Options
 
 WHOLE_CHANGE = "the-diff"  # stands for the file when a change only deletes
 

@@ -8,21 +8,21 @@ from typing import Any
 
 import loop
 
-from ..checks.stop_rules import stop_rules
 from ..console import complain, say
 from ..errors import InputError
-from ..files.disk import write_file
-from ..files.locks import folder_lock
-from ..files.workspace import Workspace
 from ..keys import load_dotenv
-from ..options import checked
 from ..place import Place, at, working_in
+from ..project.disk import write_file
+from ..project.locks import folder_lock
+from ..project.workspace import Workspace
 from ..report import last_message, offers, pages
 from ..state import HOME, State, note
+from ..store.recovery import recover
+from ..store.storing import Store, new_folder
 from . import again, closing, judges, models, opening, own_files, wiring
 from .endings import ending_for, interruptible
-from .recovery import recover
-from .storing import Store, new_folder
+from .options import checked
+from .stop_rules import stop_rules
 
 NO_ROUNDS = loop.Run(None, None, [], [])  # enough for a run that is over
 NO_CHANGE = "There is no change to review."

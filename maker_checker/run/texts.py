@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from ..checker.specialists import prompt_for
-from ..checks.testing.commands import check_program
-from ..checks.testing.guarded import guarded_files
 from ..errors import InputError
-from ..files.context import Context, gather
-from ..files.encoding import MAX_INPUT, read_prompt
-from ..options import Options
+from ..gates.tests.commands import check_program
+from ..gates.tests.guarded import guarded_files
 from ..place import at
+from ..project.context import Context, gather
+from ..project.encoding import MAX_INPUT, read_prompt
+from ..review.specialists import prompt_for
+from .options import Options
 
 
 class Texts(NamedTuple):

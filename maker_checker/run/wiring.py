@@ -5,26 +5,28 @@ from functools import partial
 
 import loop
 
-from ..checker import claims, objections, tester
-from ..checker.panel import Panel
-from ..checker.review import Reviewer
-from ..checks import ladder, tests, well_formed
-from ..checks.examples.rung import examples_hold
-from ..checks.stop_rules import stop_rules
-from ..checks.testing.suite import Suite
 from ..console import say
-from ..files.workspace import Workspace
+from ..gates import well_formed
+from ..gates.examples.gate import examples_hold
+from ..gates.tests import gate as tests
+from ..gates.tests.suite import Suite
 from ..maker import draft, fresh
 from ..maker.briefing import Maker
 from ..model.asking import Answer
 from ..model.budget import Meter
-from ..options import Options
 from ..place import at
+from ..project.workspace import Workspace
+from ..review import claims, objections, tester
+from ..review.panel import Panel
+from ..review.review import Reviewer
 from ..sandbox import python
 from ..state import Check, Turn, candidate_of
 from ..text import Files
 from ..turns import hints
+from . import ladder
 from .models import asker
+from .options import Options
+from .stop_rules import stop_rules
 from .texts import Texts
 
 FREE_RUNG_SECONDS = 10  # for a syntax checker, for all the examples, or for a Checker's checks

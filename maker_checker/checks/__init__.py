@@ -1,1 +1,0 @@
-"""The checks that cost no request, and the stop rules."""

@@ -1,0 +1,1 @@
+"""The command line: its flags, and the questions that it asks on a terminal."""

@@ -1,0 +1,1 @@
+"""The checks that cost no request."""

@@ -1,0 +1,80 @@
+"""The ladder: loop.py's checks, with the package's free rungs between them."""
+
+from collections.abc import Callable, Sequence
+
+import loop
+
+from ..state import Ask, Check, Round, State
+from ..text import paragraphs
+from ..turns import since_turn
+
+Rung = tuple[str, Check]
+BEFORE_REVIEW = ("file", "syntax", "examples", "objections", "tests")
+
+
+def ladder(
+    wrapped: dict[Check, Rung], free: list[Rung], added: Sequence[Check], tick: Callable[[], None]
+) -> list[Check]:
+    """loop.CHECKS in its own order. The `free` rungs follow the two that read the file, and
+    the checks that a program has `added` come just before the Checker.
+    """
+    rungs = [wrapped.get(check) or users_own(check) for check in loop.CHECKS]
+    review = [*loop.CHECKS, loop.checker_approves].index(loop.checker_approves)
+    rungs[review:review] = map(users_own, added)
+    read = max((n for n, (name, _) in enumerate(rungs, 1) if name in BEFORE_REVIEW), default=0)
+    rungs[read:read] = free
+    return [climbed(name, check, tick) for name, check in rungs]
+
+
+def users_own(check: Check) -> Rung:
+    """A round has room for one feedback, so each such check's words are also kept by its name."""
+    name = name_of(check)
+
+    def remembered(state: State, this: Round, ask: Ask) -> loop.Verdict:
+        verdict = check(state, this, ask)
+        if not isinstance(verdict, loop.Verdict):
+            raise loop.Stop(f"{name} must return a loop.Verdict, and not {verdict!r}.")
+        this["said"][name] = str(verdict.feedback or "")
+        return verdict
+
+    return name, remembered
+
+
+def name_of(check: object) -> str:
+    return getattr(check, "__name__", "check")
+
+
+def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:
+    def climbing(state: State, this: Round, ask: Ask) -> loop.Verdict:
+        if name != "file":  # a reply that is paid for is always read
+            tick()
+        verdict = check(state, this, ask)
+        if verdict.passed:
+            this["height"] += 1
+        else:
+            this["stopped_by"] = name
+        return verdict._replace(feedback=str(verdict.feedback or ""))
+
+    return climbing
+
+
+def is_new(resumed_after: int) -> Check:
+    """Asking again until some Checker says yes is not review."""
+
+    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
+        if appealed_against(state, this):
+            return loop.Verdict(True)
+        for earlier in since_turn(state):
+            # Red tests from before a --resume are forgiven: the user may have mended them.
+            stands = earlier["stopped_by"] not in BEFORE_REVIEW or earlier["number"] > resumed_after
+            if stands and earlier["candidate"] == this["candidate"]:
+                refusal = "Only a Checker or an example can be disputed, once for each file."
+                again = (
+                    f"This file is unchanged since round {earlier['number']}, which rejected it:"
+                )
+                words = paragraphs(this["dispute"] and refusal, again, earlier["checker_feedback"])
+                return loop.Verdict(False, words)
+        this["dispute"] = ""  # no objection stood, so this is a review like any other
+        return loop.Verdict(True)
+
+    return check

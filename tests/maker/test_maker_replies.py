@@ -1,0 +1,646 @@
+"""Which part of a Maker's reply is a whole file, and is it sound? The cases are model-labelled."""
+
+import contextlib
+import random
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+import loop
+from maker_checker.errors import NoFile
+from maker_checker.fences import blocks_in, without_blocks
+from maker_checker.gates.syntax import syntax_problem
+from maker_checker.maker.draft import take_candidate
+from maker_checker.maker.dropped import what_went
+from maker_checker.maker.naming import suffix_for
+from maker_checker.maker.patches import holds_edits
+from maker_checker.maker.placeholders import placeholder_in
+from maker_checker.maker.ways_out import offers_a_file, way_out_in
+from maker_checker.model.thinking import without_reasoning
+from maker_checker.project.languages import language_of
+from maker_checker.state import Round, State, blank
+
+ROOT = Path(__file__).parent.parent.parent
+GOOD = "def add(a, b):\n    return a + b\n"
+BAD = "def add(a, b):\n    return a - b\n"
+JS = "function add(a, b) {\n  return a + b;\n}\n"
+DOC = "# Setup\n\n```sh\nmake\n```\n\nDone.\n"
+BARE_DOC = "# Setup\n\nRun:\n\n```\nmake\n```\n\nThen:\n```\nmake test\n```\n"
+BARE_FENCES = 'def usage():\n    return """\n```\nmake\n```\n"""\n'
+LONG_TEST = "def test_add():\n" + "    assert add(1, 2) == 3\n" * 5
+HERE_DOCUMENT = "#!/bin/sh\ncat <<'END'\n```\nmake\n```\nEND\necho done\n"
+COMMENTED = f"/*\n```\nadd(1, 2)\n```\n*/\n{JS}"
+WORKFLOW = "body: |\n  ```\n  make\n  ```\nname: x\n"
+AN_EDIT = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
+A_DIFF = "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+new\n"
+PAD = "class Pad:\n    def clear(self):\n        self.save()\n\n    def save(self):\n        pass\n"
+needs_bash = pytest.mark.skipif(
+    sys.platform != "linux" or not shutil.which("bash"), reason="needs bash 4 or later"
+)
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+
+
+def block(text, tag="python"):
+    return f"```{tag}\n{text}```"
+
+
+def file_in(reply, name, original=""):
+    """What the first rung makes of a reply."""
+    state = blank(State) | {"name": name, "options": {"file": name}}
+    this = blank(Round) | {"maker_output": without_reasoning(reply), "replies": {"Maker": reply}}
+    whole = take_candidate(state, this, None, original)
+    if this["blocked"]:
+        raise NoFile(this["blocked"])
+    return whole[name]
+
+
+def word_in(reply, name):
+    return way_out_in(reply, {name: ""})[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "content"),
+    [
+        ("a.py", block(GOOD, "py"), GOOD),
+        ("a.py", block(GOOD, "Python3"), GOOD),
+        ("a.py", block(GOOD, 'python title="a.py"'), GOOD),
+        ("a.py", block(GOOD, "python:a.py"), GOOD),
+        ("a.py", block(GOOD, "python3.12"), GOOD),
+        ("a.py", block(GOOD, "a.py"), GOOD),
+        ("a.py", block(GOOD, ""), GOOD),
+        ("a.py", block(f"# add.py\n{GOOD}"), f"# add.py\n{GOOD}"),
+        ("src/a.py", f"**a.py**\n{block(GOOD)}", GOOD),
+        ("a.py", f"### Using `operator.add`\n{block(GOOD)}", GOOD),
+        ("a.py", f"### `maths.add`\n{block(GOOD)}", GOOD),
+        ("a.py", f"~~~python\n{GOOD}~~~", GOOD),
+        ("a.py", f"{block(GOOD)}\n```", GOOD),
+        ("a.py", f"{block(GOOD)}\n```\n3\n```", GOOD),
+        ("a.py", f"{block(GOOD)}\nTests:\n{block(LONG_TEST)}", GOOD),
+        ("a.py", f"This passes test_a.py:\n{block(GOOD)}\nUse:\n" + block("add(1, 2)\n"), GOOD),
+        ("a.py", block(f"# b.py\n{PAD}") + "\n" + block("# a.py\nPad()\n"), "# a.py\nPad()\n"),
+        ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n"), PAD),
+        ("a.py", block(f"import os\n{GOOD}") + f"\nKey:\n{block(GOOD)}", f"import os\n{GOOD}"),
+        ("a.py", f"A draft:\n{block(BAD)}\n</think>\n{block(GOOD)}", GOOD),
+        ("a.py", block(f'X = """\n{AN_EDIT}"""\n'), f'X = """\n{AN_EDIT}"""\n'),
+        ("a.py", block(f'X = """\n{A_DIFF}"""\n'), f'X = """\n{A_DIFF}"""\n'),
+        ("a.py", f'X = """\n{A_DIFF}"""\n', f'X = """\n{A_DIFF}"""\n'),
+        ("a.py", block('TAG = "<think>x</think>"\n'), 'TAG = "<think>x</think>"\n'),
+        ("a.py", "BLOCKED = {1}\n", "BLOCKED = {1}\n"),
+        ("a.js", f"Sure!\n{block(JS, 'javascript')}\n```js\nadd(1, 2)\n```", JS),
+        ("a.js", f"**Node.js**\n{block(JS, 'js')}", JS),
+        ("a.yml", block(WORKFLOW, "yaml"), WORKFLOW),
+        ("run.sh", block("echo hi\n", "bash"), "echo hi\n"),
+        (".env.example", block("A=1\n", "bash"), "A=1\n"),
+        ("fix.patch", block(A_DIFF, "diff"), A_DIFF),
+        ("Dockerfile", block("FROM scratch\n", "dockerfile"), "FROM scratch\n"),
+        ("requirements.txt", "Here:\n" + block("flask\n", "requirements"), "flask\n"),
+        ("a.md", block(DOC, "markdown"), DOC),
+        ("a.md", f"Here is the file:\n\n````md\n{DOC}````\n\nEnjoy.", DOC),
+        ("a.md", f"## Updated page\n\n{block(DOC, 'markdown')}", DOC),
+        ("solution.py", f"**add.py**\n{block(GOOD)}\n**test_add.py**\n{block(LONG_TEST)}", GOOD),
+        ("a.md", "a.md\n" + block(DOC, "md") + "\n\nb.md\n" + block(BARE_DOC, "md"), DOC),
+        ("a.rst", "Here you go:\n" + block("Title\n=====\n", "rst"), "Title\n=====\n"),
+    ],
+)
+def test_the_file_is_found_among_everything_else(name, reply, content):
+    assert file_in(reply, name) == content
+    assert not word_in(reply, name)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.py", block(f"a.py\n{GOOD}")),
+        ("a.py", f"a.py\n{GOOD}"),
+        ("a.py", f"Here it is: ```python\n{GOOD}```"),
+        ("a.py", f"```python\n{GOOD.rstrip()}```"),
+        ("a.py", f"```python\n{GOOD.rstrip()}```\nUse:\n" + block("add(1, 2)\n")),
+        ("a.py", f"{block(GOOD)} That is all."),
+        ("a.py", f"Before:\n{block(BAD)}\nAfter:\n{block(GOOD)}"),
+        ("a.py", f"## b.py\nA helper.\n{block(PAD)}\n## a.py\nThe sum.\n{block(GOOD)}"),
+        ("a.py", f"{block(GOOD)}\nWhat changed:\n" + block("-a - b\n+a + b\n", "diff")),
+        ("a.py", block(BARE_FENCES)),
+        ("a.py", BARE_FENCES),
+        ("a.js", block(f"x = `\n{A_DIFF}`;\n", "js")),
+        ("a.py", "BLOCKED: set = {1}\n"),
+        ("a.js", JS),
+        ("a.js", block(COMMENTED, "js")),
+        ("a.js", COMMENTED),
+        ("a.yml", WORKFLOW),
+        ("a.yml", "Resources:\n  a: 1\n"),
+        ("run.sh", block(HERE_DOCUMENT, "bash")),
+        ("run.sh", block("ls\n", "") + "\nRun:\n" + block("chmod +x run.sh\n", "sh")),
+        ("run.sh", HERE_DOCUMENT),
+        ("bin/run", block(HERE_DOCUMENT, "bash")),
+        ("a.md", block(BARE_DOC, "markdown")),
+        ("a.md", block(BARE_DOC, "md") + "\n\nView it:\n\n" + block("less a.md\n", "")),
+        ("a.md", f"**a.md**\n{block(DOC, '')}\n\n### Notes\n\n" + "- A remark.\n" * 200),
+        ("a.md", f"Sure! Here it is:\n\n{DOC}\nLet me know what you think."),
+        ("a.md", f"Here is the page:\n\n---\n\n{DOC}\n---\n\nI hope this helps!"),
+        ("a.md", f"a.md\n\n{DOC}"),
+        ("a.md", f"Sure! Below is the revised text.\n\n---\n\n{DOC}\n---\n\nI fixed a typo."),
+        ("a.md", block("# Licence\n```\n\nFree to use.\n\n```\n", "markdown")),
+        ("a.py", block(GOOD) + "\nIt needs:\n" + block(PAD)),
+    ],
+)
+def test_where_the_file_is_not_plain_the_maker_is_asked_again(name, reply):
+    with pytest.raises(NoFile):
+        file_in(reply, name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Tips\n\n```markdown\n*hi*\n```\n",
+        "I am sorry, I cannot come on Monday.\n",
+        "# Licence\n```\n\nFree to use.\n\n```\n",
+        "```text\nK E T T L E\n```\n\n# Kettle\n",
+        "BLOCKED DRAINS\nCall us.\n",
+        "Dear Ann,\n\nIt is done.\n\nLet me know if you need more.\n",
+        f"# Upgrading\n\n{block(A_DIFF, 'diff')}\n",
+        f"# The format\n\n{block(AN_EDIT, '')}\n",
+        f"# Files\n\n## setup.py\n\n{block(GOOD)}\n",
+        "# Existing code unchanged\n\n```js\n// ... existing code ...\n```\n",
+        BARE_DOC,
+    ],
+)
+def test_any_document_can_be_sent_in_a_longer_fence(text):
+    reply = f"````markdown\n{text}````"
+    assert file_in(reply, "a.md") == text
+    assert not word_in(reply, "a.md") and not holds_edits(reply, {"a.md": DOC})
+
+
+def test_a_document_with_a_title_needs_no_fence():
+    assert file_in(BARE_DOC, "a.md") == BARE_DOC
+
+
+def test_the_text_of_a_lone_block_is_kept_exactly():
+    assert file_in(block(f"\n{GOOD}\n\n"), "a.py") == f"\n{GOOD}\n\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.md", DOC),
+        ("a.md", f"~~~markdown\n{DOC}~~~"),
+        ("a.py", BARE_FENCES.replace("make", "go()")),
+        ("a.py", block("ls -l\n", "bash")),
+        ("a.py", f"[THINK]\n{block(BAD)}\n[/THINK]\n{GOOD}"),
+        ("a.py", f"{block(GOOD)}\nIt stops at </think>. Use:\n" + block("add(1, 2)\n")),
+        ("a.js", block("  return a + b;\n", "js")),
+        ("a.md", block("BLOCKED: no.\n", "")),
+    ],
+)
+def test_a_lone_block_that_is_not_the_file_is_refused_though_the_lesson_takes_it(name, reply):
+    assert loop.has_a_file({}, {"maker_output": reply}, None).passed
+    with pytest.raises(NoFile):
+        file_in(reply, name, "x = 1\n")
+
+
+@pytest.mark.parametrize("reply", [f"<code>{GOOD}</code>", f"{block(GOOD)}\nOr:\n{block(BAD)}"])
+def test_a_learner_may_find_the_file_in_another_way(reply, monkeypatch):
+    def has_a_file(state, this, ask):
+        this["candidate"] = GOOD
+        return loop.Verdict(True)
+
+    monkeypatch.setattr(loop, "has_a_file", has_a_file)
+    assert file_in(reply, "a.py", BAD) == GOOD
+
+
+def test_the_lesson_alone_and_the_package_never_save_different_files():
+    pieces = [
+        GOOD, PAD, block(GOOD), block(BAD, ""), block(PAD, "py"), block("add(1, 2)\n"),
+        block("ls\n", "bash"), block(BARE_FENCES), f"````python\n{BARE_FENCES}````",
+        f"~~~python\n{BAD}~~~", block(GOOD, 'python title="a"'), block(f"solution.py\n{BAD}"),
+        "```", "```python", "Here:", "solution.py", "b.py", "", "BLOCKED: no.", "DISPUTE: no.",
+        *(mark for pair in MARKS for mark in pair),
+    ]  # fmt: skip
+    dice, both = random.Random(3), 0
+    for _ in range(3000):
+        reply = "\n".join(dice.choices(pieces, k=dice.randint(1, 4)))
+        alone = {"maker_output": reply}
+        if loop.has_a_file({}, alone, None).passed:
+            with contextlib.suppress(NoFile):
+                assert file_in(reply, "solution.py") == alone["candidate"], reply
+                both += 1
+    assert both > 300
+
+
+def test_blocks_are_listed_with_their_places():
+    source = "One:\n```Py x\na\n```\n1. Two:\n   ~~~\n   b\n   ~~~\nThree:\n````\n```\n"
+    blocks = blocks_in(source)
+    assert [(b.language, b.text, b.closed) for b in blocks] == [
+        ("py", "a\n", True),
+        ("", "b\n", True),
+        ("", "```\n", False),
+    ]
+    assert source[blocks[0].start : blocks[0].end] == "```Py x\na\n```"
+    assert without_blocks(source).split() == ["One:", "1.", "Two:", "Three:"]
+
+
+MARKS = [
+    ("<think>", "</think>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel>thought", "<channel|>"),
+]
+
+
+@pytest.mark.parametrize(("opener", "closer"), MARKS)
+def test_what_is_drafted_in_thought_is_not_read(opener, closer):
+    assert without_reasoning(f"{opener}\n{AN_EDIT}{closer}\n{block(GOOD)}") == block(GOOD)
+    assert without_reasoning(f"{opener}\n{AN_EDIT}") == ""
+
+
+@pytest.mark.parametrize(("opener", "closer"), MARKS)
+@pytest.mark.parametrize(
+    "form",
+    [
+        "\n```python\nMARKS = 'OPENER.CLOSER'\n```\n\n",
+        "````md\n```\n```\n```\nCLOSER\n````",
+        'NOTE = """\nCLOSER\n"""\n',
+        'END = "Done.CLOSER"\n',
+        "<<<<<<< SEARCH\nCLOSER\n=======\nend\n>>>>>>> REPLACE\n",
+        "# Marks\n\nOPENER\nHm.\nCLOSER\n",
+        "```python\nx = 1\n```\nIt stops at CLOSER\n",
+    ],
+)
+def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(form, opener, closer):
+    reply = form.replace("OPENER", opener).replace("CLOSER", closer)
+    assert without_reasoning(reply) == reply
+
+
+def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_name():
+    assert file_in(f"add.py\n{block(GOOD)}", "solution.py", BAD) == GOOD
+    with pytest.raises(NoFile, match="maths.py"):
+        file_in(f"add.py\n{block(GOOD)}", "maths.py", BAD)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.py", "Sorry"),
+        ("a.py", block("# TODO\n")),
+        ("a.py", block("# TODO (soon)\n")),
+        ("a.py", block("BLOCKED: the tests disagree.\n")),
+        ("a.py", block("")),
+        ("a.py", f"```python\n{GOOD}"),
+        ("a.py", f"<think>\n{block(GOOD)}"),
+        ("a.py", block("pip install add\n", "bash")),
+        ("a.py", block("-a\n+b\n", "diff")),
+        ("a.py", f"test_a.py\n{block(LONG_TEST)}"),
+        ("a.py", f"../a.py\n{block(GOOD)}"),
+        ("solution.py", f"test_a.py\n{block(LONG_TEST)}"),
+        ("a.py", "BLOCKED"),
+        ("a.md", "DISPUTE:"),
+        ("a.js", "I can't help with that."),
+        ("a.js", "Which version of Node do you use?"),
+        ("a.js", block("<<<<<<<\nold\n=======\nnew\n>>>>>>>\n", "js")),
+        ("a.js", block(JS + AN_EDIT, "js")),
+        ("a.js", block("-  return 0;\n+  return 1;\n", "")),
+        ("a.js", block(GOOD)),
+        ("a.md", AN_EDIT),
+        ("a.md", block(AN_EDIT, "markdown")),
+        ("a.md", "## Changes\n\na.md\n" + block(AN_EDIT, "")),
+        ("a.md", block(A_DIFF.replace("x.c", "a.md"), "diff")),
+        ("a.md", "b.md\n" + block(DOC, "markdown")),
+        ("a.md", "I’m sorry, but I can’t assist with that."),
+        ("a.md", "```markdown\n# Half"),
+        ("a.md", block("# Title\n```\n" + "a line\n" * 9, "markdown")),
+        ("a.md", "# Title\n\n[... the rest of the document]\n"),
+        ("a.js", block(JS + "// ... existing code ...\n", "js")),
+        ("a.js", block(JS + "/* ... existing code ... */\n", "js")),
+        ("a.html", block("<p>\n<!-- ... the rest remains the same -->\n", "html")),
+    ],
+)
+def test_what_is_not_a_file_is_refused(name, reply):
+    with pytest.raises(NoFile):
+        file_in(reply, name)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_placeholder"),
+    [
+        ("# ... (other functions remain the same)", True),
+        ("# ... el resto sigue igual", True),
+        ("#… 其余不变", True),
+        ("# (... as above)", True),
+        ("...  # unchanged", True),
+        ("x = 1  # ... and so on", True),
+        ("{/* ... the rest */}", True),
+        ("def f():\n    # wie zuvor\n    pass", True),
+        ("function f(a) {\n  // as before\n}", True),
+        ("try {\n} catch (e) {\n  // it may be missing\n}", False),
+        ("try:\n    f()\nexcept OSError:\n    # it may be missing\n    pass", False),
+        ("# Leave the rest of the string unchanged", False),
+        ("# Loading...", False),
+        ('x = "a # ... b"', False),
+        ("[...rest] = other", False),
+        ('HINT = """\n# ... rest unchanged ...\n"""', False),
+    ],
+)
+def test_placeholders_are_known_by_their_shape(line, is_placeholder):
+    assert bool(placeholder_in(f"{GOOD}{line}\n", "")) == is_placeholder
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "# rest unchanged",
+        "# Your code here",
+        "# helpers omitted for brevity",
+        "# [Previous methods remain unchanged]",
+        "pass  # implementation same as before",
+        "# parse() and render() stay as they were",
+        "// le reste ne change pas",
+        "<!-- rest of the content remains the same -->",
+        "[Rest of the document unchanged]",
+        "...",
+    ],
+)
+def test_an_aside_in_place_of_several_lines_is_a_placeholder_in_any_words(line):
+    assert placeholder_in(f"{GOOD}{line}\n", GOOD + PAD) == line
+    assert placeholder_in(f"{GOOD}{line}\n{PAD}", GOOD + PAD) == ""
+
+
+def test_the_users_own_comment_is_no_placeholder():
+    comment = "# ... rest of the code\n"
+    assert file_in(block(GOOD + comment), "a.py", BAD + comment) == GOOD + comment
+
+
+def real_files():
+    library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
+    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/maker/[a-z]*.py")]
+    return [*random.Random(1).sample(library, 10), *sorted(own)]
+
+
+@pytest.mark.parametrize("path", real_files(), ids=lambda path: path.name)
+def test_real_files_come_out_unchanged(path):
+    text, name = path.read_text(encoding="utf-8").strip("\n") + "\n", path.name
+    dice = random.Random(name)
+    for _ in range(2):
+        tag = dice.choice([language_of(name), path.suffix[1:], ""])
+        before = dice.choice(["", "Here is the file:\n\n", f"{name}\n", f"### `{name}`\n\n"])
+        after = dice.choice(["", "\n\nThat is all.", f"\n\nTry:\n\n```sh\ncat {name}\n```"])
+        assert file_in(f"{before}``````{tag}\n{text}``````{after}", name, text) == text
+
+
+@pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "WORD: the tests disagree.",
+        "Answer: WORD, the tests disagree.",
+        "**WORD**\n\nthe tests disagree.",
+        "**WORD:** the tests disagree.",
+        "WORD - the tests disagree.",
+        "I see two rules.\nWORD: the tests disagree.",
+        "```\nWORD: the tests disagree.\n```",
+        "```python\nWORD: the tests disagree.\n```",
+        f"WORD: the tests disagree.\n{block(GOOD)}",
+        f"{block(GOOD)}\nWORD: the tests disagree.",
+        f"WORD: the tests disagree.\n{AN_EDIT}",
+    ],
+)
+def test_a_word_may_stand_in_place_of_a_file(word, reply):
+    assert way_out_in(reply.replace("WORD", word), {"a.py": ""}) == (word, "the tests disagree.")
+    assert not word_in(reply.replace("WORD", "OTHER"), "a.py")
+    assert offers_a_file(reply.replace("WORD", word), {"a.py": ""}) == (
+        GOOD in reply or AN_EDIT in reply
+    )
+
+
+@pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE: it is right."])
+@pytest.mark.parametrize("standing", ["", GOOD, BAD])
+def test_a_file_is_read_whatever_word_stands_above_it(word, standing):
+    assert file_in(f"{word}\n{block(GOOD)}", "a.py", standing) == GOOD
+    assert file_in(block(f"# {word}\n{GOOD}"), "a.py", standing) == f"# {word}\n{GOOD}"
+
+
+@pytest.mark.parametrize(
+    ("standing", "quoted"),
+    [("", "assert add(1, 2) == 4\n"), (GOOD, "print(add(1, 2))\n"), (GOOD + PAD, GOOD)],
+)
+def test_what_an_argument_only_quotes_is_not_a_new_file(standing, quoted):
+    assert not offers_a_file(f"DISPUTE: look at this.\n{block(quoted)}", {"a.py": standing})
+
+
+@pytest.mark.parametrize("reason", ["`f(2)` is 4.", "-1 is right.", "f(2) == 4"])
+def test_a_reason_keeps_its_code_marks_and_signs(reason):
+    assert way_out_in(f"DISPUTE: {reason}", {"a.py": ""}) == ("DISPUTE", reason)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply"),
+    [
+        ("a.md", "# Board\n\nBLOCKED: the parts are late.\n"),
+        ("a.py", block(f"{GOOD}BLOCKED: int = 1\n")),
+        ("a.js", AN_EDIT.replace("new", "BLOCKED: 1,")),
+        ("a.js", "const states = {\n  BLOCKED: 1,\n};\n"),
+        ("a.py", "BLOCKED_USERS: list = ["),
+    ],
+)
+def test_the_word_inside_a_file_is_only_text(name, reply):
+    assert not word_in(reply, name)
+
+
+@pytest.mark.parametrize(
+    ("task", "tag", "suffix"),
+    [
+        ("Add two numbers", "python", ".py"),
+        ("Add two numbers", "javascript", ".js"),
+        ("Add two numbers", "bash", ".py"),
+        ("Add two numbers", "json", ".py"),
+        ("Write fizzbuzz in Rust", "", ".rs"),
+        ("Write fizzbuzz in Rust", "python", ".rs"),
+        ("Reverse a list in C++.", "", ".cpp"),
+        ("Write a C program that counts words", "", ".c"),
+        ("write a web server in go", "", ".go"),
+        ("Write a bash script that runs a Python program", "bash", ".sh"),
+        ("Write a Python script that writes a bash script", "python", ".py"),
+        ("Make an HTML page with a clock in JavaScript", "html", ".html"),
+        ("Make a landing page for a bakery", "", ".html"),
+        ("Port this Python to Go", "go", ".go"),
+        ("Port this Go function to Python", "", ".py"),
+        ("Write a Node.js script that lists files", "", ".js"),
+        ("Write an SQL query for the top ten", "sql", ".sql"),
+        ("Write a function that parses an HTML page", "", ".py"),
+        ("Make a snake game in JavaScript", "html", ".html"),
+        ("I need a shell script to rotate logs", "", ".sh"),
+        ("Write a function that counts the lines of a Java file", "", ".py"),
+        ("Write a Go function Add(a, b int)", "", ".go"),
+        ("In TypeScript, write a debounce", "", ".ts"),
+        ("Write a JSON config loader", "python", ".py"),
+        ("Convert a CSV file to JSON", "python", ".py"),
+        ("Count the comments in Java source files", "python", ".py"),
+        ("Count the letters in c, and go on", "", ".py"),
+        ("Write a function that counts lines, like wc in bash", "python", ".py"),
+        ("Using Python, print a table in Markdown", "python", ".py"),
+    ],
+)
+def test_the_suffix_follows_the_task(task, tag, suffix):
+    code = {".py": GOOD, ".html": "<p>Hi</p>\n"}.get(suffix, "int x = 1;\n")
+    assert suffix_for(task, block(code, tag), tested=False) == suffix
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "suffix"),
+    [
+        ("Write fizzbuzz in Rust.", block(GOOD), ".rs"),
+        ("Write a fold, like foldr in Haskell.", block(GOOD), ".py"),
+        ("Count the lines of a Java file", block("def count(:\n"), ".py"),
+        ("Count the lines of a Java file", "I cannot do that.", ".py"),
+    ],
+)
+def test_a_reply_that_is_wrong_does_not_choose_the_suffix(task, reply, suffix):
+    assert suffix_for(task, reply, tested=False) == suffix
+
+
+def test_a_test_command_expects_python_unless_the_task_says_otherwise():
+    assert suffix_for("Add two numbers", block(JS, "js"), tested=True) == ".py"
+    assert suffix_for("Add two numbers in JavaScript", block(JS, "js"), tested=True) == ".js"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x = 1\ndef f(:\n"),
+        ("a.py", "x = 1\nreturn 1\n"),
+        ("a.json", '{\n"a": }\n'),
+        ("a.json", "[\n1, // one\n2]\n"),
+        ("a.ipynb", '{"cells": [\n{"source": []},]}\n'),
+        ("tsconfig.json", '{ /* a */\n"a": 1 2}\n'),
+        ("a.jsonc", "[\n1,,]\n"),
+        pytest.param("a.sh", "echo\nfi\necho\n", marks=needs_bash),
+        pytest.param("a.js", "import x from 'x';\nlet = = 2;\n", marks=needs_node),
+        pytest.param("a.cjs", "let a;\nexport default a;\n", marks=needs_node),
+    ],
+)
+def test_a_syntax_problem_shows_its_line(name, text):
+    problem = syntax_problem(name, text)
+    assert "line 2" in problem and text.split("\n")[1] in problem
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.py", "y = '\0'\n", "null"),
+        ("a.json", "[NaN]", "NaN"),
+        pytest.param(
+            "a.toml",
+            "a = 1\nb = = 2\n",
+            "line 2",
+            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib"),
+        ),
+    ],
+)
+def test_a_syntax_problem_names_its_cause(name, text, cause):
+    assert cause in syntax_problem(name, text)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.py", "x = '\\d' is 1\n"),
+        ("a.json", f'["NaN", {"1" * 5000}]'),
+        ("app/tsconfig.base.json", '{\n// a\n"u": "http://x/*,]", /* b */\n}\n'),
+        (".vscode\\settings.json", '{"a": [1,],}'),
+        ("a.sh", "shopt -s extglob\nls !(a)\n"),
+        ("a.sh", "#!/usr/bin/env zsh\nfor x (a b) print $x\n"),
+        ("a.js", "import x from 'x';\nawait x();\n"),
+        ("a.js", "with (Math) { module.exports = PI; }\nreturn;\n"),
+        ("a.js", "export default () => (\n  <p>hi</p>\n);\n"),
+        ("a.rs", "no checker for this {"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_sound_files_have_no_syntax_problem(name, text):
+    assert syntax_problem(name, text) == ""
+
+
+def test_python_must_read_the_bytes_as_they_were_meant():
+    text = "# coding: latin-1\nx = 'é'\n"
+    assert not syntax_problem("a.py", text, text.replace("\n", "\r\n").encode("latin-1"))
+    assert not syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("utf-8-sig"))
+    assert syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("latin-1"))
+    assert syntax_problem("a.py", "# coding: nope\n", b"# coding: nope\n")
+
+
+@needs_bash
+@needs_node
+def test_checking_runs_nothing(tmp_path, monkeypatch):
+    trace = tmp_path / "ran"
+    shell, script = f"touch '{trace}'\n", f"require('fs').writeFileSync('{trace}', '');\n"
+    for variable, value, name, text in [
+        ("BASH_ENV", "{}", "a.sh", shell),
+        ("NODE_OPTIONS", "--require {}", "a.js", script),
+    ]:
+        (tmp_path / name).write_text(text)
+        monkeypatch.setenv(variable, value.format(tmp_path / name))
+        assert not syntax_problem(name, text) and syntax_problem(name, text + ")\n")
+    assert not trace.exists()
+
+
+@pytest.mark.parametrize("failure", [OSError(), subprocess.TimeoutExpired("node", 1), -11, 1])
+def test_a_broken_checker_rejects_nothing(monkeypatch, failure):
+    def run(command, **options):
+        if isinstance(failure, Exception):
+            raise failure
+        return subprocess.CompletedProcess(command, failure, b"", b"it crashed")
+
+    monkeypatch.setattr(subprocess, "run", run)
+    assert syntax_problem("a.js", "((") == syntax_problem("a.sh", "fi") == ""
+
+
+def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "System32" / "bash.exe"))
+    monkeypatch.setattr(subprocess, "run", lambda *args, **options: pytest.fail("it was run"))
+    assert syntax_problem("a.sh", "fi") == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "kept", "lost", "phrase"),
+    [
+        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad, LIMIT"),
+        ("a.py", PAD, "    def load(self):\n        pass\n", "Pad.load"),
+        ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
+        ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "load"),
+        ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),
+        ("a.rs", "fn a() {}\n", "pub struct Pad;\npub(crate) fn b() {}\n", "Pad, b"),
+        ("a.c", "int a;\n", "static char *name(void)\n{\n}\n", "name"),
+        ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "all"),
+        ("a.rb", "def a\nend\n", "def self.b\nend\n", "b"),
+        ("a.sh", "echo\n", "usage() {\n  echo\n}\n", "usage"),
+        ("a.md", DOC, "## Licence\n", '"Licence"'),
+        ("a.yml", "a: 1\n", "jobs: 2\n", '"jobs"'),
+        ("a.css", "p {\n}\n", "#menu {\n}\n", '"#menu"'),
+        ("a.toml", "[a]\n", "[b.c]\n", '"b.c"'),
+        ("a.json", '{\n  "a": 1,\n', '  "b":2,\n', '"b"'),
+        ("a.txt", "word " * 80, "more " * 120, "about 60% of its text"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_went_is_named(name, kept, lost, phrase):
+    assert what_went(name, kept + lost, kept) == phrase
+    assert what_went(name, kept, kept + lost) == what_went(name, "", kept) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.py", "def f(x):\n" + "    x = x + 1\n" * 30, "def f(x):\n    return x + 30\n"),
+        ("a.py", "def f():\n    def g():\n        pass\n", "def f():\n    pass\n"),
+        ("a.py", f"import os\n{GOOD}", GOOD),
+        ("a.py", f'"""\ndef example():\n"""\n{GOOD}', GOOD),
+        ("a.js", JS, "const add = (a, b) => a + b;\n"),
+        ("a.js", f"if (x) {{\n}}\ntest('a', () => {{\n}});\n{JS}", JS),
+        ("a.md", "# Instal\n\n```sh\n# a comment\n```\n", "# Install\n"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_an_ordinary_rewrite_loses_nothing(name, before, after):
+    assert what_went(name, before, after) == ""
