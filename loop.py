@@ -24,16 +24,13 @@ maker_checker is beside it, run_loop and main bring in tests, budgets, --resume 
 """
 
 import argparse
-import json
 import os
 import re
 import sys
 import time
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 __version__ = "0.4.0"
@@ -85,14 +82,11 @@ ONE_WORD = "Can the file be used exactly as it is? Answer with one word: APPROVE
 CUT_OFF = "\n\n[This reply was cut off before its end.]"
 
 
-def ask_once(client: Any, role: str, request: Any, quiet: bool) -> str:
-    # Send one request, and return the reply.
-    tell = getattr(client, "say", say)  # the package's client knows about colour and --quiet
-    if not quiet:
-        tell(f"\n[{role.upper()}]:")
-    reply = ""
-    unshown = ""
-    finish = None
+def ask_once(client: Any, role: str, request: Any, tell: Any) -> str:
+    # Send one request, and return the reply. `tell` shows it on the screen.
+    tell(f"\n[{role.upper()}]:")
+    reply = unshown = ""
+    finish = "error"  # until we hear otherwise
     # The reply comes in small chunks, so you can watch it being written, word by word.
     for chunk in client.chat.send(**request, stream=True, retries=None):
         for choice in chunk.choices:
@@ -100,15 +94,12 @@ def ask_once(client: Any, role: str, request: Any, quiet: bool) -> str:
             reply += piece
             finish = choice.finish_reason or finish
             words, space, unshown = (unshown + piece).rpartition(" ")
-            if not quiet:
-                tell(words + space, end="")
+            tell(words + space, end="")
+    tell(unshown)
     # The last chunk says why the reply ended. "stop" means that the model had finished.
-    if finish in (None, "error"):
+    if finish == "error":
         raise Hiccup("The connection dropped before the reply was finished.")
-    ending = "" if finish == "stop" else CUT_OFF
-    if not quiet:
-        tell(unshown + ending)
-    return without_keys(reply) + ending
+    return reply if finish == "stop" else reply + CUT_OFF
 
 
 def call_agent(
@@ -135,11 +126,12 @@ def call_agent(
     from httpx import HTTPError
     from openrouter.errors import OpenRouterError
 
+    tell = getattr(client, "say", say)  # the package's client knows about colour and --quiet
     # Free models are often busy. So after a failure we wait, and try again.
     tries = 0
     while True:
         try:
-            return ask_once(client, role, request, quiet)
+            return without_keys(ask_once(client, role, request, say_nothing if quiet else tell))
         except (Hiccup, OpenRouterError, HTTPError) as error:
             # The seconds to wait before each try that is left, unless the error knows better.
             waits = getattr(error, "waits", [1, 3, 9])[tries:retries]
@@ -147,7 +139,7 @@ def call_agent(
             if not waits or getattr(error, "status_code", 0) in (400, 401, 402, 404):
                 raise Stop(without_keys(str(error))) from error
             tries += 1
-            getattr(client, "say", say)(f"\n{error}\nRetry {tries} in {waits[0]:.0f} s...")
+            tell(f"\n{error}\nRetry {tries} in {waits[0]:.0f} s...")
             time.sleep(waits[0])
 
 
@@ -169,25 +161,24 @@ def connect(base_url: str = "", key: str = "") -> Any:
         key = key or find_key("OPENROUTER_API_KEY")
     else:
         key = key or find_key("LOOP_API_KEY") or "none"
-    if not key or not key.isascii():
+    if not (key and key.isascii()):
         raise BadInput("Set OPENROUTER_API_KEY (see openrouter.ai/keys), or give --base-url.")
     return OpenRouter(api_key=key, server_url=url)
 
 
 def find_key(name: str) -> str:
     # A key is in the environment, or else on a line NAME=value in the file .env.
-    if not os.getenv(name) and os.path.isfile(".env"):
+    with suppress(OSError):
         # A key is plain ASCII, so the other bytes that an editor may add can go.
         text = Path(".env").read_text("ascii", "ignore").replace("\0", "")
-        for value in re.findall(rf"(?m)^ *(?:export )?{name} *= *(\S+)", text):
-            os.environ[name] = value
-    return os.getenv(name, "").strip("\"' \r\n")
+        for key in re.findall(rf"(?m)^ *(?:export )?{name} *= *\W?([^\s'\"]+)", text):
+            os.environ.setdefault(name, key)
+    return os.getenv(name, "").strip()
 
 
 def without_keys(text: str) -> str:
     # A server may quote your key in an error. A short one is a stand-in, such as "none".
-    for name in ("OPENROUTER_API_KEY", "LOOP_API_KEY"):
-        key = os.getenv(name, "").strip("\"' \r\n")
+    for key in os.getenv("OPENROUTER_API_KEY", ""), os.getenv("LOOP_API_KEY", ""):
         if len(key) >= 20:
             text = text.replace(key, "[hidden key]")
     return text
@@ -201,10 +192,17 @@ def say(text: str, end: str = "\n") -> None:
     print(printable(text), end=end, flush=True)
 
 
+def say_nothing(text: str, end: str = "") -> None:
+    pass
+
+
 def printable(text: str) -> str:
     # Some invisible characters are commands to a terminal. A mark is shown in their place.
-    commands = "(?!\r\n)[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
-    return re.sub(commands, "\ufffd", without_keys(text))
+    return re.sub(
+        "(?!\r\n)[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
+        "\ufffd",
+        without_keys(text),
+    )
 
 
 # ---- 3. The Maker, and the checks on its work ------------------------------------------
@@ -235,7 +233,7 @@ def fenced(text: str) -> str:
 def show(title: str, text: Any) -> str:
     # A paragraph that shows a file to a model, or nothing if there is no file yet.
     if isinstance(text, dict):  # several files, by their names
-        return "\n\n".join(show(name, body) for name, body in text.items() if body)
+        return "\n\n".join(map(show, text, text.values()))
     return f"{title}:\n{fenced(text)}" if text else ""
 
 
@@ -279,27 +277,21 @@ def parses(state: Any, this: Any, ask: Any) -> Verdict:
     return Verdict(True)
 
 
+# Some models answer in JSON, as in {"verdict": "APPROVED", "score": 90, "issues": []}.
+JSON_NO = r'(json)?\s*{\s*"(verdict|decision)": *"(REJECTED|FAIL)"'
+JSON_YES = r'(json)?\s*{\s*"(verdict|decision)": *"(APPROVED|PASS)"(,\s*"\w+": *([\d.]+|\[]))*\s*}'
+
+
 def read_verdict(review: str) -> bool | None:
     # True for a plain yes, False for a plain no, and None for anything less.
-    answer = out_of_json(review.split("</think>")[-1]).strip("*#. \r\n")
-    if answer.startswith("REJECTED"):
+    answer = review.split("</think>")[-1].strip("*#`. \r\n")
+    if answer.startswith("REJECTED") or re.match(JSON_NO, answer):
         return False
     # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
-    return True if answer == "APPROVED" else None
+    return True if answer == "APPROVED" or re.fullmatch(JSON_YES, answer) else None
 
 
-def out_of_json(review: str) -> str:
-    # Some models answer {"verdict": "APPROVED"}. Any other text in there is a remark.
-    with suppress(ValueError, AttributeError, RecursionError):
-        fields = json.loads(review.strip().strip("`").removeprefix("json"))
-        word = str(fields.pop("verdict", None) or fields.pop("decision", None)).upper()
-        remarks = [value for value in fields.values() if value and type(value) not in (int, float)]
-        return {"PASS": "APPROVED", "FAIL": "REJECTED"}.get(word, word) + str(remarks or "")
-    return review
-
-
-def checker_approves(state: Any, this: Any, ask: Any, read: Any = None) -> Verdict:
-    read = read or read_verdict  # the package has a reader that knows a Checker's checks
+def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) -> Verdict:
     # The Checker sees the task, the file and any evidence: no drafts and no excuses.
     file = show(f"{state['name']}, the file to review", this["candidate"])
     talk = [user(f"Task: {state['task']}", file, this["evidence"], QUESTION)]
@@ -352,8 +344,7 @@ def new_state(task: str, max_rounds: int) -> Any:
 
 
 class Run(NamedTuple):
-    """The things that a loop is made of. open_run, in part 7, puts them together."""
-
+    # The things that a loop is made of. open_run, in part 7, puts them together.
     ask: Any  # a way to ask a model
     maker: Any  # make
     checks: Any  # CHECKS
@@ -367,8 +358,7 @@ def play_round(state: Any, run: Run) -> None:
     number = state["total_rounds"] + 1
     run.say(f"\n========================= ROUND {number} =========================")
     # A round is a dict too. It is part of the state from the start, so a crash loses nothing.
-    this = state["pending"]
-    this |= {
+    this = state["pending"] = {
         "number": number,
         "maker_output": "",  # the Maker's whole reply
         "candidate": "",  # the file in that reply
@@ -405,29 +395,16 @@ def apply_stop_rules(state: Any, stop_rules: Any) -> None:
 
 def run_loop(task: str, max_rounds: int | None = None, **options: Any) -> Any:
     """Play rounds until a stop rule fires, and return the state."""
-    if HAS_PACKAGE:  # it makes the run from this file's functions, and adds its safeguards
-        import maker_checker
+    # If the package is here, it gets the run ready instead. It is given every name in this
+    # file, as that stands now, so your edits count there too.
+    start = partial(package.open_run, globals()) if package else open_run
 
-        opening = maker_checker.open_run(this_lesson(), task, max_rounds, **options)
-    else:
-        opening = open_run(task, MAX_ROUNDS if max_rounds is None else max_rounds, **options)
-
-    with opening as (state, run):
+    with start(task, max_rounds, **options) as (state, run):
         while state["status"] == "running":
             play_round(state, run)
             run.save_state(state)
             apply_stop_rules(state, run.stop_rules)
     return state
-
-
-# Python looks for the package beside this file, too.
-sys.path.append(os.path.dirname(__file__))
-HAS_PACKAGE = find_spec("maker_checker") is not None
-
-
-def this_lesson() -> Any:
-    # Every name in this file, as it stands now. That is how your edits reach the package.
-    return SimpleNamespace(**globals())
 
 
 # ---- 5. save_state: the run's memory, for people to read -------------------------------
@@ -442,64 +419,52 @@ def inline(text: str) -> str:
 
 def quote(text: str) -> str:
     # The text as a block. A line that could pass for one of ours is moved in by a space.
-    return re.sub("\n(?=#|Task:|Status:|Total Rounds:|Result:)", "\n ", fenced(str(text)))
+    return re.sub("\n(?=#|Task:|Status:|Total Rounds:|Result:)", "\n ", fenced(text))
 
 
 def write_page(name: str, page: Any) -> None:
     # The paragraphs go into a spare file first, so that a crash cannot leave half a page.
     spare = Path(f"{name}.part")
-    try:
-        spare.write_text(printable("\n\n".join(filter(None, page))) + "\n", "utf-8")
-        spare.replace(name)
-    finally:
-        spare.unlink(missing_ok=True)
+    spare.write_text(printable("\n\n".join(filter(None, page))) + "\n", "utf-8")
+    spare.replace(name)
 
 
 def save_state(state: Any) -> None:
     """Rewrite STATE.md. The page is a list of paragraphs."""
-    # First comes how things stand. The package puts what else it knows under "sections".
-    more = state.get("sections", {})
+    # First comes how things stand. An empty paragraph is left out, and so the
+    # sections that only the package fills, such as the overview, cost the lone copy nothing.
     page = [
         "# Maker-Checker Loop State",
-        f"Task: {inline(state['task'])}",
+        f"Task: {inline(state.get('title') or state['task'])}",
         f"Status: {state['status']}",
         f"Total Rounds: {state['total_rounds']}",
+        state.get("reason") and f"Reason: {inline(state['reason'])}",
+        state.get("overview"),
     ]
-    if state.get("reason"):
-        page.append(f"Reason: {inline(state['reason'])}")
-    page.append(more.get("overview"))
     # Then comes each round: what the Maker wrote, and what was said about it.
     for number, this in enumerate(state["rounds"], 1):
-        sections = this.get("sections", {})
         page += [
-            sections.get("before"),
+            this.get("before"),
             f"## Round {number}",
             "### Maker Output",
-            sections.get("maker") or quote(this["maker_output"]),
+            this.get("draft_section") or quote(this["maker_output"]),
             "### Checker Feedback",
-            sections.get("checker") or quote(this["checker_feedback"]),
+            this.get("review_section") or quote(this["checker_feedback"]),
             f"Result: {this['result']}",
         ]
     # If the run was cut short, its last draft is still worth keeping.
     draft = state.get("pending", {}).get("maker_output")
-    if draft:
-        page += ["## Unfinished Round", "Maker replied:", quote(draft)]
-    write_page(state.get("page", "STATE.md"), [*page, more.get("end")])
+    page += [draft and f"## Unfinished Round\n\nMaker replied:\n\n{quote(draft)}", state.get("end")]
+    write_page(state.get("page", "STATE.md"), page)
 
 
 # ---- 6. The Summarizer: a third agent is one more prompt -------------------------------
 
 
-def summary_of(log: str, ask: Any) -> str:
+def summary_of(log: str, ask: Any) -> Any:
     # Have the text of STATE.md told as a story.
-    talk = [user(show("The log", log), "Write the summary.")]
-    summary = ask("Summarizer", SUMMARIZER_SYSTEM_PROMPT, talk, temperature=0.1)
-    # Outside `code`, a backslash switches off whatever could begin HTML or a picture.
-    code = r"^```\w*\n[^`~]*^```$|`[^`|\n]+`"
-    signs = re.compile(rf"(?m)({code})|\\*([`<~]|!(?=\[))")
-    summary = signs.sub(lambda found: found[1] or "\\" + found[2], summary)
-    # The model's words go in a quotation, so that they cannot pass for ours.
-    return "> " + summary.replace("\n", "\n> ")
+    message = user(show("The log", log), "Write the summary.")
+    return ask("Summarizer", SUMMARIZER_SYSTEM_PROMPT, [message], temperature=0.1)
 
 
 # ---- 7. The command line ---------------------------------------------------------------
@@ -508,28 +473,30 @@ USAGE = """\
 loop.py [TASK] [--max-rounds N] [--model M] [--base-url URL] [--report]
 The task cannot be blank, and N is 1 or more. Alone, loop.py takes no other option.
 For the others, use a clone, or in one run: python -m maker_checker.bundle"""
+LAST_WORDS = {"approved": "\nLOOP COMPLETE: Code approved after {total_rounds} round(s)!"}
 
 
 def set_aside(name: str) -> None:
     # An earlier file is never written over. It gets a name that ends in .bak.
-    if os.path.exists(name):
+    with suppress(FileNotFoundError):
         os.rename(name, f"{name}.{time.time_ns()}.bak")
 
 
 @contextmanager
 def open_run(
     task: str,
-    max_rounds: int,
+    max_rounds: int | None,
     model: str = "",
     base_url: str = "",
     report: bool = False,
     **others: Any,
 ) -> Any:
     # Get a run ready for run_loop, and save it however it ends.
-    if others or task.strip() in ("", "-") or max_rounds < 1:
+    cap = MAX_ROUNDS if max_rounds is None else max_rounds
+    if others or task.strip() in ("", "-") or cap < 1:
         raise BadInput(USAGE)
     ask = partial(call_agent, connect(base_url), model=model)
-    state = new_state(task, max_rounds)
+    state = new_state(task, cap)
     set_aside("STATE.md")
     try:
         yield state, Run(ask, make, CHECKS, STOP_RULES, say, save_state)  # rounds are played
@@ -543,10 +510,7 @@ def open_run(
         state["status"] = "interrupted"
     finally:
         save_state(state)
-    if state["status"] == "approved":
-        say(f"\nLOOP COMPLETE: Code approved after {state['total_rounds']} round(s)!")
-    else:
-        say("\nLOOP ENDED: {status}. {reason}".format(**state))
+    say(LAST_WORDS.get(state["status"], "\nLOOP ENDED: {status}. {reason}").format(**state))
     if report and state["status"] not in ("error", "interrupted"):
         summarize(ask)
 
@@ -557,9 +521,10 @@ def summarize(ask: Any) -> int:
         log = Path("STATE.md").read_text("utf-8")
         # We copy the facts from the top of the log ourselves, so the model cannot forge them.
         facts = log.split("\n\n## ")[0].replace("Loop State", "Loop Report", 1)
-        summary = summary_of(log, ask)
+        # Its own words go in a block, where they can be nothing but text.
+        summary = quote(summary_of(log, ask))
         set_aside("REPORT.md")
-        write_page("REPORT.md", [facts, "## Summary", summary])
+        write_page("REPORT.md", [facts, "## Summary", "> " + summary.replace("\n", "\n> ")])
         return 0
     except (Stop, OSError) as error:
         say(f"REPORT.md was not written. {error}")
@@ -568,14 +533,12 @@ def summarize(ask: Any) -> int:
 
 def main() -> int:
     # Read the command line, do what it asks, and return an exit code.
-    if HAS_PACKAGE:  # it has many more options, and then calls run_loop too
-        import maker_checker
-
-        return maker_checker.main(this_lesson())
+    if package:  # it has many more options, and it calls run_loop too
+        return package.main(globals())
     sys.stdout.reconfigure(errors="replace")  # type: ignore  # some consoles lack some letters
     parser = argparse.ArgumentParser(usage=USAGE, allow_abbrev=False)
     parser.add_argument("task", nargs="?", default=DEFAULT_TASK)
-    parser.add_argument("--max-rounds", type=int, default=MAX_ROUNDS)
+    parser.add_argument("--max-rounds", type=int)
     parser.add_argument("--model")
     parser.add_argument("--base-url")
     parser.add_argument("--report", action="store_true")
@@ -596,6 +559,14 @@ __all__ = [
     "SUMMARIZER_SYSTEM_PROMPT", "CHECKS", "STOP_RULES", "Verdict", "call_agent", "connect",
     "read_verdict", "run_loop", "save_state", "show", "user",
 ]  # fmt: skip
+
+# ---- 8. The package, if it is here -----------------------------------------------------
+
+sys.path.append(os.path.dirname(__file__))  # so that Python looks beside this file too
+try:
+    import maker_checker as package
+except ModuleNotFoundError:
+    package = None  # type: ignore  # this file was copied alone, and does the whole job itself
 
 if __name__ == "__main__":
     sys.exit(main())

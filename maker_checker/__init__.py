@@ -1,6 +1,6 @@
 """What loop.py gains when this folder stands beside it. Every module here is private.
 
-loop.py calls these two functions, and passes itself along as `lesson`. Nothing here imports it.
+loop.py calls these two functions, and passes all its `names` along. Nothing here imports it.
 """
 
 import os
@@ -8,22 +8,22 @@ import signal
 from contextlib import AbstractContextManager
 from typing import Any
 
-from .lesson import Lesson
+from .lesson import lesson_of
 
 
-def main(lesson: Lesson) -> int:
+def main(names: dict[str, Any]) -> int:
     # Loading the rest takes a moment, and there is nothing to save yet. An exception could be
     # lost or disguised inside an import, so meanwhile Ctrl-C ends the process outright.
     before = signal.signal(signal.SIGINT, lambda *_: os._exit(130))
     from .cli.main import command_line
 
     signal.signal(signal.SIGINT, before)
-    return command_line(lesson)
+    return command_line(names)
 
 
 def open_run(
-    lesson: Lesson, task: str, max_rounds: int | None, **options: Any
+    names: dict[str, Any], task: str, max_rounds: int | None, **options: Any
 ) -> AbstractContextManager[Any]:
     from .run import session
 
-    return session.open_run(lesson, task, options | {"max_rounds": max_rounds})
+    return session.open_run(lesson_of(names), task, options | {"max_rounds": max_rounds})

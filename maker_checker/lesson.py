@@ -1,6 +1,7 @@
 """All that the package needs of loop.py."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any, Protocol
 
 from .errors import InputError
@@ -49,9 +50,11 @@ class Lesson(Protocol):
     summary_of: Callable[..., str]
 
 
-def check_names(lesson: Lesson) -> None:
-    if gone := [name for name in Lesson.__annotations__ if not hasattr(lesson, name)]:
+def lesson_of(names: dict[str, Any]) -> Lesson:
+    """loop.py's names as they stand now, with any that a program has assigned to."""
+    if gone := [name for name in Lesson.__annotations__ if name not in names]:
         raise InputError(
             f"loop.py no longer has {', '.join(gone)}, which the folder maker_checker needs.\n"
             "Put the old name back, or copy your loop.py to another folder and run it alone."
         )
+    return SimpleNamespace(**names)
