@@ -1,0 +1,119 @@
+"""The copy of the project, in which every command runs.
+
+It mirrors real paths under one root, so `../` and a file outside the folder are where they
+should be. A command may leave anything in it, links above all. So nothing here follows a link:
+what is not exactly as we left it is removed, and then made anew.
+"""
+
+import contextlib
+import os
+import shutil
+import stat
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from .contents import Item
+
+
+def stamp_of(path: str) -> tuple[int, ...]:
+    status = os.lstat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def is_real_folder(path: str) -> bool:
+    status = os.lstat(path)
+    is_junction = sys.platform == "win32" and status.st_reparse_tag
+    return stat.S_ISDIR(status.st_mode) and not is_junction
+
+
+def opened(folder: str) -> list[str]:
+    """What a folder holds, whatever a command did to its permissions."""
+    os.chmod(folder, 0o700)
+    return [folder + os.sep + name for name in os.listdir(folder)]
+
+
+def remove(path: str) -> None:
+    if is_real_folder(path):
+        for each in opened(path):
+            remove(each)
+        os.rmdir(path)
+        return
+    if sys.platform == "win32" and stat.S_ISREG(os.lstat(path).st_mode):
+        os.chmod(path, stat.S_IWRITE)  # or a read-only file would stay
+    os.unlink(path)
+
+
+def link(target: str, path: str) -> None:
+    if sys.platform != "win32":
+        os.symlink(target, path)
+    elif os.path.isdir(target):  # Windows lets few users make a real link
+        __import__("_winapi").CreateJunction(target, path)
+    else:
+        shutil.copy2(target, path)
+
+
+def bytes_at(path: str | Path, limit: int) -> bytes | None:
+    """The start of a file that a command left, unless it is a link, or no plain file."""
+    if os.path.realpath(path) == str(path) and os.path.isfile(path):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            return file.read(limit)
+    return None
+
+
+class Copy:
+    def __init__(self, root: Path) -> None:
+        self.root = str(root)
+        self.items: dict[str, Item] = {}  # what it should hold, by the paths in the copy
+        self.stamps: dict[str, tuple[int, ...]] = {}  # of each, as we left it
+
+    def inside(self, path: str | Path) -> str:
+        """Where a real path lies in the copy."""
+        drive, rest = os.path.splitdrive(path)
+        return self.root + (drive and os.sep + drive.strip(":\\")) + rest.rstrip(os.sep)
+
+    def update(self, wanted: dict[str, Item]) -> None:
+        items = {self.inside(path): item for path, item in wanted.items()}
+        for path in list(items):
+            while (path := path.rpartition(os.sep)[0]) not in items and path.startswith(self.root):
+                items[path] = Item("folder")
+        self.stamps = {
+            path: stamp
+            for path, stamp in self.stamps.items()
+            if items.get(path) == self.items[path]
+        }
+        self.items = items
+        for path in list(self.strays(self.root)):
+            remove(path)
+        # A folder comes before what it holds, and links come last, so none is written through.
+        missing = sorted(items.keys() - self.stamps.keys())
+        for path in sorted(missing, key=lambda path: items[path].kind in ("link", "shared")):
+            # What of the user's has gone, or cannot be read, is missing here too.
+            with contextlib.suppress(FileNotFoundError, PermissionError, FileExistsError):
+                self.make(path, items[path])
+                self.stamps[path] = stamp_of(path)
+
+    def strays(self, root: str) -> Iterator[str]:
+        """All that is not as we left it. The stamps of such things are forgotten."""
+        stamps, self.stamps, waiting = self.stamps, {}, [root]
+        for path in waiting:
+            is_folder = path in stamps and self.items[path].kind == "folder"
+            if is_folder and is_real_folder(path):
+                waiting += opened(path)
+            elif stamps.get(path) != stamp_of(path):
+                yield path
+                continue
+            self.stamps[path] = stamps[path]
+
+    def make(self, path: str, item: Item) -> None:
+        if item.kind == "folder":
+            os.mkdir(path)
+        elif item.kind == "file":
+            shutil.copy2(item.source, path)
+        elif item.kind == "draft":
+            Path(path).write_bytes(item.data)
+            with contextlib.suppress(OSError):  # a script stays one that can be started
+                os.chmod(path, os.stat(item.source).st_mode | stat.S_IWUSR)
+        else:
+            mirrored = item.kind == "link" and self.inside(item.source) in self.items
+            link(self.inside(item.source) if mirrored else item.source, path)

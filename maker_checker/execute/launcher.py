@@ -1,0 +1,175 @@
+"""A program of its own, which confines one command, watches it, and ends all that it started.
+
+It reads its plan from standard input, and stops the command when that input closes. The input
+closes however the loop ends, so not even `kill -9` leaves a command running.
+"""
+
+import contextlib
+import ctypes
+import errno
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+MOST_MEMORY = psutil.virtual_memory().total // 2  # for all of a command's processes together
+MOST_PROCESSES = 500
+MOST_DATA, LARGEST_FILE = 4 << 30, 1 << 30  # bytes, for each process in the sandbox
+ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
+# What nono leaves out on macOS: multiprocessing needs the first two, and most tools the third.
+MACOS_RULES = [
+    "(allow ipc-posix-sem)",
+    "(allow signal (target same-sandbox))",
+    "(allow file-read-metadata)",
+    "(deny lsopen)",  # or another program could be asked to act, outside the sandbox
+    "(deny appleevent-send)",
+]
+
+if sys.platform != "win32":
+    import resource
+
+    def confine(readable: list[str], writable: list[str]) -> None:
+        """There is no way back for this process, or for any that it starts."""
+        # This part of nono is not needed, and takes longer to load than most commands to run.
+        sys.modules["nono_py.audit"] = types.ModuleType("audit")
+        import nono_py
+
+        rules, modes = nono_py.CapabilitySet(), nono_py.AccessMode
+        for paths, mode in ((readable, modes.READ), (writable, modes.READ_WRITE)):
+            for path in filter(os.path.exists, paths):
+                (rules.allow_path if os.path.isdir(path) else rules.allow_file)(path, mode)
+        rules.block_network()
+        if sys.platform == "linux":
+            import pyseccomp
+
+            nono_py.apply_seccomp(rules)
+            refuse_sockets(pyseccomp)
+            # Root keeps none of its powers. The first number is the version of this call.
+            ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522), bytes(24))
+        else:
+            for rule in MACOS_RULES:
+                rules.platform_rule(rule)
+            nono_py.apply(rules)
+        limits = {resource.RLIMIT_DATA: MOST_DATA, resource.RLIMIT_FSIZE: LARGEST_FILE}
+        for limit, most in limits.items():
+            with contextlib.suppress(ValueError):  # it is lower already
+                resource.setrlimit(limit, (most, most))
+
+    def refuse_sockets(seccomp: Any) -> None:
+        """Landlock lets Unix sockets by. A joined pair, as asyncio needs, can reach no other."""
+        # The error is a rare one, so that refusals.py can know it in any language.
+        rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.ENONET)
+        rules.add_rule(refuse, "socket")
+        datagrams = seccomp.Arg(1, seccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM)
+        rules.add_rule(refuse, "socketpair", datagrams)
+        rules.add_rule(refuse, "io_uring_setup")
+        rules.load()
+
+    def confine_and_probe(plan: dict[str, Any]) -> None:
+        """Try the ways out, on a file and two sockets that were made for that just before."""
+        with open("problem", "w") as problem:
+            try:
+                Path("bait").write_text("bait")
+                Path("socket").unlink(missing_ok=True)
+                port = socket.create_server(("127.0.0.1", 0))
+                local = socket.create_server("socket", family=socket.AF_UNIX)  # type: ignore[arg-type]
+                ways: dict[str, Callable[[], object]] = {
+                    "read a file": Path("bait").read_text,
+                    "write a file": lambda: Path("bait").write_text(""),
+                    "reach the network": lambda: socket.create_connection(port.getsockname()),
+                    "reach a socket": lambda: socket.socket(local.family).connect("socket"),
+                }
+                confine(plan["readable"], plan["writable"])
+                for way, attempt in ways.items():
+                    with contextlib.suppress(OSError):
+                        attempt()
+                        raise RuntimeError(f"confined code could still {way} outside")
+            except Exception as error:
+                problem.write(str(error) or repr(error))
+                raise
+        os.chdir(plan["folder"])
+
+
+def start(plan: dict[str, Any]) -> subprocess.Popen[bytes]:
+    command, before = plan["command"], None
+    if sys.platform != "win32" and plan["confined"]:
+        before = lambda: confine_and_probe(plan)  # noqa: E731
+    return subprocess.Popen(
+        command,
+        shell=isinstance(command, str),
+        env=plan["environment"],
+        cwd=None if before else plan["folder"],
+        stdin=os.open(plan["stdin"], os.O_RDONLY),
+        start_new_session=True,  # so it has no terminal
+        preexec_fn=before,
+    )
+
+
+def offspring() -> list[psutil.Process]:
+    return psutil.Process().children(recursive=True)
+
+
+def watch(process: subprocess.Popen[bytes]) -> None:
+    """Return when the command ends, takes too much, or the loop no longer waits for it."""
+    over = threading.Event()
+
+    def wait_for(event: Callable[[], object]) -> None:
+        event()
+        over.set()
+
+    for event in (process.wait, lambda: os.read(0, 1)):
+        threading.Thread(target=wait_for, args=[event], daemon=True).start()
+    while not over.wait(0.2):
+        with contextlib.suppress(psutil.Error):
+            sizes = [each.memory_info().rss for each in offspring()]
+            if sum(sizes) > MOST_MEMORY or len(sizes) > MOST_PROCESSES:
+                print("\nIt was ended for taking too much memory, or too many processes.")
+                return
+
+
+def end_all(process: subprocess.Popen[bytes]) -> None:
+    """On Linux even a daemon stays among our offspring, because we adopt every orphan."""
+    while left := offspring():
+        for each in left:
+            with contextlib.suppress(psutil.Error):
+                each.kill()
+        if psutil.wait_procs(left, 1)[1] == left:  # they are not ours to end, as under sudo
+            break
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def main() -> None:
+    plan = json.loads(input())
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1, 0, 0, 0)
+    if sys.platform == "win32":  # a job holds this process and all that it starts
+        kernel = ctypes.WinDLL("kernel32")
+        job = kernel.CreateJobObjectW(None, None)
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+    try:
+        process = start(plan)
+    except OSError as error:
+        print(f"{error.filename or plan['command'][0]}: {error.strerror}")
+        sys.exit(127)  # as a shell says that there is no such program
+    watch(process)
+    code = 1 if process.returncode is None else process.returncode
+    sys.stdout.flush()
+    if sys.platform == "win32":
+        kernel.TerminateJobObject(job, code)
+    end_all(process)
+    os._exit(128 - code if code < 0 else code)  # a signal is told as a shell tells it
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""What git adds to the copy: a .git for tests that ask it, and the files as they are staged."""
+
+import os
+import shutil
+from pathlib import Path
+
+from ..project.git import git
+from .contents import Item, is_secret, tree
+
+
+def names(top: Path, *words: str) -> list[str]:
+    listed = git(top, "ls-files", "-z", *words).stdout
+    return [os.path.normpath(top / name) for name in os.fsdecode(listed).split("\0") if name]
+
+
+def stand_in_for_git(top: Path, folder: Path) -> dict[str, Item]:
+    """A .git with the user's branch, tags and index, but none of their settings or hooks."""
+    if not shutil.which("git") or any(map(is_secret, names(top))):  # git would give that away
+        return {}
+    asked = git(top, "rev-parse", "--git-path", "index", "--git-path", "objects").stdout
+    index, objects = (top / name for name in (os.fsdecode(asked).splitlines() or ["", ""]))
+    git(
+        top,
+        "clone",
+        "--shared",
+        "--no-checkout",
+        "--template=",
+        "-c",
+        "core.bare=false",
+        ".",
+        str(folder),
+    )
+    if not (folder / ".git").is_dir() or not index.is_file():
+        return {}
+    shutil.copy(index, folder / ".git")
+    made = moved(str(folder / ".git"), str(top / ".git"))
+    return made | {str(top / ".git/borrowed"): Item("shared", str(objects))}
+
+
+def as_staged(found: dict[str, Item], top: Path, checkout: Path) -> dict[str, Item]:
+    """What git holds, and beside it only what git ignores, such as .venv and generated files."""
+    ignored = names(top, "--others", "--ignored", "--exclude-standard", "--directory")
+    starts = tuple(path + os.sep for path in ignored)
+    kept = {path: item for path, item in found.items() if (path + os.sep).startswith(starts)}
+    staged = moved(str(checkout), str(top))
+    return kept | {path: item for path, item in staged.items() if not is_secret(path)}
+
+
+def moved(old: str, new: str) -> dict[str, Item]:
+    """The items of one folder, as if they lay in another."""
+    return {
+        path.replace(old, new): Item("link", item.source.replace(old, new))
+        if item.kind == "link"
+        else item
+        for path, item in tree(old)
+    }
