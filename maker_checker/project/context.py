@@ -1,9 +1,11 @@
 """--context: from files, folders and globs to the text that the agents may read."""
 
 import os
+import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,14 +13,18 @@ from .. import place
 from ..errors import InputError
 from ..text import Files, tidy
 from .encoding import MAX_INPUT, SNIFF, is_binary, read_text
-from .git import git
-from .inputs import real_path
-from .locks import LOCK
+from .git import fields, git
+from .inputs import is_our_page, real_path
+from .secrets import is_secret_file
 
 MAX_CONTEXT = MAX_INPUT  # bytes in all the context files together
-LOGS = ("STATE.md", "REPORT.md")
 MOST_NAMED = 8
-CHECK_IGNORE = ("check-ignore", "--no-index")
+EVERYTHING = "**/*"
+SECRETS = "a file of secrets"
+NEEDS_GIT = (
+    "--context needs git to tell what .gitignore leaves out, and git is missing or failed. "
+    "Install git, or give each file its own --context."
+)
 
 Reasons = dict[str, str]  # by name: why it is left out, or "" if it is taken
 
@@ -38,7 +44,7 @@ def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "")
         if all(found.values()):
             raise InputError(
                 f"--context {pattern} gives no file. Check the path or the pattern. To send a "
-                f"hidden or ignored file, give its own path. Left out: {some_of(found)}."
+                f"file that is left out, give its own path. Left out: {some_of(found)}."
             )
         for name in sorted(found):
             path = real_path(name)
@@ -66,84 +72,80 @@ def names_for(pattern: str) -> Reasons:
     path = Path(os.path.expanduser(pattern))
     base = next(each for each in [path, *path.parents] if os.path.isdir(place.at(each)))
     if base == path:
-        return names_in(base, lambda _: True)
+        return names_in(base, EVERYTHING)
     # A path that exists is never a glob, so `[id].tsx` is just a name.
     if os.path.lexists(place.at(path)) or not set(pattern) & set("*?["):
         return {path.as_posix(): ""}
-    below = path.relative_to(base).as_posix()
+    glob = path.relative_to(base).as_posix()
     if pattern.endswith(("**", "/", os.sep)):
-        below += "/**/*"
-    try:
-        wanted = {each for match in real_path(base).glob(below) for each in [match, *match.parents]}
-    except ValueError as error:
-        raise InputError(f"--context {pattern}: {error}. Write it like src/**/*.py") from None
-    return names_in(base, lambda each: each in wanted)
+        glob += f"/{EVERYTHING}"
+    if any("**" in part and part != "**" for part in glob.split("/")):
+        raise InputError(f"--context {pattern}: ** stands alone. Write it like src/**/*.py")
+    return names_in(base, glob)
 
 
-def names_in(base: Path, is_wanted: Callable[[Path], bool]) -> Reasons:
-    root, found = real_path(base), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        repository = repository_for(root, scratch)
-        folders = [root]
-        while folders:  # One level at a time, so that nothing inside an ignored folder is read.
-            level = [each for folder in folders for each in folder.glob("*") if is_wanted(each)]
-            ignored, folders = ignored_among(level, root, repository), []
-            for each in level:
-                name = (base / each.relative_to(root)).as_posix()
-                reason = "git-ignored" if each in ignored else reason_to_leave(each)
-                if not reason and each.is_dir():
-                    folders.append(each)
-                elif not name.endswith(LOCK):  # The run's own lock is not worth a word.
-                    found[name] = reason
+def names_in(base: Path, glob: str) -> Reasons:
+    root = real_path(base)
+    taken, ignored = listing(root, glob)
+    found = {(base / name).as_posix(): "git-ignored" for name in ignored}
+    for name in taken:
+        path = Path(name)
+        if hidden := [each for each in [path, *path.parents] if each.name.startswith(".")]:
+            found[(base / hidden[-1]).as_posix()] = "hidden"
+        elif name.endswith("/"):  # That is how git names a repository inside this one.
+            found |= names_in(base / name, EVERYTHING)
+        elif reason := reason_to_leave(root / name):
+            found[(base / name).as_posix()] = reason
+        elif not (root / name).is_dir():
+            found[(base / name).as_posix()] = ""
     return found
 
 
-def repository_for(root: Path, scratch: str) -> list[str] | None:
-    """The options under which git speaks for this folder, or None if there is no git.
+def listing(root: Path, glob: str) -> tuple[list[str], list[str]]:
+    """What matches and is not ignored, and what git ignores."""
+    folders = (folder for path in root.glob(glob) for folder in path.parents)
+    if not any(os.path.exists(each / name) for each in folders for name in (".git", ".gitignore")):
+        return [path.relative_to(root).as_posix() for path in root.glob(glob)], []
+    if not shutil.which("git"):
+        raise InputError(NEEDS_GIT)
+    with tempfile.TemporaryDirectory() as scratch:
+        # To an empty index, every file is one of the "others".
+        words = *repository_for(root, scratch), "ls-files", "-z", "--others", "--exclude-standard"
+        ask = partial(git, root, *words, index=f"{scratch}/index", advice=NEEDS_GIT)
+        wanted = f":(glob){glob}"
+        return fields(ask(wanted)), fields(ask("--ignored", "--directory", wanted))
+
+
+def repository_for(root: Path, scratch: str) -> list[str]:
+    """The options under which git speaks for this folder.
 
     Outside a repository an empty one stands in, so that .gitignore files still count.
     A folder that the user named is taken even if it is ignored, and is then its own top.
     """
     home = real_path("")
+    git(root, "init", "--bare", "--template=", scratch)
     stand_in = ["--git-dir", scratch, "--work-tree"]
-    try:
-        git(root, "init", "--bare", "--template=", scratch)
-    except OSError:
-        return None
     for options in [[], [*stand_in, str(home if home in root.parents else root)]]:
-        if git(root, *options, *CHECK_IGNORE, ".").returncode == 1:  # 1 means "not ignored".
-            return options
+        if git(root, *options, "check-ignore", "--no-index", "-nv", ".").startswith("::"):
+            return options  # No rule ignores it.
     return [*stand_in, str(root)]
-
-
-def ignored_among(paths: list[Path], root: Path, repository: list[str] | None) -> set[Path]:
-    if repository is not None:
-        names = b"\0".join(b"./" + bytes(path.relative_to(root)) for path in paths)
-        answer = git(root, *repository, *CHECK_IGNORE, "-z", "--stdin", given=names)
-        if answer.returncode in (0, 1):
-            return {root / name for name in os.fsdecode(answer.stdout).split("\0")}
-    elif not any((up / ".gitignore").exists() for path in paths for up in path.parents):
-        return set()
-    raise InputError(
-        "--context needs git to tell what .gitignore leaves out, and git is missing or failed. "
-        "Install git, or give each file its own --context."
-    )
 
 
 def reason_to_leave(path: Path) -> str:
     try:
-        # Windows hides a file by an attribute, and not by its name.
-        if path.name.startswith(".") or getattr(path.lstat(), "st_file_attributes", 0) & 2:
+        if getattr(path.lstat(), "st_file_attributes", 0) & 2:  # how Windows hides a file
             return "hidden"
-        if path.name in LOGS and (path.parent == real_path("") or path.with_name(".loop").exists()):
-            return "the loop's own"
         if real_path(path) != path:  # In a folder that someone else wrote, it may lead to a secret.
             return "a link"
-        path.name.encode()  # A name that is not Unicode could be neither sent nor stored.
         if path.is_dir():
-            return "" if os.access(path, os.R_OK | os.X_OK) else "unreadable"
+            return ""
+        if is_secret_file(path):
+            return SECRETS
         if not path.is_file():
             return "not a regular file"
+        if is_our_page(path):
+            return "the loop's own"
+        str(path).encode()  # A name that is not Unicode could be neither sent nor stored.
         with open(path, "rb") as file:
             return "binary" if is_binary(file.read(SNIFF)) else ""
     except (OSError, UnicodeError):
@@ -151,8 +153,9 @@ def reason_to_leave(path: Path) -> str:
 
 
 def some_of(remarks: dict[str, Any]) -> str:
-    """The first few names, each with its size or its reason."""
-    shown = [f"{name} ({remark})" for name, remark in remarks.items()]
+    """The first few names, each with its size or its reason. Files of secrets come first."""
+    names = sorted(remarks, key=lambda name: remarks[name] != SECRETS)
+    shown = [f"{name} ({remarks[name]})" for name in names]
     if len(shown) > MOST_NAMED:
         shown[MOST_NAMED:] = [f"and {len(shown) - MOST_NAMED:,} more"]
     return tidy(", ".join(shown)) or "nothing"

@@ -3,6 +3,8 @@
 from difflib import SequenceMatcher
 from typing import Any
 
+from ..errors import NoFile
+
 SHORT = 200  # lines in two texts, which difflib compares in less time than rapidfuzz takes to load
 EXACT_UP_TO = 10**9  # pairs of lines; the exact search needs a bit of memory for each
 
@@ -38,6 +40,22 @@ def changes_in(old: list[str], new: list[str]) -> list[tuple[list[str], list[str
     """Each passage that changed, as it was and as it is."""
     steps = compared(old, new).get_opcodes()
     return [(old[a:b], new[c:d]) for kind, a, b, c, d in steps if kind != "equal"]
+
+
+def merged(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
+    """The lines with the changes of both sides. NoFile if two changes overlap or touch."""
+    changes = {  # A change that both sides made counts once.
+        (start, end, tuple(side[first:last]))
+        for side in (ours, theirs)
+        for kind, start, end, first, last in compared(base, side).get_opcodes()
+        if kind != "equal"
+    }
+    lines, free_from = base.copy(), len(base) + 1
+    for start, end, new in sorted(changes, reverse=True):  # Backwards, so that no number shifts.
+        if end >= free_from:
+            raise NoFile("both changed the same lines")
+        lines[start:end], free_from = new, start
+    return lines
 
 
 def unified(name: str, before: str, after: str) -> str:

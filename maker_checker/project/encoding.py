@@ -12,29 +12,71 @@ from ..console import say
 from ..errors import InputError, NoFile
 from ..text import tidy
 from .diffs import matching_lines
+from .secrets import hide, put_back
 
 MAX_INPUT = 10_000_000  # bytes in one file: about 2.5 million tokens
 SNIFF = 8192  # bytes that show a binary file for what it is, however large
-BOMS = {  # UTF-32 comes first, because its mark begins like that of UTF-16.
-    b"\xff\xfe\0\0": "utf-32-le",
-    b"\0\0\xfe\xff": "utf-32-be",
-    b"\xff\xfe": "utf-16-le",
-    b"\xfe\xff": "utf-16-be",
-    b"\xef\xbb\xbf": "utf-8",
-}
-# These codecs would write a mark of their own on each line.
-WITHOUT_BOM = {"utf-8-sig": "utf-8", "utf-16": "utf-16-le", "utf-32": "utf-32-le"}
 
 
-def check_encoding(name: str) -> str:
-    try:
-        "a".encode(name or "utf-8", "replace")
-    except (LookupError, ValueError):
-        raise InputError(
-            f"--encoding {name} is not a text encoding that Python knows. "
-            "Give a name such as gbk, cp1251, euc-kr, shift_jis or cp1252."
-        ) from None
-    return name
+class Form(NamedTuple):
+    """How a file was saved, so that it can be saved that way again."""
+
+    name: str = ""
+    encoding: str = "utf-8"
+    data: bytes = b""
+    text: str = ""  # with plain line ends, and with its secrets
+
+    def encode(self, draft: str) -> bytes:
+        """The bytes to write for a draft. NoFile if no bytes would be read as this draft."""
+        text = put_back(draft, self.text)
+        if text == self.text:
+            return self.data
+        codec = self.encoding_for(text)
+        data = self.with_line_ends(text).encode(codec, "replace")
+        # Some codecs swap a character for a lookalike, so the bytes are read back.
+        read_back = tidy(data.decode(codec, "replace"))
+        if read_back != text:
+            lost = "".join(sorted(set(text) - set(read_back)))
+            raise NoFile(
+                f"{self.name} is saved as {codec}, which cannot hold {lost!r}. "
+                "Use other characters, or escapes."
+            )
+        if codec == "utf-16" and self.data.startswith(codecs.BOM_UTF16_BE):
+            return ("\ufeff" + data.decode(codec)).encode("utf-16-be")
+        return data
+
+    def encoding_for(self, text: str) -> str:
+        """The file's own, unless Python could not read that: it goes by the coding line."""
+        source = text.encode("ascii", "replace")
+        if not is_python(self.name, source):
+            return self.encoding
+        codec = pythons_codec(source)
+        if not codec or pythons_codec(text.encode(codec, "replace")) != codec:
+            raise NoFile(
+                f"The coding line of {self.name} names an encoding that is unknown, or cannot "
+                "hold this kind of file. Declare utf-8."
+            )
+        has_a_mark = self.encoding == "utf-8-sig" and pythons_codec(codecs.BOM_UTF8 + source)
+        return has_a_mark or codec
+
+    def with_line_ends(self, text: str) -> str:
+        """A line that was not changed keeps its end, and a new one gets the commonest."""
+        saved = self.data.decode(self.encoding, "replace")
+        if "\r" not in saved:
+            return text
+        newline = max(["\n", "\r\n", "\r"], key=lambda end: saved.count(end) * len(end))
+        old, new = lines_of(saved), lines_of(text.replace("\n", newline))
+        for was, now in matching_lines(lines_of(tidy(saved)), lines_of(text)):
+            new[now] = old[was]
+        for index in range(1, len(new)):
+            if new[index] == "\n" and new[index - 1].endswith("\r"):  # Or two ends would be one.
+                new[index] = "\r\n"
+        return "".join(new)
+
+
+def lines_of(text: str) -> list[str]:
+    """Each line with its own end. Unlike splitlines, this does not split at a form feed."""
+    return io.StringIO(text, newline="").readlines()
 
 
 def is_python(name: str, data: bytes) -> bool:
@@ -48,7 +90,7 @@ def pythons_codec(data: bytes) -> str:
         codec = tokenize.detect_encoding(iter(data.splitlines(keepends=True)).__next__)[0]
         # UTF-16 and EBCDIC can be named in a coding line, but Python cannot read them.
         if "\0" not in data.decode(codec) and b"#\n".decode(codec, "replace") == "#\n":
-            return codec.removesuffix("-sig")
+            return codec
     return ""
 
 
@@ -62,82 +104,20 @@ def detected_codec(data: bytes) -> str:
 
 
 def is_binary(data: bytes) -> bool:
-    """Goes by the start alone. chardet takes a log in colour for binary, but that is ASCII."""
-    start = data[:SNIFF]
-    if codec := detected_codec(start):
-        return "\0" in start.decode(codec, "replace")
-    return b"\0" in start or not start.isascii()
+    """chardet takes a log in colour for binary, but that is ASCII."""
+    if codec := detected_codec(data):
+        return "\0" in data.decode(codec, "replace")
+    return b"\0" in data or not data.isascii()
 
 
-def lines_of(text: str) -> list[str]:
-    """Each line with its own end. Unlike splitlines, this does not split at a form feed."""
-    return io.StringIO(text, newline="").readlines()
-
-
-class Form(NamedTuple):
-    """How a file was saved, so that it can be saved that way again."""
-
-    bom: bytes = b""
-    encoding: str = "utf-8"
-    newline: str = "\n"  # the commonest line end
-    name: str = ""
-    body: bytes = b""  # all that the file held after its BOM
-
-    def encode(self, text: str) -> bytes:
-        """The bytes to write for this text. NoFile if no bytes would be read as this text."""
-        bom, codec = self.bom, self.encoding
-        if text == tidy(self.body.decode(codec)):
-            return bom + self.body
-        source = text.encode("ascii", "replace")
-        if python := is_python(self.name, source):  # The coding line of the new text decides.
-            codec = pythons_codec(source)
-            bom = bom if pythons_codec(bom + source) else b""  # Python takes only that of UTF-8.
-        data = self.with_old_lines(text, codec or "utf-8")
-        if python and (not codec or pythons_codec(data) != codec):
-            raise NoFile(
-                f"The coding line of {self.name} names an encoding that is unknown, or cannot "
-                "hold this kind of file. Declare utf-8."
-            )
-        # Some codecs swap a character for a lookalike, so the bytes are read back.
-        read_back = tidy(data.decode(codec, "replace"))
-        if read_back != text:
-            lost = "".join(sorted(set(text) - set(read_back)))
-            raise NoFile(
-                f"{self.name} is saved as {codec}, which cannot hold {lost!r}. "
-                "Use other characters, or escapes."
-            )
-        return bom + data
-
-    def with_old_lines(self, text: str, codec: str) -> bytes:
-        """A line that was not changed keeps its line end, and its spelling of each character."""
-        before, after = self.body.decode(self.encoding), lines_of(text)
-        if codec == self.encoding and "\n".encode(codec) == b"\n":
-            old = self.body.splitlines(keepends=True)
-        else:
-            old = [line.encode(codec, "replace") for line in lines_of(before)]
-        new = [line.replace("\n", self.newline).encode(codec, "replace") for line in after]
-        for was, now in matching_lines(lines_of(tidy(before)), after):
-            new[now] = old[was]
-        cr, lf = "\r".encode(codec), "\n".encode(codec)
-        for index in range(1, len(new)):
-            if new[index] == lf and new[index - 1].endswith(cr):  # Or two ends would be one.
-                new[index] = cr + lf
-        return b"".join(new)
-
-
-def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[str, Form]:
-    """The text in these bytes, with plain line ends, and how it was saved."""
-    check_size(len(data), what, MAX_INPUT)
-    bom = next(filter(data.startswith, BOMS), b"")
-    body = data.removeprefix(bom)
-    known = BOMS.get(bom) or (is_python(name, data) and pythons_codec(data))
-    codec = known or detected_codec(data) or "utf-8"
-    if encoding and not (
-        known or codec.startswith(("ascii", "utf"))
-    ):  # So one run can read both kinds.
-        codec = WITHOUT_BOM.get(codecs.lookup(encoding).name, encoding)
+def form_of(data: bytes, what: str, encoding: str = "", name: str = "") -> Form:
+    declared = pythons_codec(data) if is_python(name, data) else ""
+    codec = declared or detected_codec(data) or "utf-8"
+    is_a_guess = not (declared or codec.startswith(("ascii", "utf")))
+    if is_a_guess and encoding:  # Only then, so that one run can read both kinds of file.
+        codec = encoding
     try:
-        text = body.decode(codec)
+        text = data.decode(codec)
     except UnicodeError:
         text = "\0"
     if "\0" in text:
@@ -145,13 +125,29 @@ def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[
             f"{what} is binary, or is not the {codec} that it was read as. "
             "Save it as UTF-8 text, or name its encoding with --encoding."
         )
-    if not known and text.encode() == body:  # ASCII is UTF-8, whatever else it could be.
+    if not declared and text.encode(errors="replace") == data:  # ASCII is UTF-8 too.
         codec = "utf-8"
-    if not (known or encoding or codec.startswith("utf")):
+    elif is_a_guess and not encoding:
         say(f"{what} is read as {codec}. If that is wrong, name its encoding with --encoding.")
-    # The line end that takes up the most characters is the commonest.
-    newline = max(["\n", "\r\n", "\r"], key=lambda end: text.count(end) * len(end))
-    return tidy(text), Form(bom, codec, newline, name, body)
+    return Form(name, codec, data, tidy(text))
+
+
+def decode(data: bytes, what: str, encoding: str = "", name: str = "") -> tuple[str, Form]:
+    """The text in these bytes as a model may see it, and how it was saved."""
+    check_size(len(data), what, MAX_INPUT)
+    form = form_of(data, what, encoding, name)
+    return hide(form.text), form
+
+
+def check_encoding(name: str) -> str:
+    try:
+        "a".encode(name or "utf-8", "replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"--encoding {name} is not a text encoding that Python knows. "
+            "Give a name such as gbk, cp1251, euc-kr, shift_jis or cp1252."
+        ) from None
+    return name
 
 
 def check_size(size: int, what: str, limit: int) -> None:

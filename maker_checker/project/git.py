@@ -4,12 +4,40 @@ import os
 import subprocess
 from pathlib import Path
 
+from ..errors import InputError
 
-def git(folder: Path, *words: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    """Raises OSError if git is not installed."""
+# A large file is streamed, and an index of our own leaves nothing in .git.
+SETTINGS = ["core.bigFileThreshold=10m", "core.splitIndex=false", "core.fsmonitor="]
+GIT = ["git", "--no-literal-pathspecs", *(word for each in SETTINGS for word in ("-c", each))]
+NO_GIT = "--staged and --since need git, which is not installed."
+
+
+def start(folder: Path, *words: str, index: str = "") -> subprocess.Popen[bytes]:
+    """With `index`, git uses that file in place of the user's index."""
     environment = dict(os.environ)
     if "GIT_WORK_TREE" not in environment:
         # A worktree's hooks are given GIT_DIR alone, which makes any folder look like the top.
         environment.pop("GIT_DIR", None)
-    command = ["git", "--no-literal-pathspecs", "-c", "core.fsmonitor=", *words]
-    return subprocess.run(command, cwd=folder, env=environment, input=given, capture_output=True)
+    if index:
+        environment["GIT_INDEX_FILE"] = index
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(
+            [*GIT, *words], cwd=folder, env=environment, stdin=pipe, stdout=pipe, stderr=pipe
+        )
+    except OSError:
+        raise InputError(NO_GIT) from None
+
+
+def git(folder: Path, *words: str, given: str = "", index: str = "", advice: str = "") -> str:
+    """What git printed. If it fails, that is an InputError with `advice`, or else nothing."""
+    with start(folder, *words, index=index) as process:
+        output, errors = process.communicate(os.fsencode(given))
+    if process.returncode and advice:
+        raise InputError(f"{advice}\n{errors.decode(errors='replace')}".strip())
+    return os.fsdecode(output).removesuffix("\n")
+
+
+def fields(output: str) -> list[str]:
+    """What a command lists under -z."""
+    return output.split("\0")[:-1]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .. import place
 from ..errors import InputError
 from ..keys import hide_keys
+from ..state import HOME
 from .disk import read_bytes
 from .encoding import MAX_INPUT, Form, read_text
 
@@ -17,14 +18,22 @@ MAX_FILE = 1_000_000  # bytes in one --file: about 250,000 tokens, for each Chec
 class Own(NamedTuple):
     """One of the user's files, as a run finds it."""
 
-    text: str
+    text: str  # with its secrets hidden; form.encode puts them back
     form: Form
     data: bytes | None  # None if it does not exist
+    base: str | None = None  # the text that an approval may replace, if not what is on disk
 
 
 def real_path(name: str | Path) -> Path:
     """Unlike Path.resolve, this never raises for a link that loops. It stops at that link."""
     return Path(os.path.realpath(place.at(name)))
+
+
+def is_our_page(path: Path) -> bool:
+    """The loop keeps a copy of each STATE.md and REPORT.md that it writes. Others are the user's."""
+    if path.name not in ("STATE.md", "REPORT.md"):
+        return False
+    return read_bytes(path) in map(Path.read_bytes, (path.parent / HOME).glob(f"*/{path.name}"))
 
 
 def check_place(name: str, taken: Sequence[str], home: Path, to_write: bool) -> None:
@@ -49,10 +58,10 @@ def read_own(name: str, encoding: str, limit: int) -> Own:
     if not os.path.exists(place.at(name)):
         return blank(name)
     text, form = read_text(name, "--file", encoding, limit)
-    as_saved = form.body.decode(form.encoding)
+    as_saved = form.data.decode(form.encoding)
     if hide_keys(as_saved) != as_saved:  # The key would be saved hidden, and so be lost.
         raise InputError(f"{name} holds your API key. Move the key to the environment first.")
-    return Own(text, form, form.bom + form.body)
+    return Own(text, form, form.data)
 
 
 def blank(name: str) -> Own:
