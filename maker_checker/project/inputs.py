@@ -30,10 +30,10 @@ def real_path(name: str | Path) -> Path:
 
 
 def is_our_page(path: Path) -> bool:
-    """The loop keeps a copy of each STATE.md and REPORT.md that it writes. Others are the user's."""
+    """The loop keeps a copy of each page that it writes. Any other is the user's own."""
     if path.name not in ("STATE.md", "REPORT.md"):
         return False
-    return read_bytes(path) in map(Path.read_bytes, (path.parent / HOME).glob(f"*/{path.name}"))
+    return read_bytes(path) in map(read_bytes, (path.parent / HOME).glob(f"*/{path.name}"))
 
 
 def check_place(name: str, taken: Sequence[str], home: Path, to_write: bool) -> None:

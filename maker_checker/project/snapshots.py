@@ -83,7 +83,7 @@ def commit_of(top: Path, name: str) -> str:
 
 
 def merged_by_git(top: Path) -> str:
-    """During a merge: what git made of it, conflict markers and all. The rest is the user's work."""
+    """During a merge: what git made of it, conflict markers and all. The user did the rest."""
     theirs = commit_of(top, "MERGE_HEAD")
     return theirs and git(top, "merge-tree", "--write-tree", "HEAD", theirs).partition("\n")[0]
 
