@@ -3,7 +3,6 @@
 import ast
 
 from ..parsing import parse_python
-from ..project.languages import language_of
 
 MOST_SHOWN = 8
 # A file that uses one of these can make names as it runs, which pyflakes cannot see.
@@ -12,28 +11,41 @@ MAKE_NAMES = {"globals", "locals", "vars", "exec", "setattr", "builtins", "__bui
 
 def undefined_names(name: str, text: str, original_text: str) -> str:
     """Words for the Maker, or "". What the user's original left undefined is not its fault."""
-    found = undefined_in(text) if language_of(name) == "python" else {}
-    excused = undefined_in(original_text) if found else {}
+    found = undefined_in(name, text)
+    excused = undefined_in(name, original_text) if found else {}
     lines = [f"- `{word}`, on line {line}" for word, line in found.items() if word not in excused]
     title = f"{name} uses names that it never defines or imports:"
     return "\n".join([title, *lines[:MOST_SHOWN]]) if lines else ""
 
 
-def undefined_in(text: str) -> dict[str, int]:
+def undefined_in(name: str, text: str) -> dict[str, int]:
     """Each undefined name, with a line that uses it."""
     try:
         from pyflakes import checker, messages  # type: ignore[import-untyped]
 
         tree = parse_python(text.removeprefix("\ufeff"))
-        complaints = checker.Checker(tree, withDoctest=False).messages
+        complaints = checker.Checker(tree, name, withDoctest=False).messages
     except (ImportError, SyntaxError, ValueError, RecursionError, MemoryError):
         return {}
+    found = {c.message_args[0]: c.lineno for c in complaints if type(c) is messages.UndefinedName}
     # pyflakes also reads the words in a quoted annotation, which Python never looks up.
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    used = {node.id for node in names_under(tree)} if found else set()
     return {
-        each.message_args[0]: each.lineno
-        for each in complaints
-        if isinstance(each, messages.UndefinedName)
-        and each.message_args[0] in used
-        and not used & MAKE_NAMES
+        word: line
+        for word, line in found.items()
+        if word in used and not used & MAKE_NAMES and not is_set_later_in_a_loop(tree, word, line)
     }
+
+
+def is_set_later_in_a_loop(tree: ast.AST, word: str, line: int) -> bool:
+    """pyflakes reads from top to bottom, but a loop's next turn sees what this one has set."""
+    return any(
+        node.id == word and isinstance(node.ctx, ast.Store) and loop.lineno <= line < node.lineno
+        for loop in ast.walk(tree)
+        if isinstance(loop, ast.For | ast.AsyncFor | ast.While)
+        for node in names_under(loop)
+    )
+
+
+def names_under(tree: ast.AST) -> list[ast.Name]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]

@@ -8,48 +8,46 @@ import subprocess
 import sys
 import warnings
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from ..project.languages import language_of
+from ..project.languages import runs_as
 
-JSON_WITH_COMMENTS = re.compile(
-    r"(\.jsonc|(^|/)([tj]sconfig[^/]*|\.?devcontainer|\.eslintrc|\.babelrc|tslint|deno|typedoc"
-    r"|turbo|biome|nx|cspell|api-extractor|language-configuration|appsettings[^/]*|launchsettings"
-    r"|pyrightconfig|\.vscode/[^/]*|\.zed/[^/]*)\.json)$"
-)
+# The JSON files whose readers take comments have one of these in their path.
+WITH_COMMENTS = """.jsonc tsconfig jsconfig devcontainer .eslintrc .babelrc tslint deno.json typedoc
+turbo.json biome.json nx.json cspell api-extractor language-configuration appsettings
+launchsettings pyrightconfig .vscode .zed"""
 JSON_COMMENT = r"//[^\n]*$|/\*(?:(?!\*/).)*\*/"
 # A string, which stays, or else a comment or a comma at the end of a list.
 JSON_EXTRA = re.compile(
     rf'("[^"\\\n]*(?:\\.[^"\\\n]*)*"?)|{JSON_COMMENT}|,(?=(?:\s|{JSON_COMMENT})*[\]}}])',
     re.S | re.M,
 )
-SHEBANG = re.compile(r"#! ?\S*?(?:env (?:-S )?)?([a-z]+)[\d.]*(?:\s|$)")
-BASH_ERROR = re.compile(r": line (\d+): ((?:syntax error|unexpected|cond).*)")
-NODE_ERROR = re.compile(r"\[stdin\]:(\d+)\s.*?^(SyntaxError: [^\r\n]*)", re.S | re.M)
+# How bash and Node give the line of a fault, and the fault.
+COMPLAINT = re.compile(
+    r"(?:: line |\[stdin\]:)(\d+)(?:: |\s(?s:.*?)\n)((?:[Ss]yntax ?[Ee]rror|unexpected E|cond)[^\r\n]*)"
+)
 # JSX, Flow and decorators live in .js files too, and are compiled before Node sees them.
 NEEDS_COMPILING = re.compile(r"(?:</[\w.]*>|/>)[ );,]*$|@flow\b|^[ \t]*@\w", re.M)
 # All that a checker gets of the environment: NODE_OPTIONS or BASH_ENV could make it run code.
 HARMLESS_VARIABLES = ("PATH", "HOME", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA")
 MODULE_KINDS = {".mjs": ["module"], ".cjs": ["commonjs"]}
 SHOWN_WIDTH = 200
+SECONDS = 10
 
 
-def syntax_problem(name: str, text: str, data: bytes | None = None, seconds: float = 10) -> str:
+def syntax_problem(name: str, text: str, data: bytes | None = None) -> str:
     """What a parser objects to, with the line, or "". `data` is what will be written."""
-    path = PurePosixPath(name.lower().replace("\\", "/"))
-    shebang = SHEBANG.match(text[:200])
-    runs_with = shebang[1] if shebang else ""
-    match language_of(path.suffix or runs_with):
+    match runs_as(name, text):
         case "python":
             return python_fault(text, data)
         case "json":
-            return json_fault(text, bool(JSON_WITH_COMMENTS.search(str(path))))
+            return json_fault(text, any(part in name.lower() for part in WITH_COMMENTS.split()))
         case "toml":
             return toml_fault(text)
-        case "bash" if path.suffix != ".zsh" and runs_with in ("", "sh", "bash"):
-            return bash_fault(text, seconds)
-        case "javascript" if path.suffix != ".jsx":
-            return node_fault(text, path.suffix, seconds)
+        case "bash":
+            return bash_fault(text)
+        case "javascript":
+            return node_fault(text, Path(name).suffix)
     return ""
 
 
@@ -98,43 +96,40 @@ def toml_fault(text: str) -> str:
     return ""
 
 
-def bash_fault(text: str, seconds: float) -> str:
+def bash_fault(text: str) -> str:
     # A script may switch extglob on, but under -n that line is not run.
-    options = ["--norc", "--noprofile", "-O", "extglob", "-n"]
-    error = BASH_ERROR.search(complaint("bash", options, text, seconds))
+    command = "bash --norc --noprofile -O extglob -n"
+    fault = complaint(command, text)
     # macOS has bash 3, which stumbles on sound scripts. It is believed only if it knows `|&`.
-    if not error or complaint("bash", options, "true |& true\n", seconds):
-        return ""
-    return with_line(error[2], text, int(error[1]))
+    return "" if not fault or complaint(command, "true |& true\n") else fault
 
 
-def node_fault(text: str, suffix: str, seconds: float) -> str:
-    faults = []
+def node_fault(text: str, suffix: str) -> str:
     # A .js file may be either kind of module, so it passes if it is sound as one of them.
-    for kind in MODULE_KINDS.get(suffix, ["module", "commonjs"]):
-        said = complaint("node", ["--check", f"--input-type={kind}"], text, seconds)
-        error = NODE_ERROR.search(said)
-        if not error or NEEDS_COMPILING.search(text):
+    for kind in MODULE_KINDS.get(suffix, ["commonjs", "module"]):
+        fault = complaint(f"node --check --input-type={kind}", text)
+        if not fault or NEEDS_COMPILING.search(text):
             return ""
-        faults.append((int(error[1]), error[2]))
-    number, message = max(faults)  # the right kind gets further
-    return with_line(message, text, number)
+    return fault
 
 
-def complaint(name: str, options: list[str], text: str, seconds: float) -> str:
+def complaint(command: str, text: str) -> str:
     """What bash or Node says against a text. One that is missing or too slow says nothing."""
+    name, *options = command.split()
     # Windows looks in the current folder first, and has a `bash` that only starts WSL.
     program = Path(shutil.which(name) or "")
     if not program.is_absolute() or program.parent.name.lower() in ("system32", "windowsapps"):
         return ""
     try:
-        return subprocess.run(
+        said = subprocess.run(
             [program, *options],
             input=text.encode(errors="replace"),
             capture_output=True,
             cwd=program.parent,
             env={key: os.environ[key] for key in HARMLESS_VARIABLES if key in os.environ},
-            timeout=seconds,
+            timeout=SECONDS,
         ).stderr.decode(errors="replace")
     except (OSError, subprocess.SubprocessError):
         return ""
+    found = COMPLAINT.search(said)
+    return with_line(found[2], text, int(found[1])) if found else ""

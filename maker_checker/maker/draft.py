@@ -3,32 +3,37 @@
 import re
 
 from ..errors import NoFile
+from ..gates.bench import Bench
+from ..lesson import Lesson
 from ..project.disk import write_file
 from ..project.workspace import Workspace
 from ..state import Ask, Candidate, Check, Round, State, Verdict, candidate_of, copies_of, files_of
-from ..text import CUT_OFF, Files, digest
+from ..text import CUT_OFF, Files, digest, fenced
 from ..turns import appealed_against, latest
 from .dropped import what_went
 from .edits import Miss
-from .naming import choose_name
+from .naming import choose_suffix
 from .patches import holds_edits
 from .reading import read_reply, refuse_unfit
 from .ways_out import offers_a_file, way_out_in
 from .whole import UNCLEAR
 
+# What loop.py, alone and unedited, takes for the file.
 PLAIN_BLOCK = re.compile(r"^(```+)\w*\n(.+?\n)\1 *$", re.M | re.S)
-CUT_OFF = "the reply was cut off at the limit on its length (--max-tokens), so write less"
+TOO_LONG = "the reply was cut off at the limit on its length (--max-tokens), so write less"
 LOST = (
     "the reply loses {} of the original. Send it with all that should stay; "
     "or, if you mean to remove that, send the same again"
 )
 
 
-def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Check:
+def has_a_file(lesson: Lesson, bench: Bench) -> Check:
+    workspace, first = bench.workspace, candidate_of(bench.start)
+
     def check(state: State, this: Round, ask: Ask) -> Verdict:
-        standing = first if review_only else latest(state, first)
+        standing = first if state["options"]["review"] else latest(state, first)
         try:
-            whole = take_candidate(state, this, ask, standing)
+            whole = take_candidate(lesson, state, this, ask, standing)
             if this["blocked"]:
                 return Verdict(False, f"The Maker answered BLOCKED: {this['blocked']}")
             if not this["candidate"]:
@@ -50,21 +55,21 @@ def has_a_file(workspace: Workspace, first: Candidate, review_only: bool) -> Che
     return check
 
 
-def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
+def take_candidate(
+    lesson: Lesson, state: State, this: Round, ask: Ask, standing: Candidate
+) -> Files:
     """Put the round's candidate, or its way out, into `this`. Gives the files that came whole."""
     reply, files = this["maker_output"], files_of(state, standing)
     if this["no_maker"]:
         this["candidate"] = standing
         return {}
     if reply.endswith(CUT_OFF):
-        raise NoFile(CUT_OFF)
+        raise NoFile(TOO_LONG)
     word, reason = way_out_in(reply, files)
     drafts = [r["candidate"] for r in state["rounds"] if r["candidate"]]
     whole: Files = {}
     if not word or offers_a_file(reply, files):
-        if not (standing or drafts):
-            choose_name(state, reply)
-        whole = read_files(state, this, ask, standing)
+        whole = read_files(lesson, state, this, ask, standing)
     elif not reason:
         raise NoFile(f"the reply holds no file. The word {word} needs a reason after it")
     elif word == "DISPUTE":
@@ -80,30 +85,33 @@ def take_candidate(state: State, this: Round, ask: Ask, standing: Candidate) -> 
     return whole
 
 
-def read_files(state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
+def read_files(lesson: Lesson, state: State, this: Round, ask: Ask, standing: Candidate) -> Files:
     """The lesson reads the reply first. We read what it gives up on, and what it does not know."""
     reply, files, plain = this["maker_output"], files_of(state, standing), ""
     if len(files) == 1 and not holds_edits(reply, files):
-        verdict, plain = lesson.has_a_file(state, this, ask), plain_block(this)
+        verdict, plain = lesson.has_a_file(state, this, ask), plain_block(reply)
         if verdict.passed and this["candidate"] != plain:  # a learner's own way to find the file
-            refuse_unfit(state["name"], str(this["candidate"]), str(standing))
-            return files_of(state, this["candidate"])
+            text = str(this["candidate"])
+            choose_suffix(state, lesson.OUTPUT_FILE, fenced(text), standing)
+            refuse_unfit(state["name"], text, str(standing))
+            return files_of(state, text)
         if not verdict.passed and verdict.feedback != lesson.NO_FILE:
             raise NoFile(verdict.feedback)  # an edited has_a_file said no, in words of its own
     # The lesson's block may be a command, or an example inside the file. So we read it too,
     # and where the two readings differ, neither is saved.
-    edited, whole = read_reply(reply, files)
+    choose_suffix(state, lesson.OUTPUT_FILE, reply, standing)
+    files = files_of(state, standing)  # the name may have changed
+    edited, whole = read_reply(reply, files, any_name=not state["options"]["file"])
     this["candidate"] = candidate_of(files | edited | whole)
     if plain not in ("", this["candidate"]):
         raise NoFile(UNCLEAR)
     return whole
 
 
-def plain_block(this: Round) -> str:
-    """What loop.py, alone and unedited, would save from the Maker's reply."""
-    reply = this["replies"].get("Maker", this["maker_output"]).split("</think>")[-1]
-    blocks = PLAIN_BLOCK.findall(reply)
-    return next((text for fence, text in blocks if reply.count(fence) == 2), "")
+def plain_block(reply: str) -> str:
+    answer = reply.split("</think>")[-1]
+    blocks = PLAIN_BLOCK.findall(answer)
+    return next((text for fence, text in blocks if answer.count(fence) == 2), "")
 
 
 def refuse_loss(

@@ -1,6 +1,6 @@
 """Lines like "# ... rest unchanged", which stand for text that was left out.
 
-They come in any wording and any language, so they are known by their shape alone.
+They come in any wording and any language, so they are known by their shape and their place.
 """
 
 import re
@@ -11,36 +11,38 @@ LEAST_REPLACED = 3  # lines
 
 COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
 DOTS = r"(?:\.\.\.|\u2026)"
+# Honest comments have two of the shapes too: "# ... and then fall back" above a line of code,
+# and the one in an empty hook. Where no lines went, only such words tell them apart.
+LEFT_OUT = r"(?i:.*\b(?:same as|the same$|unchanged|as before|rest of|your code|todo|so on)\b)"
 # A long string, or an example in a document, may show anything.
 QUOTED = re.compile(r"(\"\"\"|'''|```).*?\1", re.S)
-# A comment that opens with dots, dots with a remark after them, or the stray mark of an edit.
-# `...rest` is code.
+OPENS_WITH_DOTS = rf"[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}"
 GAP = re.compile(
-    rf"^(?:[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])"
-    r"|(?:<{7}|>{7})(?= \w|$)|@@ -\d).*",
-    re.M,
-)
-# A function that holds comments and nothing else. An empty `catch` is no function.
-ALL_OF_A_BODY = re.compile(
-    r"^[ \t]*(?:async )?def .*:\n(?:[ \t]*(#.*)\n)+[ \t]+(?:pass|\.\.\.)$"
-    r"|^(?!.*\bcatch\b).*\) \{\n(?:[ \t]*(//.*|/\*.*\*/)\n)+[ \t]*\}",
+    # A comment that opens with dots, and has brackets, more dots or nothing after them,
+    rf"^(?:{OPENS_WITH_DOTS}(?: *[(\[]|.*(?:{DOTS}|[)\]]$)|\W*$|{LEFT_OUT})"
+    # or that has no code below it to speak of.
+    rf"|[ \t]*{COMMENT} *{DOTS}(?!.*\n[ \t]*[^\s}}])"
+    # Dots with a remark after them (`...rest` is code), or the stray mark of an edit.
+    rf"|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])|(?:<{{7}}|>{{7}})(?= \w|$)|@@ -\d"
+    # A comment that is all of a body.
+    rf"|(?<=[:{{]\n)[ \t]*{COMMENT}(?={LEFT_OUT}.*\n[ \t]*(?:pass|\.\.\.|\}})$)).*",
     re.M,
 )
 # A comment, dots or a remark in brackets, with nothing else on its line.
-ASIDE = re.compile(rf"(?:pass +)?{COMMENT}.*|{DOTS}(?: .*)?|[*_]*[(\[][\w .]+[)\]][*_]*")
+ASIDE = re.compile(rf"(?:pass +)?{COMMENT}.*(?:\npass)?|{DOTS}(?: .*)?|[*_]*[(\[][\w .]+[)\]][*_]*")
 
 
 def placeholder_in(text: str, standing_text: str) -> str:
     """The first placeholder that the file did not have before, or ""."""
-    unquoted = QUOTED.sub('""', text)
-    suspects = GAP.findall(unquoted)
-    suspects += map("".join, ALL_OF_A_BODY.findall(unquoted))
-    # Several lines went, and all that came in their place is one aside.
+    suspects = GAP.findall(QUOTED.sub('""', text))
+    # Lines went, and all that came in their place is one aside, perhaps with a `pass`.
     changes = changes_in(filled_lines(standing_text), filled_lines(text)) if standing_text else []
     for was, now in changes:
         went = [line for line in was if not ASIDE.fullmatch(line)]
-        if len(went) >= LEAST_REPLACED and len(now) == 1 and ASIDE.fullmatch(now[0]):
-            suspects += now
+        aside = "\n".join(now)
+        least = 1 if "\npass" in aside or "..." in aside else LEAST_REPLACED
+        if len(went) >= least and ASIDE.fullmatch(aside):
+            suspects.append(now[0])
     return next((line for line in map(str.strip, suspects) if line not in standing_text), "")
 
 

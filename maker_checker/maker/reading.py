@@ -12,7 +12,7 @@ from .placeholders import filled_lines, placeholder_in
 from .whole import whole_files
 
 
-def read_reply(reply: str, files: Files) -> tuple[Files, Files]:
+def read_reply(reply: str, files: Files, any_name: bool = False) -> tuple[Files, Files]:
     """The files that were edited, and those that came whole. NoFile tells the Maker why not."""
     if not reply.strip():
         raise NoFile("the reply was empty")
@@ -21,7 +21,8 @@ def read_reply(reply: str, files: Files) -> tuple[Files, Files]:
         edits, rest = edits_in(reply, files)
         edited = apply_all(edits, files)
         reply = rest if len(files) > 1 else ""  # another file may come whole, beside the edits
-    whole = {name: text for name, text in whole_files(reply, files).items() if name not in edited}
+    found = whole_files(reply, files, any_name)
+    whole = {name: text for name, text in found.items() if name not in edited}
     if not (edited or whole):
         raise NoFile(f"no fenced block holds {' or '.join(files)}")
     for name, text in (edited | whole).items():
@@ -44,5 +45,5 @@ def refuse_unfit(name: str, text: str, standing: str) -> None:
         raise NoFile("the reply held no code")
     # Lines from the middle of the file, or of a diff.
     is_a_piece = text.startswith(("+", "- ")) or (text[0] in " \t" and standing[:1].strip())
-    if language in PROGRAMMING_LANGUAGES and is_a_piece:
-        raise NoFile(f"the reply holds only a piece of {name}. Send all of it")
+    if text.startswith(f"{name}\n") or (language in PROGRAMMING_LANGUAGES and is_a_piece):
+        raise NoFile(f"the block does not start where {name} starts. Send all of it, and no more")

@@ -6,7 +6,7 @@ from ..fences import blocks_in, without_blocks
 from ..text import Files, two_ends
 from .dropped import own_names
 from .patches import holds_edits
-from .whole import has_a_fitting_tag, is_bare_file, lines_in
+from .whole import is_bare_file, lines_in, may_be
 
 LONGEST_REASON = 2000
 # The word opens a line, perhaps in bold. `BLOCKED = 1` and `BLOCKED DRAINS` do not count.
@@ -35,7 +35,7 @@ def offers_a_file(reply: str, files: Files) -> bool:
     if holds_edits(reply, files) or "\ndef " in without_blocks(reply):
         return True
     return any(
-        has_a_fitting_tag(block, name) and not is_a_quotation(block.text, files[name])
+        may_be(name, block, {name: ""}) and not is_a_quotation(block.text, files[name])
         for block in blocks_in(reply)
         for name in files
     )

@@ -1,5 +1,7 @@
 """Which language a file name or a fence tag stands for."""
 
+from pathlib import PurePath
+
 # A language's first name is its fence tag, and its second is its suffix. The rest are other
 # tags and suffixes for it.
 PROGRAMMING = [
@@ -23,6 +25,7 @@ SUFFIX_OF = {row.split()[0]: f".{row.split()[1]}" for row in PROGRAMMING + OTHER
 PROGRAMMING_LANGUAGES = {row.split()[0] for row in PROGRAMMING}
 PROSE = ("markdown", "text", "rst", "asciidoc")
 SHELLS = ("bash", "powershell", "batch")
+PROGRAMS = PROGRAMMING_LANGUAGES.union(SHELLS)
 
 
 def language_of(name_or_tag: str) -> str:
@@ -30,3 +33,12 @@ def language_of(name_or_tag: str) -> str:
     name = name_or_tag.lower().replace("\\", "/").rpartition("/")[2]
     word = name.rpartition(".")[2]
     return LANGUAGE_NAMED.get(word, word)
+
+
+def runs_as(name: str, text: str) -> str:
+    """The language of a file, or "" for a dialect that bash or Node would misread."""
+    word = PurePath(name).suffix[1:]
+    if word in ("", "sh") and text.startswith("#!"):  # such as #!/usr/bin/env python3
+        command = text.partition("\n")[0].rpartition("/")[2]
+        word = command.removeprefix("env ").partition(" ")[0]
+    return "" if word in ("zsh", "jsx") else language_of(word)

@@ -43,10 +43,6 @@ def test_what_may_well_run_is_left_alone(text):
     assert undefined_names("a.py", text, "") == ""
 
 
-def test_only_python_is_looked_at():
-    assert undefined_names("notes.txt", "hello", "") == ""
-
-
 def test_what_the_original_left_undefined_is_not_the_makers_fault():
     assert undefined_names("a.py", "\n" + PAIR, PAIR) == ""
     said = undefined_names("a.py", PAIR + "print(extra)\n", PAIR)

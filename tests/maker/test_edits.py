@@ -62,12 +62,9 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         f"path/to/file.py\n{FIX}",
         f"```python\n{FIX}",
         block(f"def add(a, b):\n{FIX}"),
-        FIX.replace("SEARCH", "SEARCH a.py"),
         FIX.replace("\n", "  \n", 3),
         FIX.replace(" REPLACE", ""),
-        block(FIX.replace(">>>>>>> REPLACE\n", "")),
-        f"<<<<< SEARCH\n{WRONG}=========\n{RIGHT}>>>>>>REPLACE",
-        "1. Fix it:\n" + "".join(f"   {line}" for line in block(FIX).splitlines(True)),
+        f"<<<<< SEARCH\n{WRONG}=======\n{RIGHT}>>>>>>REPLACE",
         edit(f"\n{WRONG}", f"\n{RIGHT}"),
         FIX + FIX,
         edit(WRONG, "    pass\n") + edit("    pass\n", RIGHT),
@@ -80,7 +77,6 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         block(f"@@\n{HUNK}\n\n def half(n):\n", "diff") + "- it adds",
         block(f"{HEADER}{HUNK}", "diff"),
         block(HUNK, "diff"),
-        block(HUNK.lstrip(), "diff"),
         f"*** Begin Patch\n*** Update File: a.py\n@@ def add\n{HUNK}*** End Patch",
     ],
 )
@@ -110,6 +106,10 @@ def test_matching_is_not_forgiven_and_a_miss_shows_what_is_there(reply):
     "reply",
     [
         FIX.replace("SEARCH", "SEARCH\na.py"),
+        FIX.replace("SEARCH", "SEARCH a.py"),
+        block(FIX.replace(">>>>>>> REPLACE\n", "")),
+        "1. Fix it:\n" + "".join(f"   {line}" for line in block(FIX).splitlines(True)),
+        block(HUNK.lstrip(), "diff"),
         FIX.replace(">>>>>>>", "=======\n>>>>>>>"),
         edit(block(WRONG), block(RIGHT)),
         f"{HEADER}@@ -90,7 +95,1 @@ def add\n{HUNK}\nThis does two things:\n- it adds",
@@ -217,7 +217,7 @@ def test_a_loose_edit_beside_a_file_is_a_miss():
     [
         (f"a.py\n{FIX}\nlib/b.py\n{RAISE}", []),
         (f"lib\\b.py\n{block(RAISE)}\n**a.py**\n{block(FIX)}", []),
-        (f"b.py\n{RAISE}\nIn `a.py`, add:\n{FIX}", []),
+        (f"b.py\n{RAISE}\n`a.py`:\n{FIX}", []),
         (
             f"{HEADER}@@ -1 +1 @@\n{HUNK}--- a/lib/b.py\n+++ b/lib/b.py\n"
             "@@ -1 +1 @@\n-LIMIT = 1\n+LIMIT = 2\n",
@@ -226,7 +226,6 @@ def test_a_loose_edit_beside_a_file_is_a_miss():
         (f"a.py\n{block(FIX)}\nlib/b.py\n" + block("LIMIT = 2\n"), ["lib/b.py"]),
         (f"a.py\n{block(NEW)}\nlib/b.py\n{RAISE}", ["a.py"]),
         (f"1. `a.py`:\n{block(NEW)}\n2. `lib/b.py`:\n" + block("LIMIT = 2\n"), list(TWO)),
-        (block(f"a.py\n{NEW}") + block("lib/b.py\nLIMIT = 2\n"), list(TWO)),
     ],
 )
 def test_several_files_change_together(reply, whole):
@@ -235,7 +234,7 @@ def test_several_files_change_together(reply, whole):
 
 def test_one_block_must_not_hold_several_files():
     reply = block(f"# a.py\n{NEW}\n# lib/b.py\nLIMIT = 2\n")
-    with pytest.raises(NoFile, match="a block of its own"):
+    with pytest.raises(NoFile, match="a.py or lib/b.py"):
         read_reply(reply, TWO)
     remark = f"{NEW}# lib/b.py\nSEE = 1\n"
     assert after(f"a.py\n{block(remark)}", TWO)[0] == TWO | {"a.py": remark}
@@ -256,12 +255,13 @@ def test_a_path_holds_for_the_edits_below_it():
     twins = {"a.py": "x = 1\ny = 1\n", "b.py": "x = 1\ny = 1\n"}
     edits = edit("x = 1\n", "x = 2\n") + edit("y = 1\n", "y = 2\n")
     assert after(f"b.py\n{edits}", twins)[0] == twins | {"b.py": "x = 2\ny = 2\n"}
-    with pytest.raises(NoFile, match="needs its path"):
-        read_reply(edits, twins)
+    for reply in (edits, f"b.py\n{edits}".replace("REPLACE\n<", "REPLACE\nNow in a.py:\n<")):
+        with pytest.raises(NoFile, match="needs its path"):
+            read_reply(reply, twins)
 
 
-def test_a_block_with_no_path_is_the_file_just_mentioned_or_the_only_one_of_its_kind():
-    reply = f"Here is the new b.py:\n{block(NEW)}" + block("p {}\n", "css")
+def test_a_block_with_no_path_is_the_only_new_file_of_its_kind():
+    reply = f"b.py:\n{block(NEW)}" + block("p {}\n", "css")
     files = after(reply, {"a.py": "", "b.py": "", "a.css": ""})[0]
     assert files == {"a.py": "", "b.py": NEW, "a.css": "p {}\n"}
 

@@ -50,9 +50,12 @@ def block(text, tag="python"):
 
 def file_in(reply, name, original=""):
     """What the first rung makes of a reply."""
-    state = blank(State) | {"name": name, "options": {"file": name}}
-    this = blank(Round) | {"maker_output": without_reasoning(reply), "replies": {"Maker": reply}}
-    whole = take_candidate(state, this, None, original)
+    state = blank(State) | {
+        "name": name,
+        "options": {"file": name != "solution.py" and name, "write_tests": True},
+    }
+    this = blank(Round) | {"maker_output": without_reasoning(reply)}
+    whole = take_candidate(loop, state, this, None, original)
     if this["blocked"]:
         raise NoFile(this["blocked"])
     return whole[name]
@@ -81,7 +84,6 @@ def word_in(reply, name):
         ("a.py", f"{block(GOOD)}\n```\n3\n```", GOOD),
         ("a.py", f"{block(GOOD)}\nTests:\n{block(LONG_TEST)}", GOOD),
         ("a.py", f"This passes test_a.py:\n{block(GOOD)}\nUse:\n" + block("add(1, 2)\n"), GOOD),
-        ("a.py", block(f"# b.py\n{PAD}") + "\n" + block("# a.py\nPad()\n"), "# a.py\nPad()\n"),
         ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n"), PAD),
         ("a.py", block(f"import os\n{GOOD}") + f"\nKey:\n{block(GOOD)}", f"import os\n{GOOD}"),
         ("a.py", f"A draft:\n{block(BAD)}\n</think>\n{block(GOOD)}", GOOD),
@@ -189,7 +191,6 @@ def test_the_text_of_a_lone_block_is_kept_exactly():
         ("a.md", f"~~~markdown\n{DOC}~~~"),
         ("a.py", BARE_FENCES.replace("make", "go()")),
         ("a.py", block("ls -l\n", "bash")),
-        ("a.py", f"[THINK]\n{block(BAD)}\n[/THINK]\n{GOOD}"),
         ("a.py", f"{block(GOOD)}\nIt stops at </think>. Use:\n" + block("add(1, 2)\n")),
         ("a.js", block("  return a + b;\n", "js")),
         ("a.md", block("BLOCKED: no.\n", "")),
@@ -332,7 +333,16 @@ def test_what_is_not_a_file_is_refused(name, reply):
         ("...  # unchanged", True),
         ("x = 1  # ... and so on", True),
         ("{/* ... the rest */}", True),
-        ("def f():\n    # wie zuvor\n    pass", True),
+        ("def f():\n    # TODO: write it\n    pass", True),
+        ("# ... the rest of the code\nmain()", True),
+        (
+            "class A:\n    def on_start(self):\n        # Subclasses may override this.\n        pass",
+            False,
+        ),
+        ("def on_error(error):\n    # Nothing to do by default.\n    pass", False),
+        ("function onStart() {\n  // a hook for plugins\n}", False),
+        ("# Try the cache first ...\nx = get()\n# ... and then fall back\nx = x or 1", False),
+        ("x = get() or 1  # ... and then fall back", False),
         ("function f(a) {\n  // as before\n}", True),
         ("try {\n} catch (e) {\n  // it may be missing\n}", False),
         ("try:\n    f()\nexcept OSError:\n    # it may be missing\n    pass", False),
@@ -365,6 +375,11 @@ def test_placeholders_are_known_by_their_shape(line, is_placeholder):
 def test_an_aside_in_place_of_several_lines_is_a_placeholder_in_any_words(line):
     assert placeholder_in(f"{GOOD}{line}\n", GOOD + PAD) == line
     assert placeholder_in(f"{GOOD}{line}\n{PAD}", GOOD + PAD) == ""
+
+
+@pytest.mark.parametrize("body", ["    # wie zuvor\n    pass\n", "    # ... wie zuvor\n"])
+def test_a_comment_in_place_of_a_body_is_a_placeholder_in_any_words(body):
+    assert "zuvor" in placeholder_in(f"def add(a, b):\n{body}{PAD}", GOOD + PAD)
 
 
 def test_the_users_own_comment_is_no_placeholder():
@@ -605,8 +620,8 @@ def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "kept", "lost", "phrase"),
     [
-        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad, LIMIT"),
-        ("a.py", PAD, "    def load(self):\n        pass\n", "Pad.load"),
+        ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad, clear, save, LIMIT"),
+        ("a.py", PAD, "class B:\n    def save(self):\n        pass\n", "B, save"),
         ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
         ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "load"),
         ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),
@@ -615,11 +630,11 @@ def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
         ("A.java", "class A {\n", "  public List<T> all(int n) throws E {\n  }\n", "all"),
         ("a.rb", "def a\nend\n", "def self.b\nend\n", "b"),
         ("a.sh", "echo\n", "usage() {\n  echo\n}\n", "usage"),
-        ("a.md", DOC, "## Licence\n", '"Licence"'),
-        ("a.yml", "a: 1\n", "jobs: 2\n", '"jobs"'),
-        ("a.css", "p {\n}\n", "#menu {\n}\n", '"#menu"'),
-        ("a.toml", "[a]\n", "[b.c]\n", '"b.c"'),
-        ("a.json", '{\n  "a": 1,\n', '  "b":2,\n', '"b"'),
+        ("a.md", DOC, "## Licence\n", "Licence"),
+        ("a.yml", "a: 1\n", "jobs: 2\n", "jobs"),
+        ("a.css", "p {\n}\n", "#menu {\n}\n", "#menu"),
+        ("a.toml", "[a]\n", "[b.c]\n", "b.c"),
+        ("a.json", '{\n  "a": 1,\n', '  "b":2,\n', "b"),
         ("a.txt", "word " * 80, "more " * 120, "about 60% of its text"),
     ],
     ids=lambda value: value[:12],
@@ -635,7 +650,6 @@ def test_what_went_is_named(name, kept, lost, phrase):
         ("a.py", "def f(x):\n" + "    x = x + 1\n" * 30, "def f(x):\n    return x + 30\n"),
         ("a.py", "def f():\n    def g():\n        pass\n", "def f():\n    pass\n"),
         ("a.py", f"import os\n{GOOD}", GOOD),
-        ("a.py", f'"""\ndef example():\n"""\n{GOOD}', GOOD),
         ("a.js", JS, "const add = (a, b) => a + b;\n"),
         ("a.js", f"if (x) {{\n}}\ntest('a', () => {{\n}});\n{JS}", JS),
         ("a.md", "# Instal\n\n```sh\n# a comment\n```\n", "# Install\n"),
