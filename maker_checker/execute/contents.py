@@ -86,21 +86,25 @@ def tree(folder: str) -> Iterator[tuple[str, Item]]:
 class Contents:
     """Chooses the items, by their real paths. It looks again before each command."""
 
-    def __init__(self, folder: Path, named: list[Path], has_tests: bool) -> None:
+    def __init__(self, folder: Path, named: list[str], has_tests: bool) -> None:
         repositories = (each for each in (folder, *folder.parents) if (each / ".git").exists())
         top = next(repositories, None)
         self.in_git = top is not None and not is_catch_all(top)
         self.top = top if top and self.in_git else folder
         self.whole = (self.in_git or has_tests) and not is_catch_all(self.top)
-        self.named, self.has_tests = named, has_tests
+        self.folder, self.has_tests = folder, has_tests
+        self.named = list(map(self.real, named))
         self.large: set[str] = set()
         self.near = {folder}  # the folders on the way to each named file
-        for path in [folder / "any", *named]:
+        for path in [folder / "any", *self.named]:
             for parent in path.parents:
                 self.near.add(parent)
                 inside = parent != self.top and parent.is_relative_to(self.top)
                 if not (inside or (is_package(parent) and parent != self.top)):
                     break
+
+    def real(self, name: str) -> Path:
+        return Path(os.path.realpath(self.folder / name))
 
     def items(self) -> dict[str, Item]:
         found: dict[str, Item] = {}

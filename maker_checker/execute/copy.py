@@ -53,12 +53,12 @@ def link(target: str, path: str) -> None:
         shutil.copy2(target, path)
 
 
-def bytes_at(path: str | Path, limit: int) -> bytes | None:
+def bytes_at(path: str | Path, limit: int) -> bytes:
     """The start of a file that a command left, unless it is a link, or no plain file."""
     if os.path.realpath(path) == str(path) and os.path.isfile(path):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             return file.read(limit)
-    return None
+    return b""
 
 
 class Copy:
@@ -83,7 +83,7 @@ class Copy:
             if items.get(path) == self.items[path]
         }
         self.items = items
-        for path in list(self.strays(self.root)):
+        for path in list(self.strays()):
             remove(path)
         # A folder comes before what it holds, and links come last, so none is written through.
         missing = sorted(items.keys() - self.stamps.keys())
@@ -93,9 +93,9 @@ class Copy:
                 self.make(path, items[path])
                 self.stamps[path] = stamp_of(path)
 
-    def strays(self, root: str) -> Iterator[str]:
+    def strays(self) -> Iterator[str]:
         """All that is not as we left it. The stamps of such things are forgotten."""
-        stamps, self.stamps, waiting = self.stamps, {}, [root]
+        stamps, self.stamps, waiting = self.stamps, {}, [self.root]
         for path in waiting:
             is_folder = path in stamps and self.items[path].kind == "folder"
             if is_folder and is_real_folder(path):
@@ -104,6 +104,15 @@ class Copy:
                 yield path
                 continue
             self.stamps[path] = stamps[path]
+
+    def changes(self) -> Iterator[str]:
+        """What has come, gone or been given other bytes since the last update or look."""
+        before = set(self.stamps)
+        for path in {*self.strays()} | (before - self.stamps.keys()):
+            item = self.items.get(path, Item("new"))
+            data = bytes_at(item.source, item.size) if item.kind == "file" else item.data
+            if not data or bytes_at(path, len(data) + 1) != data:
+                yield path
 
     def make(self, path: str, item: Item) -> None:
         if item.kind == "folder":

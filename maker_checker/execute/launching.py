@@ -19,7 +19,7 @@ class NoSandbox(Exception):
 
 def launch(
     home: Path, plan: dict[str, Any], seconds: float, tick: Callable[[], None]
-) -> tuple[int | None, str]:
+) -> tuple[int | None, bytes]:
     """The exit code, which is None if time ran out, and all that was printed."""
     problem, kept = home / "problem", bytearray()
     problem.write_text("")
@@ -36,7 +36,7 @@ def launch(
     deadline = time.monotonic() + seconds
     try:
         reader.start()
-        launcher.stdin.write(json.dumps(plan).encode() + b"\n")
+        launcher.stdin.write(json.dumps(plan, default=str).encode() + b"\n")
         launcher.stdin.flush()
         while (code := launcher.poll()) is None and time.monotonic() < deadline:
             tick()
@@ -48,7 +48,7 @@ def launch(
     reader.join(1)
     if problem.read_text():
         raise NoSandbox(problem.read_text())
-    return code, kept.decode(errors="replace")
+    return code, bytes(kept)
 
 
 def drain(pipe: IO[bytes], kept: bytearray) -> None:

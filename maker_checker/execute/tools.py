@@ -1,15 +1,20 @@
 """The user's own tools: which Python, what a command inherits, and what it may read to run."""
 
+import functools
 import glob
+import importlib.util
 import os
+import shutil
 import stat
 import sys
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..keys import hide_keys
 from ..place import in_private_python
 from ..project.secrets import hide
+from .inside import PYTEST
 
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 SYSTEM = """/bin /sbin /lib* /usr/bin /usr/sbin /usr/lib* /usr/include /usr/share /usr/local/*
@@ -24,7 +29,9 @@ IN_HOME = """.pyenv .nvm .volta .asdf .rbenv .sdkman .bun/bin .rustup .cargo/bin
     .local/share/mise .local/share/pnpm .local/share/uv/python .local/share/uv/tools
     Library/Python .cache/ms-playwright Library/Caches/ms-playwright"""
 SECRET_NAMES = {"KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASS", "CREDENTIALS"}
-WHERE_IT_LOOKS = "import sys; print(sys.prefix, sys.base_prefix, *sys.path, sep='\\n')"
+# The same output in each run, and nothing written beside the user's packages.
+SETTINGS = {"PYTHONIOENCODING": "utf-8", "PYTHONUNBUFFERED": "1", "PYTHONHASHSEED": "0"}
+SETTINGS |= {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
 
 
 def projects_python(folder: Path, top: Path) -> str:
@@ -48,43 +55,67 @@ def search_path() -> list[str]:
     return [each for each in os.get_exec_path() if cache not in Path(each).parents]
 
 
-def inherited(confined: bool) -> dict[str, str]:
+def inherited(confined: bool) -> dict[str, object]:
     """The user's variables, but no key of a model's, and in the sandbox no secret at all."""
-    kept = {}
+    kept: dict[str, object] = {**SETTINGS}
     for name, value in os.environ.items():
-        # In a hook, git's variables would lead the tests to the user's own index.
-        unwanted = name.startswith("GIT_") or "API_KEY" in name.upper() or hide_keys(value) != value
-        if confined and not unwanted:
-            secret = not SECRET_NAMES.isdisjoint(name.upper().split("_")) or hide(value) != value
-            unwanted = secret or name.startswith("XDG_")  # which lead out of the copy's home
-        if not unwanted:
+        is_key = "API_KEY" in name.upper() or hide_keys(value) != value
+        is_secret = confined and (SECRET_NAMES & {*name.upper().split("_")} or hide(value) != value)
+        # These lead out of the copy. In a hook, git's would lead to the user's own index.
+        leads_out = name.startswith(("GIT_", "VIRTUAL_ENV")) or (confined and "XDG_" in name)
+        if not (is_key or is_secret or leads_out):
             kept[name] = value
     return kept
 
 
+def users_home() -> Path:
+    return Path.home().resolve()
+
+
 def tools_in_home() -> list[str]:
-    return [
-        str(path) for name in IN_HOME.split() if (path := Path.home().resolve() / name).exists()
-    ]
+    return list(filter(os.path.exists, (str(users_home() / name) for name in IN_HOME.split())))
 
 
-def installed(python: str) -> list[str]:
+@functools.cache
+def our_pytest() -> list[str]:
+    """The folders that hold our own pytest, and what it needs."""
+    specs = filter(None, map(importlib.util.find_spec, PYTEST.split()))
+    return sorted({str(Path(str(spec.origin)).parents[bool(spec.parent)]) for spec in specs})
+
+
+def installed(python: str) -> Iterator[str]:
     """The system, what is on PATH, and as much as a Python needs to start."""
-    system = [path for pattern in SYSTEM.split() for path in glob.glob(pattern)]
-    public = [
-        path for path in system if os.path.exists(path) and os.stat(path).st_mode & stat.S_IROTH
+    for pattern in SYSTEM.split():
+        found = filter(os.path.exists, glob.glob(pattern))
+        yield from (path for path in found if os.stat(path).st_mode & stat.S_IROTH)
+    for folder in search_path():
+        yield from with_libraries(folder)
+    for program in (python, os.path.realpath(python)):
+        yield str(Path(program).parent.parent)
+    yield from [sys.base_prefix, *our_pytest()]
+
+
+def programs_in(command: str | list[str]) -> Iterator[str]:
+    """What is on PATH may be only a link to where a program is installed."""
+    words = command.split() if isinstance(command, str) else command
+    for program in filter(None, map(shutil.which, filter(str.isidentifier, words[:20]))):
+        folder, name = os.path.split(os.path.realpath(program))
+        yield from with_libraries(folder) if folder.endswith("/bin") else [f"{folder}/{name}"]
+
+
+def with_libraries(folder: str) -> list[str]:
+    return [
+        f"{folder}/{name}" for name in (".", "../lib", "../libexec", "../include", "../pyvenv.cfg")
     ]
-    folders = [each for each in search_path() if os.path.isabs(each)]
-    beside = [f"{each}/../{name}" for each in folders for name in ("lib", "libexec", "include")]
-    prefixes = [f"{os.path.dirname(each)}/.." for each in (python, os.path.realpath(python))]
-    return [*public, *folders, *beside, *prefixes, sys.base_prefix]
 
 
 def harmless(paths: Iterable[str], top: Path) -> list[str]:
     """A folder is readable whole or not at all. So none may hold the project, a home or a .env."""
-    private = {top, *top.parents, Path.home().resolve(), *Path.home().resolve().parents}
-    private |= {Path.home().resolve() / ".local"}
+    home = users_home() / ".local"
+    private = set(
+        map(
+            str, [top, *top.parents, home, *home.parents, *Path(tempfile.gettempdir(), "x").parents]
+        )
+    )
     real = {os.path.realpath(path) for path in paths if os.path.isabs(path)}
-    return [
-        path for path in real if Path(path) not in private and not os.path.isfile(f"{path}/.env")
-    ]
+    return [path for path in real - private if not os.path.isfile(f"{path}/.env")]

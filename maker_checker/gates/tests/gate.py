@@ -1,76 +1,139 @@
-"""The rung of the user's tests, and the picture that they may write."""
+"""The rung of the user's tests. They are ground truth: no model sees a file that fails them."""
 
 import base64
 
 from ...console import say
 from ...errors import InputError, Stop
-from ...place import at
+from ...execute.contents import is_code
+from ...execute.runner import Outcome
 from ...project.encoding import MAX_INPUT
-from ...project.workspace import changed_at
-from ...state import Ask, Check, Round, State, Turn, Verdict, files_of, note
-from ...text import paragraphs
-from .suite import Suite
+from ...state import Ask, Round, State, Turn, Verdict, files_of, note
+from ...text import digest, paragraphs
+from ..bench import Bench
+from . import outputs
+from .control import JUNK, OTHER_FILE, PRINTS_ONLY, Silenced
+from .guarded import is_test
+from .suite import Suite, report
+from .weighing import cannot_fail, weigh
 
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 NOTHING_ELSE = "With --checker none, there is nothing else that an approval could rest on."
+LEAVE_THEM = "The tests must run to their end, and decide the exit code themselves."
 UNTESTED = "No test of yours reaches"
 
 
-class Picture:
-    """What --image holds after a candidate's tests, if they wrote it."""
+class Tests:
+    def __init__(self, bench: Bench, reviewed: bool) -> None:
+        self.bench, self.reviewed = bench, reviewed  # is there any judge but the tests?
+        self.image = bench.state["options"]["image"]
+        self.picture = ""  # the --image as a data URL, as the latest draft's tests wrote it
 
-    def __init__(self, name: str) -> None:
-        self.name, self.url = name, ""
+    def before(self, record: State | Turn) -> None:
+        """Before any request: how do the user's own files do, and can these tests fail at all?"""
+        start, runner = self.bench.start, self.bench.runner
+        suite, exist = Suite(self.bench, start), any(start.values())
+        if not exist:
+            say("\nThere is no file yet, so the tests run on junk, to see that they can fail.")
+        junk = {} if exist else dict.fromkeys(start, JUNK.encode())
+        reports, causes, failed = [], [], False
+        for command in suite.commands:
+            if failed:
+                suite.look_for_program(command)
+                continue
+            outcome = suite.run_aloud(command, junk)
+            failed = not outcome.passed
+            self.bench.state["tests"][digest(command)] = {
+                # Tests that stop at a missing name may never call it once it is there.
+                "can fail": exist and failed and "cannot import name" not in outcome.output,
+                "tally": outputs.tally(outcome.output),
+                "written": list(runner.changed())[:1000],
+            }
+            reports.append(report(command, outcome) if exist else "")
+            causes.append((command, outcome))
+        self.take_picture()
+        found = [hollow_from_the_start(suite, *each) for each in causes if not failed]
+        hollow = "\n".join(found) if all(found) else ""
+        if hollow and not self.reviewed:
+            raise InputError(f"{hollow}\n{NOTHING_ELSE}")
+        if record.get("edited", True):  # after a hint, the latest draft is not these files
+            record["baseline"] = "" if hollow else paragraphs(*reports)
+        for text, colour in ((paragraphs(*reports), "dim"), (hollow, "yellow")):
+            if text:
+                say(text, colour)
 
-    def take(self, stamp_before: int) -> None:
-        path, self.url = at(self.name), ""
-        if path.is_file() and changed_at(path) != stamp_before and path.stat().st_size <= MAX_INPUT:
-            data = path.read_bytes()
-            for magic, kind in PICTURES.items():
-                if data.startswith(magic):
-                    self.url = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-
-
-def first_run(suite: Suite, record: Turn | State, reviewed: bool) -> None:
-    """Before any request: how do the user's own files do, and can these tests fail at all?"""
-    baseline = suite.before()
-    report, hollow = baseline.feedback, baseline.hollow
-    if hollow and not reviewed:
-        raise InputError(f"{hollow}\n{NOTHING_ELSE}")
-    if record.get("edited", True):  # after a hint, the latest candidate is not these files
-        record["baseline"] = "" if hollow else report
-    for text, colour in ((report, "dim"), (hollow, "yellow")):
-        if text:
-            say(text, colour)
-
-
-def tests_pass(suite: Suite, picture: Picture, reviewed: bool) -> Check:
-    """The user's tests are ground truth. No model is asked about a file that fails them."""
-
-    def check(state: State, this: Round, ask: Ask) -> Verdict:
-        if not state["options"]["test"]:
+    def __call__(self, state: State, this: Round, ask: Ask) -> Verdict:
+        suite = Suite(self.bench, files_of(state, this["candidate"]))
+        if not suite.commands:
             return Verdict(True)
-        stamp = changed_at(at(picture.name))
-        result = suite.judge(files_of(state, this["candidate"]))
-        if not result.passed:
-            this["failure"] = result.fingerprint
-            refusal = this["dispute"] and "Red tests cannot be disputed."
-            return Verdict(False, paragraphs(result.feedback, refusal))
-        picture.take(stamp)
-        if picture.name and not picture.url:
+        outcomes = {}
+        for command in suite.commands:
+            outcomes[command] = outcome = suite.run_aloud(command, {})
+            if changed := suite.tampered_with(command):
+                problem = f"changed {', '.join(changed)}, which is not allowed"
+                outcome = outcome._replace(problem=problem)
+            if outcome.problem:
+                return rejected(this, suite, command, outcome)
+        say("passed", "green")
+        self.take_picture()
+        if self.image and not self.picture:
             this["failure"] = "no picture"
-            return Verdict(False, f"The tests wrote no new picture to {picture.name}.")
-        # What was said of an earlier candidate may not hold for this one.
+            return Verdict(False, f"The tests wrote no new picture to {self.image}.")
+        try:
+            worth = weigh(suite, outcomes)
+        except Silenced as how:
+            this["failure"] = digest(str(how))
+            return Verdict(
+                False, f"The tests passed, but proved nothing, because {how}. {LEAVE_THEM}"
+            )
+
+        # What was said of an earlier draft may not hold for this one.
         state["notes"][:] = [text for text in state["notes"] if not text.startswith(UNTESTED)]
-        untested = result.untested and f"{UNTESTED} {result.untested}."
+        if not worth.evidence:
+            this["hollow"] = worth.hollow
+            if not self.reviewed:
+                raise Stop(f"{worth.hollow}\n{NOTHING_ELSE}")
+            return Verdict(True)
+        if worth.hollow:  # one command that can fail is enough
+            say(worth.hollow, "yellow")
+        untested = f"{UNTESTED} {', '.join(worth.untested)}." if worth.untested else ""
         if untested:
             note(state, untested)
-        this["tested"], this["hollow"] = not result.hollow, result.hollow
-        if result.hollow and not reviewed:
-            raise Stop(f"{result.hollow}\n{NOTHING_ELSE}")
-        if result.hollow:
-            return Verdict(True)
-        this["evidence"] = paragraphs(this["evidence"], result.feedback, untested)
-        return Verdict(True, "" if reviewed else this["evidence"])
+        this["tested"] = True
+        this["evidence"] = paragraphs(this["evidence"], worth.evidence, untested)
+        return Verdict(True, "" if self.reviewed else this["evidence"])
 
-    return check
+    def take_picture(self) -> None:
+        data = self.bench.runner.read(self.image, MAX_INPUT + 1) if self.image else b""
+        if len(data) > MAX_INPUT:
+            limit = f"{MAX_INPUT // 1_000_000} MB"
+            raise InputError(
+                f"--image {self.image} is over {limit}. Have the test write a smaller one."
+            )
+        self.picture = ""
+        for magic, kind in PICTURES.items():
+            if data.startswith(magic):
+                self.picture = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+
+
+def rejected(this: Round, suite: Suite, command: str, outcome: Outcome) -> Verdict:
+    """The fingerprint is the same for the same failure, whatever its timings and line numbers."""
+    gist = outputs.without_noise("" if outcome.code is None else outcome.output, list(suite.files))
+    this["failure"] = digest(command + outcome.problem + gist)
+    refusal = this["dispute"] and "Red tests cannot be disputed."
+    return Verdict(False, paragraphs(report(command, outcome), refusal))
+
+
+def hollow_from_the_start(suite: Suite, command: str, outcome: Outcome) -> str:
+    """Why a command that passed on the user's files cannot fail, or "". That saves a request."""
+    names = list(suite.files)
+    # The Maker may yet write the tests, or the code that skipped tests are waiting for.
+    may_change = (
+        outputs.tally(outcome.output)[1] or "doctest" in command or any(map(is_test, names))
+    )
+    if may_change or not all(map(is_code, names)):
+        return ""
+    if outputs.PRINTED_FAILURE.search(outcome.output):
+        return cannot_fail(command, names, PRINTS_ONLY)
+    if all(suite.control(command, name, JUNK.encode()).passed for name in names):
+        return cannot_fail(command, names, OTHER_FILE)
+    return ""

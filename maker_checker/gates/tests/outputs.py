@@ -1,8 +1,9 @@
 """What a command's output gives away. The control run decides, and these explain."""
 
 import re
-import tempfile
 from pathlib import Path
+
+from .guarded import WORD
 
 # What differs between two runs of one failure: timings, addresses and temporary paths.
 # In quotes, a thing that looks like a time is a value, and stays.
@@ -13,15 +14,35 @@ NOISE = [
     r"(?<!['\"\d])(\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d([.,]\d+)?(?!['\"\d])",  # the time of day
     r"\bat 0x[0-9a-f]+|\b0x[0-9a-f]{9,}|[0-9a-f]{6,16}>",  # an object's address
     r"(localhost|127\.0\.0\.1):\d+|\bpid\W{1,2}\d+",
-    r"(/tmp|/var/folders|[/\\]Temp)[/\\][^\s'\":]*",
+    r"(\$LOOP_SCRATCH|/tmp|/var/folders|[/\\]Temp)[/\\][^\s'\":]*",
     r"=+",  # pytest pads its timings with these
 ]
 # The summaries of pytest, jest, mocha and cargo; of unittest; and of node --test.
-TOTAL = re.compile(r"(?:^Ran |^\W tests |\b(?=\d+ (?:pass|fail|skip|xfail|pend)))(\d{1,9})", re.M)
-SKIPPED = re.compile(r"(?:skipped[= ]|\b(?=\d+ (?:skipped|xfailed|pending)))(\d{1,9})\b")
+TOTAL = r"(?m)(?:^Ran |^\W tests |\b(?=\d+ (?:pass|fail|skip|xfail|pend)))(\d{1,9})"
+SKIPPED = r"(?:skipped[= ]|\b(?=\d+ (?:skipped|xfailed|pending)))(\d{1,9})\b"
 PRINTED_FAILURE = re.compile(r"^\W*(FAIL|Assertion failed|Test Failed)(?!\w*\W+0\b)", re.M)
-
+# How sh, cmd, Python and pytest say that a name on the command line does not exist.
+NOT_FOUND = re.compile(
+    r"^\S*sh: .*?([^\s:]+): (?:not found|command not found|No such file)"
+    r"|^'(\S+)' is not recognized"
+    r"|python.*: No module named ([\w.]+)"
+    r"|can't open file '(?:[^'\n]*[/\\])?([^'\n]+)'"
+    r"|file or directory not found: (\S+)",
+    re.M,
+)
 FILTERS = ("tail", "head", "tee", "cat", "sort")
+
+
+def tally(output: str) -> list[int]:
+    """How many tests ran, and how many were skipped."""
+    total, skipped = (sum(map(int, re.findall(each, output))) for each in (TOTAL, SKIPPED))
+    return [total - skipped, skipped]
+
+
+def missing_programs(command: str, output: str) -> set[str]:
+    """The words of the command that its output says do not exist."""
+    missing = {Path("".join(found)).name for found in NOT_FOUND.findall(output[:1000])}
+    return missing & {Path(word).name for word in WORD.findall(command)}
 
 
 def may_mask(command: str) -> bool:
@@ -39,5 +60,4 @@ def ends_in_a_filter(command: str) -> bool:
 def without_noise(output: str, names: list[str]) -> str:
     """What is left of a failure's output when only its values can differ."""
     line_numbers = [rf"{re.escape(Path(name).name)}(\", line |:)\d+" for name in names]
-    noise = [*line_numbers, re.escape(tempfile.gettempdir()) + r"[^\s'\":]*", *NOISE]
-    return " ".join(re.sub("|".join(noise), "", output, flags=re.I).split())
+    return " ".join(re.sub("|".join(line_numbers + NOISE), "", output, flags=re.I).split())
