@@ -113,7 +113,9 @@ class Contents:
                 found.update(self.sources_in(str(folder), not is_catch_all(folder)))
         if self.whole:
             found.update(self.everything_in(str(self.top)))
-        found = {path: item for path, item in found.items() if not is_secret(path)}
+        found = {
+            path: item for path, item in found.items() if not is_secret(path) or os.path.isdir(path)
+        }
         return found | {str(path): file_item(str(path)) for path in self.named if path.is_file()}
 
     def everything_in(self, folder: str) -> Iterator[tuple[str, Item]]:

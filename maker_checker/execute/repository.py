@@ -4,35 +4,26 @@ import os
 import shutil
 from pathlib import Path
 
-from ..project.git import git
+from ..project.git import fields, git
 from .contents import Item, is_secret, tree
 
 
 def names(top: Path, *words: str) -> list[str]:
-    listed = git(top, "ls-files", "-z", *words).stdout
-    return [os.path.normpath(top / name) for name in os.fsdecode(listed).split("\0") if name]
+    return [os.path.normpath(top / name) for name in fields(git(top, "ls-files", "-z", *words))]
 
 
 def stand_in_for_git(top: Path, folder: Path) -> dict[str, Item]:
     """A .git with the user's branch, tags and index, but none of their settings or hooks."""
     if not shutil.which("git") or any(map(is_secret, names(top))):  # git would give that away
         return {}
-    asked = git(top, "rev-parse", "--git-path", "index", "--git-path", "objects").stdout
-    index, objects = (top / name for name in (os.fsdecode(asked).splitlines() or ["", ""]))
-    git(
-        top,
-        "clone",
-        "--shared",
-        "--no-checkout",
-        "--template=",
-        "-c",
-        "core.bare=false",
-        ".",
-        str(folder),
+    index, objects = (
+        top / git(top, "rev-parse", "--git-path", each) for each in ("index", "objects")
     )
-    if not (folder / ".git").is_dir() or not index.is_file():
+    git(top, "clone", "--shared", "--no-checkout", "--template=", ".", str(folder))
+    if not (folder / ".git").is_dir():
         return {}
-    shutil.copy(index, folder / ".git")
+    if index.is_file():
+        shutil.copy(index, folder / ".git/index")
     made = moved(str(folder / ".git"), str(top / ".git"))
     return made | {str(top / ".git/borrowed"): Item("shared", str(objects))}
 

@@ -77,6 +77,6 @@ def see_that_all_ran(suite: Suite, control: Control, data: dict[str, bytes]) -> 
                 raise Silenced(EXITS.format(exits[0]))
 
     for name in files if known.get("can fail") else ():
-        if name in command or is_test(name) or "doctest" in command:
-            if check := dropped_check(files[name], start.get(name, ""), is_test(name)):
-                raise Silenced(f"it drops or changes a check in {name}, `{check[:200]}`")
+        check = dropped_check(files[name], start.get(name, ""), is_test(name))
+        if check and (name in command or is_test(name) or "doctest" in command):
+            raise Silenced(f"it drops or changes a check in {name}, `{check[:200]}`")
