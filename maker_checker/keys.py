@@ -1,6 +1,7 @@
 """API keys: where they come from, and how they are kept out of everything else."""
 
 import contextlib
+import io
 import os
 import re
 from contextvars import ContextVar
@@ -22,14 +23,16 @@ FROM_DOTENV: ContextVar[dict[str, str]] = ContextVar("from_dotenv")
 def load_dotenv() -> None:
     """Take the two keys and nothing else: a stranger's folder must not say where they go."""
     found = {}
-    for path in (DOTENV, at(DOTENV)):  # the one in --folder wins
+    for path in filter(Path.is_file, (DOTENV, at(DOTENV))):  # the one in --folder wins
+        from dotenv import parser
+
         with contextlib.suppress(OSError):
-            data = path.read_bytes() if path.is_file() else b""
-            text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
-            for line in text.splitlines():
-                name, _, value = line.strip().removeprefix("export ").partition("=")
-                if name.strip() in VARIABLES:
-                    found[name.strip()] = value.partition(" #")[0].strip(PASTED_WITH)
+            # A key is plain ASCII, so the other bytes that an editor may add can go.
+            text = path.read_text("ascii", "ignore").replace("\0", "")
+            lines = parser.parse_stream(io.StringIO(text))
+            found |= {
+                x.key: x.value.strip(PASTED_WITH) for x in lines if x.key in VARIABLES and x.value
+            }
     FROM_DOTENV.set(found)
 
 

@@ -14,6 +14,7 @@ class Place(NamedTuple):
     quiet: bool = False
     may_ask: bool = False
     say: Callable[..., None] = print  # in a run, that of loop.py
+    script: str = "loop.py"  # and where that file is
 
 
 PLACE: ContextVar[Place] = ContextVar("place", default=Place())  # noqa: B039 (it is immutable)

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
-from .place import at
+from .place import as_named, at
 from .text import Files
 
 HOME = Path(".loop")
@@ -183,3 +183,9 @@ def copies_of(state: State, this: Round) -> Iterator[tuple[str, Path]]:
             yield name, stem.with_suffix(Path(name).suffix)
         else:
             yield name, stem / f"{number}-{Path(name).name}"
+
+
+def place_of_draft(state: State, this: Round) -> str:
+    """A round's file, or the folder that holds its several files."""
+    copy = next(copies_of(state, this))[1]
+    return as_named(copy.parent if len(names_in(state)) > 1 else copy)

@@ -1,11 +1,13 @@
-"""Every test has an empty folder, no keys, and a server on loopback for the real SDK."""
+"""Every test has an empty folder and no keys. Those that need one get a server on loopback."""
 
+import functools
 import json
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
@@ -13,20 +15,52 @@ import pytest
 from harness import CHECK, KEY, ROOT, Server, write
 
 import loop
+from maker_checker.execute.runner import Runner
+from maker_checker.place import Place, working_in
 
 # A shell's background jobs ignore Ctrl-C, and the programs that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+@functools.cache
+def why_no_sandbox():
+    with tempfile.TemporaryDirectory() as folder, working_in(Place(Path(folder), quiet=True)):
+        runner = Runner([], dict, has_tests=False, no_sandbox=False, may_ask=False, tick=int)
+        with runner:
+            runner.run([sys.executable, "-c", ""], {}, 60)
+        return runner.why_not
+
+
 @pytest.fixture(autouse=True)
-def server(tmp_path, tmp_path_factory, monkeypatch):
+def sandbox_or_consent(request, monkeypatch):
+    """Where there is no sandbox, its own tests are skipped, and the others do without it."""
+    if why_no_sandbox():
+        if request.node.get_closest_marker("sandbox"):
+            pytest.skip(why_no_sandbox())
+        monkeypatch.setattr(Runner, "has_consent", lambda self: True)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("OPENROUTER_API_KEY", "LOOP_API_KEY", "LOOP_MODEL", "NO_COLOR"):
+    for name in (
+        "OPENROUTER_API_KEY",
+        "LOOP_API_KEY",
+        "LOOP_MODEL",
+        "NO_COLOR",
+        "VIRTUAL_ENV",
+        "CONDA_PREFIX",
+    ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setenv("LOOP_BASE_URL", "http://127.0.0.1:0/v1")  # so that no request can go astray
+
+
+@pytest.fixture
+def server(empty_folder, monkeypatch):
     with Server() as server:
         monkeypatch.setenv("LOOP_BASE_URL", server.url)
         yield server
@@ -49,7 +83,7 @@ def waits(monkeypatch):
 
 
 @pytest.fixture
-def cli(monkeypatch, capsys, waits):
+def cli(server, monkeypatch, capsys, waits):
     """Run the command line in this process."""
 
     def run(*words):
@@ -67,7 +101,7 @@ def cli(monkeypatch, capsys, waits):
 
 
 @pytest.fixture
-def spawn():
+def spawn(server):
     """Start one of the project's scripts as a process of its own."""
     processes = []
 

@@ -1,30 +1,27 @@
-"""The only questions that the program asks, and only of a person: a key, and a hint."""
+"""What the command line asks of a person: a way to reach a model, and a hint."""
 
 import contextlib
 import getpass
 import os
-import subprocess
-import sys
 from pathlib import Path
-
-import loop
 
 from ..console import say
 from ..errors import InputError
 from ..keys import DOTENV, PASTED_WITH
-from ..place import at
+from ..model import local
+from ..place import PLACE, at
 from ..project.disk import read_bytes, write_file
 from ..state import State
-from ..store.storing import last_state
+from ..store.storing import last_run
 from ..turns import GAVE_UP
 
-KEY_INTRO = """\
-No API key is set. You can get a free one at https://openrouter.ai/keys
-Free endpoints may log what they are sent, and train on it."""
-
-
-def has_a_person() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
+WAYS = """\
+No API key is set. There are three ways forward:
+  1. A key. You can get a free one at https://openrouter.ai/keys
+     Free endpoints may log what they are sent, and train on it.
+  2. {local}
+  3. The demo, whose replies are scripted."""
+CHOICES = {"1": "key", "2": "local", "3": "demo", "": "demo"}
 
 
 def ask_for_hint(state: State) -> str:
@@ -36,23 +33,28 @@ def ask_for_hint(state: State) -> str:
     except (EOFError, KeyboardInterrupt):
         say("")
         return ""
-    if hint and last_state()["folder"] != state["folder"]:
+    if hint and last_run()[0]["folder"] != state["folder"]:
         raise InputError("Another run has started here since, so the hint was not used.")
     return hint
 
 
-def ask_for_key() -> bool:
-    """Whether one was given. It is then in the environment, and in .env if that is wanted."""
-    say(KEY_INTRO)
-    key = ""
+def ask_for_a_way() -> str:
+    """One of CHOICES, or "". The answer stays unseen, since it may be a key that is pasted."""
+    say(WAYS.format(local=local.offer()))
     with contextlib.suppress(EOFError):
-        key = getpass.getpass("Paste your key (it stays unseen), or press Enter for the demo: ")
-        os.environ["OPENROUTER_API_KEY"] = key = key.strip(PASTED_WITH)
-        if key and key.isascii() and " " not in key:  # anything else is refused in a moment
+        answer = getpass.getpass("Paste a key, or type 2 or 3, and press Enter (it stays unseen): ")
+        if answer.strip() == "1":
+            answer = getpass.getpass("Paste your key: ")
+        key = answer.strip(PASTED_WITH)
+        if len(key) < 8:
+            return CHOICES.get(key, "")
+        os.environ["OPENROUTER_API_KEY"] = key
+        if key.isascii() and " " not in key:  # anything else is refused in a moment
             answer = input(f"Keep it in {DOTENV}, in this folder and ignored by git? [Y/n] ")
             if answer.strip().lower() in ("", "y", "yes"):
                 keep_key(key)
-    return bool(key)
+        return "key"
+    return ""
 
 
 def keep_key(key: str) -> None:
@@ -70,9 +72,7 @@ def add_line(path: Path, line: str, mode: int | None) -> None:
     write_file(path, f"{text}{line}\n".encode(encoding, "surrogateescape"), mode)
 
 
-def play_demo() -> int | None:
-    """Its exit code, or None where there is no demo: it comes with a clone."""
-    demo = Path(loop.__file__).resolve().with_name("examples") / "demo.py"
-    if not demo.with_name("demo_replies.py").is_file():
-        return None
-    return subprocess.run([sys.executable, str(demo)]).returncode
+def demo_script() -> Path | None:
+    """The demo comes with a clone."""
+    demo = Path(PLACE.get().script).resolve().with_name("examples") / "demo.py"
+    return demo if demo.with_name("demo_replies.py").is_file() else None

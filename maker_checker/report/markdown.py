@@ -1,54 +1,68 @@
 """Text from a model or a user, set in Markdown so that it reads well and does nothing."""
 
+import re
 import textwrap
-from collections.abc import Iterator
-
-import loop
 
 from ..fences import blocks_in
 from ..keys import hide_keys
 from ..project.languages import SUFFIX_OF, language_of
+from ..text import fenced, paragraphs
 
 LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one line
 WIDTH = 100  # columns of prose
+SIGNS = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![a-z])_|_(?![a-z])")
+LIKE_OURS = re.compile("^(#|Task:|Status:|Total Rounds:|Result:)", re.M)
+# Code that Markdown cannot read in any other way, or else a sign that could begin HTML or a picture.
+CODE_OR_SIGN = re.compile(r"(^```\w*\n[^`~]*^```$|`[^`|\n]+`)|\\*([`<~]|!(?=\[))", re.M)
+
+
+def shortened(text: str, limit: int = LONGEST_LINE) -> str:
+    line = " ".join(hide_keys(text).split())
+    return line if len(line) <= limit else line[:limit] + "..."
 
 
 def one_line(text: str, limit: int = LONGEST_LINE) -> str:
-    line = " ".join(hide_keys(text).split())
-    return loop.inline(line if len(line) <= limit else line[:limit] + "...")
+    return SIGNS.sub(r"\\\g<0>", shortened(text, limit))
 
 
 def boxed(text: str, tag: str) -> str:
     """One block. A tag that is no known language is dropped, as GitHub would draw a `mermaid`."""
     language = language_of(tag) if language_of(tag) in SUFFIX_OF else ""
-    # The lesson moves in a line that could pass for one of ours. If all move, none seems to.
-    indent = "" if loop.quote(text) == loop.fenced(text) else " "
-    return indent + loop.quote(textwrap.indent(text, indent)).replace("`\n", f"`{language}\n", 1)
+    block = fenced(hide_keys(text)).replace("`\n", f"`{language}\n", 1)
+    # No line may pass for one of ours. If all move in, the fences too, none seems to have moved.
+    return textwrap.indent(block, " ") if LIKE_OURS.search(text) else block
 
 
-def speech(text: str, language: str = "") -> Iterator[str]:
+def speech(text: str, language: str = "") -> str:
     """What someone said: the prose wrapped, and each piece of code in a block of its own."""
-    done = 0
+    parts, done = [], 0
     for block in blocks_in(text):
-        yield from prose(text[done : block.start])
-        yield boxed(block.text, block.language or language)
+        parts += [prose(text[done : block.start]), boxed(block.text, block.language or language)]
         done = block.end
-    yield from prose(text[done:])
+    return paragraphs(*parts, prose(text[done:]))
 
 
-def prose(text: str) -> list[str]:
+def prose(text: str) -> str:
     lines = [
         textwrap.fill(line, WIDTH, break_long_words=False, break_on_hyphens=False)
         for line in text.strip("\n").split("\n")
     ]
-    return [boxed("\n".join(lines), "text")] if text.strip() else []
+    return boxed("\n".join(lines), "text") if text.strip() else ""
 
 
-def section(heading: str, text: str) -> list[str]:
-    return [heading, *speech(text)] if text else []
+def quotation(text: str) -> str:
+    """Markdown that keeps its lists and its code, with any HTML or picture switched off."""
+    safe = CODE_OR_SIGN.sub(lambda found: found[1] or f"\\{found[2]}", text)
+    return "> " + safe.replace("\n", "\n> ")
 
 
-def table(*rows: tuple[object, ...]) -> list[str]:
-    """The first row is the heading. With no other, there is no table."""
-    heading, *lines = (f"| {' | '.join(one_line(str(cell)) for cell in row)} |" for row in rows)
-    return ["\n".join([heading, "|---" * len(rows[0]) + "|", *lines])] if lines else []
+def section(heading: str, text: str) -> str:
+    return text and paragraphs(heading, speech(text))
+
+
+def row(*cells: object) -> str:
+    return f"| {' | '.join(one_line(str(cell)) for cell in cells)} |"
+
+
+def table(heading: tuple[str, ...], rows: list[str]) -> str:
+    return "\n".join([row(*heading), "|---" * len(heading) + "|", *rows]) if rows else ""

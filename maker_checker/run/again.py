@@ -3,67 +3,94 @@
 import contextlib
 from typing import Any
 
-import loop
-
 from ..errors import InputError
-from ..model.asking import Shelf
-from ..place import at
+from ..gates.bench import Bench
+from ..lesson import Lesson
 from ..project.diffs import unified
+from ..project.secrets import hide
 from ..report.offers import command
-from ..state import State, records_in
-from ..store.storing import state_in
+from ..review.checks import try_again
+from ..state import State, Trial, files_of
+from ..store.replies import Reply
+from ..store.storing import run_folders, run_in
 from ..text import flag_of, paragraphs
 from ..turns import hints
+from .job import Job
 from .ladder import name_of
-from .texts import Texts
 
-TOO_OLD = "An older version stored that run, so no reply is reused, and each file is as it is now."
+Shelf = dict[tuple[str, int], Reply]  # by the request, and how often it had been made before
 
 
-def prompts_in_use(texts: Texts) -> dict[str, str]:
-    """Each prompt file, and all that loop.py sets in capitals, a learner's own names too."""
-    found = {f"--checker {name}": prompt for name, prompt in texts.checkers.items()}
-    for name, value in vars(loop).items():
-        if name.isupper() and isinstance(value, list):
-            found[name] = "\n".join(
-                name_of(each) if callable(each) else str(each) for each in value
-            )
-        elif name.isupper() and isinstance(value, (str, int, float)):
-            found[name] = str(value)
-    return found | {"--maker-prompt": texts.maker_prompt}
+def stored_replies() -> Shelf:
+    """Those of every run in this folder. Where several have one, the latest run's counts."""
+    shelf: Shelf = {}
+    for folder in run_folders():
+        with contextlib.suppress(InputError, OSError):
+            times: dict[str, int] = {}
+            for reply in run_in(folder)[1].replies:
+                request = reply["request"]
+                if reply["aside"] != "unclear":
+                    shelf.setdefault((request, times.get(request, 0)), reply)
+                    times[request] = times.get(request, 0) + 1
+    return shelf
+
+
+def prompts_in_use(job: Job) -> dict[str, str]:
+    """The prompts and settings. Any other constant that a learner has added may be a secret."""
+    found = {f"--checker {name}": prompt for name, prompt in job.checkers.items()}
+    for name, value in vars(job.lesson).items():
+        is_known = name in Lesson.__annotations__ or name.endswith(("PROMPT", "TEMPERATURE"))
+        if name.isupper() and is_known:
+            text = "\n".join(map(name_of, value)) if isinstance(value, list) else str(value)
+            found[name] = hide(text)
+    return found | {"--maker-prompt": job.maker_prompt}
 
 
 def comparison(earlier: State, state: State) -> dict[str, Any]:
     """What state["again"] holds: how the run before went, and what has changed since."""
     old, new = ({"the task": s["task"], **s["prompts"], **s["start"]} for s in (earlier, state))
-    diffs = [unified(n, old.get(n, "") + "\n", new.get(n, "") + "\n") for n in old | new]
+    diffs = [unified(name, old.get(name, "") + "\n", text + "\n") for name, text in new.items()]
     lines = [
-        f"{flag_of(name)} was {was!r}, and is {state['options'][name]!r}"
+        hide(f"{flag_of(name)} was {was!r}, and is {state['options'][name]!r}")
         for name, was in earlier["options"].items()
         if was != state["options"][name] and name != "report"
     ]
     lines += [
         f"The {what} changed."
         for what in ("context", "tests", "checks")
-        if earlier["judge"].get(what) != state["judge"][what]
+        if earlier["judge"].get(what) not in (None, state["judge"][what])
     ]
     lines += [f"That run went on with: {command('--resume', hint)}" for hint in hints(earlier)]
     return {
         "folder": earlier["folder"],
-        "changes": paragraphs(*diffs, "\n".join(lines)) if earlier["prompts"] else TOO_OLD,
+        "name": earlier["name"],
+        "changes": paragraphs(*diffs, "\n".join(lines)),
         "status": earlier["status"],
         "results": [this["result"] for this in earlier["rounds"]],
         "requests": earlier["usage"]["requests"],
+        "differences": "",  # between the two runs' files, once this run has one
     }
 
 
-def stored_replies(state: State) -> Shelf:
-    """The replies of the run before, by the fingerprint of the request, in their order."""
-    shelf: Shelf = {}
-    with contextlib.suppress(InputError, OSError):  # it may have been cleared away since
-        for record in records_in(state_in(at(state["again"]["folder"]))) if state["again"] else []:
-            for role, request in record["asked"].items():
-                if role in record["replies"]:
-                    reply = record["replies"][role], record["models"][role]
-                    shelf.setdefault(request, []).append(reply)
-    return shelf
+def differences(earlier: State, bench: Bench) -> str:
+    """How the last drafts of the two runs differ, and what that does to examples and checks."""
+    drafts = [[r for r in each["rounds"] if r["candidate"]] for each in (earlier, bench.state)]
+    if not all(drafts):
+        return ""
+    was, now = (rounds[-1] for rounds in drafts)
+    old, new = files_of(earlier, was["candidate"]), files_of(bench.state, now["candidate"])
+    if old == new:
+        return "The two runs ended on the same file."
+    checks = [] if bench.state["options"]["no_run"] else try_again(bench, was["checks"], new)
+    results = {key_of(trial): trial for trial in [*now["examples"], *checks]}
+    lines = [
+        f"Before: {trial['said']}\nNow:    {other['said']}"
+        for trial in [*was["examples"], *was["checks"]]
+        if (other := results.get(key_of(trial), trial))["said"] != trial["said"]
+    ]
+    diffs = [unified(name, old.get(name) or "\n", text) for name, text in new.items()]
+    return paragraphs(*diffs, *lines or ["No example or check gives another result."])
+
+
+def key_of(trial: Trial) -> str:
+    return trial.get("example") or trial["source"]

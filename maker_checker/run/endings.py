@@ -11,25 +11,23 @@ from collections.abc import Iterator
 from types import SimpleNamespace
 from typing import Any
 
-import loop
-
 from ..console import complain
-from ..errors import InputError
+from ..errors import InputError, Stop
 
-NEEDED = ("chardet", "pyflakes", "rapidfuzz")
+NEEDED = "chardet detect_secrets dotenv filelock merge3 platformdirs psutil pyflakes rapidfuzz"
 DISK_ERRORS = "ENOSPC EDQUOT EROFS EFBIG EIO EACCES EPERM EEXIST EISDIR ENOTDIR ENAMETOOLONG ELOOP"
 SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
-def ending_for(cause: BaseException) -> tuple[str, str]:
+def ending_for(cause: BaseException, lessons_stop: type = Stop) -> tuple[str, str]:
     """A status and a reason. What is nobody's input and no disk's fault shows its traceback."""
-    if isinstance(cause, loop.Stop):
+    if isinstance(cause, (Stop, lessons_stop)):
         return getattr(cause, "status", "error"), str(cause)
     if isinstance(cause, KeyboardInterrupt):
         return "interrupted", "Stopped by Ctrl-C or a signal."
     if isinstance(cause, InputError):
         return "error", str(cause)
-    if isinstance(cause, ModuleNotFoundError) and cause.name in NEEDED:
+    if isinstance(cause, ModuleNotFoundError) and str(cause.name) in NEEDED.split():
         return "error", f"{cause}. Run: python -m pip install -r requirements.txt"
     if isinstance(cause, OSError) and errno.errorcode.get(cause.errno or 0) in DISK_ERRORS.split():
         advice = "Free some disk space, or check the folder's permissions."

@@ -2,62 +2,71 @@
 
 from typing import Any
 
-import loop
-
 from ..console import say
-from ..project.inputs import Own
-from ..review.panel import set_aside
-from ..state import State, Turn, role_of
+from ..errors import InputError
+from ..gates.tests.gate import fingerprint_of_tests
+from ..project.context import gather
+from ..project.encoding import read_prompt
+from ..review.specialists import prompt_for
+from ..state import role_of
 from ..text import digest
 from ..turns import is_approved, take_turn
 from .again import prompts_in_use
+from .job import Job
 from .ladder import name_of
-from .options import Options
 from .own_files import users_edit
-from .texts import Texts, read_texts
 
 JUDGING = "checker checker_model min_score no_examples no_run test test_timeout write_tests image"
 STANDS = "The approval stands as it was given. For another judge's view, use --review."
 
 
-def catch_up(
-    state: State, options: Options, own: dict[str, Own], hint: str
-) -> tuple[Texts, Turn | None]:
+def catch_up(job: Job) -> None:
     """Bring the state up to date with today's options and files."""
-    edit = users_edit(state, own, bool(hint) or options.review)
-    was, state["options"] = state["options"], options.stored()
-    if is_approved(state) and not hint and edit is None:
+    state, edit = job.state, users_edit(job)
+    was, state["options"] = state["options"], job.options.stored()
+    if is_approved(state) and not job.hint and edit is None:
         if settings_of(was) != settings_of(state["options"]):
             say(STANDS, "yellow")
             state["options"] |= {name: was[name] for name in JUDGING.split()}
-        return Texts(), None
+        return
 
-    texts = read_texts(options, list(own))
-    before = settings_of(was) | state["judge"]
-    roles = {
-        role_of(name): digest(prompt or loop.CHECKER_SYSTEM_PROMPT)
-        for name, prompt in texts.checkers.items()
-    }
-    tests = [digest(path.read_bytes()) for path in sorted(texts.guarded(options, own))]
-    state["judge"] = roles | {
-        "context": digest(str(texts.context.files)),
-        "tests": digest(str(tests)),
-        "checks": ", ".join(map(name_of, options.checks)),
-    }
+    read_texts(job)
+    before, state["judge"] = settings_of(was) | state["judge"], judges_of(job)
     now = settings_of(state["options"]) | state["judge"]
     changed = {name for name in before if before[name] != now.get(name)}
-    if not state["prompts"]:  # an older version's: our own rewording must not void its replies
-        changed -= set(roles)
-    state["prompts"] = prompts_in_use(texts)
+    state["prompts"] = prompts_in_use(job)
     if changed & {"test", "tests"}:
         state["tests"] = {}
-    for role in roles:
-        if state["pending"] and changed & {role, "context"}:  # it answered another question
-            set_aside(state["pending"], role, "outdated")
+    # A Checker whose prompt or context has changed answered another question.
+    outdated = [role for role in map(role_of, job.checkers) if changed & {role, "context"}]
+    job.log.set_aside(state, outdated, "outdated")
     # What a review's tests rest on may have been mended, and it is free to find out.
     was_red = any(this["stopped_by"] == "tests" for this in state["rounds"][-1:])
-    try_again = options.review and was_red and not state["pending"]
-    return texts, take_turn(state, hint, edit, bool(changed) or try_again)
+    try_again = job.options.review and was_red and not state["pending"]
+    job.turn = take_turn(state, job.hint, edit, bool(changed) or try_again)
+
+
+def read_texts(job: Job) -> None:
+    """What the options name, besides --file. It is read once, before any request."""
+    options, names, encoding = job.options, list(job.own), job.options.encoding
+    if options.write_tests and not any(name.endswith(".py") for name in names):
+        raise InputError("--write-tests writes Python tests, so it needs a .py --file.")
+    job.context = gather(options.context, names, encoding)
+    if options.maker_prompt:
+        job.maker_prompt = read_prompt(options.maker_prompt, "--maker-prompt", encoding)
+    for name in options.checker:
+        if name != "none":
+            job.checkers[name] = prompt_for(job.lesson, name, encoding)
+
+
+def judges_of(job: Job) -> dict[str, str]:
+    """A fingerprint of each thing that decides on a file."""
+    usual, options = job.lesson.CHECKER_SYSTEM_PROMPT, job.options
+    return {role_of(name): digest(prompt or usual) for name, prompt in job.checkers.items()} | {
+        "context": digest(str(job.context.files)),
+        "tests": fingerprint_of_tests(options.test, list(job.own)),
+        "checks": ", ".join(map(name_of, options.checks)),
+    }
 
 
 def settings_of(stored: dict[str, Any]) -> dict[str, Any]:

@@ -2,24 +2,29 @@
 
 from collections.abc import Callable, Sequence
 
-import loop
-
-from ..state import Ask, Check, Round, State
+from ..errors import Stop
+from ..lesson import Lesson
+from ..project.secrets import hide
+from ..state import Ask, Check, Round, State, Verdict
 from ..text import paragraphs
-from ..turns import since_turn
+from ..turns import appealed_against, since_turn
 
 Rung = tuple[str, Check]
-BEFORE_REVIEW = ("file", "syntax", "examples", "objections", "tests")
+BEFORE_REVIEW = ("file", "syntax", "starts", "examples", "tests")
 
 
 def ladder(
-    wrapped: dict[Check, Rung], free: list[Rung], added: Sequence[Check], tick: Callable[[], None]
+    lesson: Lesson,
+    wrapped: dict[Check, Rung],
+    free: list[Rung],
+    added: Sequence[Check],
+    tick: Callable[[], None],
 ) -> list[Check]:
     """loop.CHECKS in its own order. The `free` rungs follow the two that read the file, and
     the checks that a program has `added` come just before the Checker.
     """
-    rungs = [wrapped.get(check) or users_own(check) for check in loop.CHECKS]
-    review = [*loop.CHECKS, loop.checker_approves].index(loop.checker_approves)
+    rungs = [wrapped.get(check) or users_own(check) for check in lesson.CHECKS]
+    review = [*lesson.CHECKS, lesson.checker_approves].index(lesson.checker_approves)
     rungs[review:review] = map(users_own, added)
     read = max((n for n, (name, _) in enumerate(rungs, 1) if name in BEFORE_REVIEW), default=0)
     rungs[read:read] = free
@@ -30,12 +35,15 @@ def users_own(check: Check) -> Rung:
     """A round has room for one feedback, so each such check's words are also kept by its name."""
     name = name_of(check)
 
-    def remembered(state: State, this: Round, ask: Ask) -> loop.Verdict:
+    def remembered(state: State, this: Round, ask: Ask) -> Verdict:
         verdict = check(state, this, ask)
-        if not isinstance(verdict, loop.Verdict):
-            raise loop.Stop(f"{name} must return a loop.Verdict, and not {verdict!r}.")
-        this["said"][name] = str(verdict.feedback or "")
-        return verdict
+        if not hasattr(verdict, "passed"):
+            raise Stop(f"{name} must return a loop.Verdict, and not {verdict!r}.")
+        this["said"][name], this["evidence"] = (
+            hide(str(verdict.feedback or "")),
+            hide(this["evidence"]),
+        )
+        return Verdict(verdict.passed, this["said"][name], verdict.on_screen)
 
     return name, remembered
 
@@ -45,7 +53,7 @@ def name_of(check: object) -> str:
 
 
 def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:
-    def climbing(state: State, this: Round, ask: Ask) -> loop.Verdict:
+    def climbing(state: State, this: Round, ask: Ask) -> Verdict:
         if name != "file":  # a reply that is paid for is always read
             tick()
         verdict = check(state, this, ask)
@@ -53,7 +61,7 @@ def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:
             this["height"] += 1
         else:
             this["stopped_by"] = name
-        return verdict._replace(feedback=str(verdict.feedback or ""))
+        return verdict
 
     return climbing
 
@@ -61,9 +69,9 @@ def climbed(name: str, check: Check, tick: Callable[[], None]) -> Check:
 def is_new(resumed_after: int) -> Check:
     """Asking again until some Checker says yes is not review."""
 
-    def check(state: State, this: Round, ask: Ask) -> loop.Verdict:
+    def check(state: State, this: Round, ask: Ask) -> Verdict:
         if appealed_against(state, this):
-            return loop.Verdict(True)
+            return Verdict(True)
         for earlier in since_turn(state):
             # Red tests from before a --resume are forgiven: the user may have mended them.
             stands = earlier["stopped_by"] not in BEFORE_REVIEW or earlier["number"] > resumed_after
@@ -73,8 +81,8 @@ def is_new(resumed_after: int) -> Check:
                     f"This file is unchanged since round {earlier['number']}, which rejected it:"
                 )
                 words = paragraphs(this["dispute"] and refusal, again, earlier["checker_feedback"])
-                return loop.Verdict(False, words)
+                return Verdict(False, words)
         this["dispute"] = ""  # no objection stood, so this is a review like any other
-        return loop.Verdict(True)
+        return Verdict(True)
 
     return check

@@ -3,16 +3,22 @@
 import os
 from typing import Any
 
-import loop
-
 from ..errors import InputError
 from ..keys import HIDDEN, real_keys
+from ..lesson import Lesson
+from ..maker.naming import first_name
+from ..place import at
 from ..project.encoding import MAX_INPUT
+from ..project.secrets import MARK, hide
+from ..report.basis import was_rejected
+from ..report.offers import write_findings
 from ..state import State
-from ..store.storing import last_state, new_state
+from ..store.replies import Log
+from ..store.storing import damaged, last_run, new_state
 from ..text import paragraphs, tidy
 from ..turns import GAVE_UP, hints
-from .options import Options, checked, settle
+from .job import Job
+from .options import FIELDS, Options, checked, settle
 
 REVIEW_TASK = """\
 No specification was given. Look for defects: what would make this file fail, or give a \
@@ -20,62 +26,90 @@ wrong result, in the use that it is plainly meant for."""
 CHANGE_TASK = """\
 No specification was given. Look for defects that this change brings in: what would fail, or \
 give a wrong result, because of what it adds or takes away."""
+MEND_TASK = "Mend what the review in findings.md found, and change nothing else."
+Given = dict[str, Any]  # the keywords of run_loop
 
 
-class Typed(int):
-    """A round cap from the command line, which is meant even if it equals the default."""
-
-
-def chosen_run(
-    task: str, max_rounds: int | None, resume: Any = False, again: Any = False, **given: Any
-) -> tuple[State, Options, str, State | None]:
-    """The state and the options. Then the hint of --resume, and the run that --again repeats."""
-    hint = resume if isinstance(resume, str) else ""
-    resume = hint or checked("resume", resume or False, bool)
-    again = checked("again", again or False, bool)
+def chosen_run(lesson: Lesson, task: str, given: Given) -> Job:
+    given = {name: value for name, value in given.items() if value is not None}
+    resume, again = (checked(name, given.pop(name, False), bool) for name in ("resume", "again"))
+    task = cleaned(task)
     if resume and again:
         raise InputError("--resume carries a run on, and --again starts a new one. Choose one.")
-    # run_loop hands on its default cap whether or not its caller named one.
-    unnamed = again and max_rounds == loop.MAX_ROUNDS and not isinstance(max_rounds, Typed)
-    if max_rounds is not None and not unnamed:
-        given["max_rounds"] = max_rounds
-    last = last_state() if resume or again else new_state("")
+    if not (resume or again):
+        return new_run(lesson, task, given, {})
+
+    last, log = last_run()
     stored = stored_options(last, given)
     if again:  # an edit to MODEL counts, and a summary is a request that was not asked for
         stored |= {"model": stored["model"] if last["chose_model"] else "", "report": False}
-    options = settle(stored | given)
+        return new_run(lesson, task or last["task"], given, stored, last)
+    hint = new_hint(last, task)
+    if hint and was_rejected(last):
+        return mending_run(lesson, last, hint, given, stored)
+    options, was = settle(lesson, stored | given), settle(lesson, stored)
+    if set(options.file) != set(was.file) or options.review != was.review:
+        raise InputError("--resume cannot change --file or --review. Start a new run for that.")
     last["chose_model"] |= bool(given.get("model") or os.environ.get("LOOP_MODEL"))
-    if resume:
-        was = settle(stored)
-        if set(options.file) != set(was.file) or options.review != was.review:
-            raise InputError("--resume cannot change --file or --review. Start a new run for that.")
-        return last, options, new_hint(last, task, hint), None
+    return Job(lesson, last, log, options, hint)
+
+
+def new_run(
+    lesson: Lesson, task: str, given: Given, stored: Given, earlier: State | None = None
+) -> Job:
+    options = settle(lesson, stored | given)
     if options.of_a_change and options.file:
         raise InputError("With --staged or --since, git says which files to judge. Drop --file.")
     unsaid = CHANGE_TASK if options.of_a_change else REVIEW_TASK if options.review else ""
-    state = new_state(cleaned(task or last["task"] or unsaid))
+    state = new_state(task or unsaid)
     if not state["task"]:
         raise InputError('The task is blank. Say what to write: python loop.py "Write is_prime(n)"')
-    state["name"], state["options"] = ", ".join(options.file) or loop.OUTPUT_FILE, options.stored()
-    state["chose_model"] = last["chose_model"]
-    return state, options, "", last if again else None
+    state["options"] = options.stored()
+    state["chose_model"] = bool((stored | given).get("model") or os.environ.get("LOOP_MODEL"))
+    name_before = earlier["name"] if earlier else ""
+    state["name"] = ", ".join(options.file) or first_name(state, lesson.OUTPUT_FILE, name_before)
+    return Job(lesson, state, Log([], is_saved=True), options, earlier=earlier)
 
 
-def stored_options(state: State, given: dict[str, Any]) -> dict[str, Any]:
-    """The options of a stored run. Checks from Python cannot be stored, and must not just go."""
+def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: Given) -> Job:
+    """A hint after a review that rejected is for the Maker.
+
+    The findings go along as context. In the task, a Checker's guess would pass for an example.
+    """
+    files = list(review["start"]) if review["change"] else stored["file"]
+    if not files:
+        raise InputError("That change leaves no file for the Maker to mend. Mend it yourself.")
+    stored |= {"review": False, "staged": False, "since": "", "max_rounds": None, "file": files}
+    stored["context"] = [*stored["context"], write_findings(review)]
+    asked = "" if review["task"] in (REVIEW_TASK, CHANGE_TASK) else review["task"]
+    return new_run(lesson, paragraphs(MEND_TASK, asked, *hints(review), hint), given, stored)
+
+
+def stored_options(state: State, given: Given) -> Given:
+    """The options of a stored run, less those that the ones given now do away with."""
+    if not state["options"].keys() <= set(FIELDS):
+        raise damaged(at(state["folder"], "state.json"))
     if state["judge"].get("checks") and "checks" not in given:
         raise InputError(
             f"That run had checks from a Python program: {state['judge']['checks']}.\n"
             "Go on from Python, and give checks=[...] again, or checks=[] to do without them."
         )
-    stored = state["options"]
-    if stored and len(keys := real_keys()) == 1:  # a key in a --test command is not stored
+    state["options"] = Options().stored() | state["options"]
+    stored = state["options"] | {"no_sandbox": False}  # a file in the folder cannot allow that
+    stored["timeout"] = stored["timeout"] or None
+    if len(keys := real_keys()) == 1:
         stored["test"] = [each.replace(HIDDEN, min(keys)) for each in stored["test"]]
-    return stored | {"file": ""} if state["change"] else stored.copy()
+    if "test" not in given and any(map(MARK.search, stored["test"])):
+        raise InputError("That run's --test held a secret, which was not stored. Give it again.")
+    if given.get("local", stored["local"] and "base_url" not in given) != stored["local"]:
+        # Another kind of server knows other models.
+        stored |= {"local": False, "base_url": None, "model": "", "checker_model": ""}
+        stored["fallback_model"] = []
+    return stored | {"file": ""} if state["change"] else stored
 
 
-def new_hint(state: State, *texts: str) -> str:
-    hint = paragraphs(*(text for text in map(cleaned, texts) if text != state["task"]))
+def new_hint(state: State, text: str) -> str:
+    hint = "" if text == state["task"] else text
     same_command_again = [hint] == hints(state)[-1:]
     return "" if same_command_again and state["status"] not in ("approved", *GAVE_UP) else hint
 
@@ -83,4 +117,4 @@ def new_hint(state: State, *texts: str) -> str:
 def cleaned(text: Any) -> str:
     if len(text := checked("The task", text or "", str)) > MAX_INPUT:
         raise InputError("The task is over the size limit of 10 MB. Give a smaller part of it.")
-    return tidy(text).strip()
+    return hide(tidy(text)).strip()

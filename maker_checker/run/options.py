@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-import loop
-
 from ..errors import InputError
+from ..lesson import Lesson
 from ..model.connection import check_url
+from ..model.local import DEFAULT_MODEL
 from ..place import at
 from ..project.encoding import check_encoding
 from ..review.specialists import CHECKERS
@@ -54,7 +54,8 @@ class HowToCheck:
     test: list[str] = option([], "CMD", "a shell command that must exit with 0")
     test_timeout: float = option(60, "S", "seconds for each command (60)")
     no_examples: bool = switch("do not run the examples in the task")
-    no_run: bool = switch("run nothing in the sandbox")
+    no_run: bool = switch("run no examples and no checks by a Checker")
+    no_sandbox: bool = switch("run a model's code with your own rights, still in a copy")
     write_tests: bool = switch("have a Tester write tests, as evidence")
     image: str = option("", "PATH", "show the Checkers a picture that a test wrote")
     checker: list[str] = option(
@@ -67,20 +68,21 @@ class HowToCheck:
 class WhichModels:
     """which models"""
 
+    local: bool = switch("run a model on this computer, with no key")
     model: str = option("", "M", "the model (LOOP_MODEL, or MODEL in loop.py)")
     checker_model: str = option("", "M", "another model for the Checkers and the Tester")
     fallback_model: list[str] = option([], "M", "for when a model is gone or busy")
     base_url: str = option("", "URL", "any OpenAI-compatible server (LOOP_BASE_URL)")
     max_tokens: int | None = option(None, "N", "the longest reply, thinking included")
     effort: str = option("", "LEVEL", f"how hard to think: {', '.join(EFFORTS)}")
-    timeout: float = option(loop.TIMEOUT, "S", "the longest silence from the server")
+    timeout: float = option(0, "S", "the longest silence from the server")
 
 
 @dataclass
 class WhenToStop:
     """when to stop"""
 
-    max_rounds: int = option(loop.MAX_ROUNDS, "N", "the round cap (4); 0 needs a budget")
+    max_rounds: int = option(0, "N", "the round cap (4); 0 needs a budget")
     max_requests: int | None = option(None, "N", "a budget of requests, retries included")
     max_seconds: float | None = option(None, "S", "a budget of time")
     max_cost: float | None = option(None, "USD", "a budget of money")
@@ -99,7 +101,7 @@ class WhatToShow:
 
 @dataclass
 class Options(WhatToMake, HowToCheck, WhichModels, WhenToStop, WhatToShow):
-    """The classes above are the sections of --help."""
+    """The classes above are the sections of --help. loop.py has the defaults that are 0 there."""
 
     checks: Sequence[Any] = ()  # from Python only
 
@@ -108,11 +110,12 @@ class Options(WhatToMake, HowToCheck, WhichModels, WhenToStop, WhatToShow):
         return self.staged or bool(self.since)
 
     def stored(self) -> dict[str, Any]:
-        """As state.json has them. One file is a string; --show-prompts is for one sitting."""
+        """As state.json has them. One file is a string, and two switches are for one sitting."""
         files = self.file if len(self.file) > 1 else "".join(self.file)
         return {name: getattr(self, name) for name in FIELDS} | {
             "file": files,
             "show_prompts": False,
+            "no_sandbox": False,
         }
 
 
@@ -131,9 +134,10 @@ def add_flags(parser: argparse.ArgumentParser) -> list[Any]:
     return sections
 
 
-def settle(given: dict[str, Any]) -> Options:
+def settle(lesson: Lesson, given: dict[str, Any]) -> Options:
     """Fill in the defaults, and refuse what makes no sense."""
-    options = Options(base_url=os.environ.get("LOOP_BASE_URL", ""))
+    options = Options(timeout=lesson.TIMEOUT, max_rounds=lesson.MAX_ROUNDS)
+    options.base_url = "" if given.get("local") else os.environ.get("LOOP_BASE_URL", "")
     for name, value in given.items():
         if name not in vars(options):
             raise TypeError(f"run_loop() has no option {name!r}")
@@ -142,7 +146,8 @@ def settle(given: dict[str, Any]) -> Options:
     # A file that is named twice counts once, however it is spelled.
     real = [os.path.normcase(os.path.realpath(at(name))) for name in options.file]
     options.file = [options.file[real.index(path)] for path in dict.fromkeys(real)]
-    options.model = options.model.strip() or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL
+    usual = os.environ.get("LOOP_MODEL", "").strip() or lesson.MODEL
+    options.model = options.model.strip() or (DEFAULT_MODEL if options.local else usual)
     options.base_url = check_url(options.base_url)
     options.checker = options.checker or ["review"]
     options.effort = options.effort.strip().lower()
@@ -188,6 +193,8 @@ def refuse_clashes(options: Options) -> None:
     budgets = (options.max_requests, options.max_seconds, options.max_cost)
     if options.max_rounds == 0 and not any(budgets):
         raise InputError("--max-rounds 0 needs --max-requests, --max-seconds or --max-cost.")
+    if options.local and options.base_url:
+        raise InputError("--local starts a server of its own. Leave out --base-url, or --local.")
     if options.image and not options.test:
         raise InputError("--image needs a --test command that writes the picture.")
     if options.review and not (options.file or options.of_a_change):

@@ -2,27 +2,28 @@
 
 from collections.abc import Callable
 
-import loop
-
+from ..lesson import Lesson
 from ..project.diffs import percent_changed
 from ..state import Round, State, files_of
 from ..turns import since_turn
+from .options import Options
 
 Ending = tuple[str, str] | None
 Rule = Callable[[State], Ending]
 
 
-def stop_rules(guardrails: bool) -> list[Rule]:
+def stop_rules(lesson: Lesson, options: Options) -> list[Rule]:
     """loop.STOP_RULES, with ours before the round cap. Each sees only the recent rounds."""
-    ours = [blocked, *([going_in_circles, score_has_stalled, file_has_settled] * guardrails)]
-    rules: list[Rule] = list(loop.STOP_RULES)
-    place = rules.index(loop.approved) + 1 if loop.approved in rules else 0
-    return [recent(rule) for rule in [*rules[:place], *ours, *rules[place:]]]
+    guardrails = [going_in_circles, score_has_stalled, file_has_settled]
+    ours = [blocked, *([] if options.no_guardrails else guardrails)]
+    rules: list[Rule] = list(lesson.STOP_RULES)
+    place = rules.index(lesson.approved) + 1 if lesson.approved in rules else 0
+    rules[place:place] = ours
+    return [recent(rule, rule is lesson.out_of_rounds) for rule in rules]
 
 
-def recent(rule: Rule) -> Rule:
+def recent(rule: Rule, is_the_cap: bool) -> Rule:
     """A hint renews the rounds. Any turn earns one round, and wipes what was stuck."""
-    is_the_cap = rule is loop.out_of_rounds
 
     def asking(state: State) -> Ending:
         if not since_turn(state) or (is_the_cap and not state["options"]["max_rounds"]):
@@ -56,7 +57,7 @@ def going_in_circles(state: State) -> Ending:
     if not last["candidate"]:
         why = last["checker_feedback"].partition("\n")[0]
         return "stuck", f"The Maker's reply was of no use a third time. {why}"
-    kinds = {"examples": "failing example", "objections": "failing check"}
+    kinds = {"examples": "failing example", "starts": "crash"}
     failure = kinds.get(last["stopped_by"], "test failure")
     return "stuck", f"The same {failure if last['failure'] else 'rejected file'} came a third time."
 

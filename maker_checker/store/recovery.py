@@ -1,87 +1,75 @@
-"""After kill -9 or a power cut: undo what the dead run had no time to undo."""
+"""After kill -9 or a power cut: mark the run as interrupted, and count what it had used.
+
+Up to format 3 a draft stood in the place of the user's file during a test, and `undo` said how
+to put it back. So the rest of this file is the migration of a run that was killed just then.
+"""
 
 import contextlib
-from collections.abc import Iterator
+import os
 from pathlib import Path
+from typing import Any
 
 from ..console import say
 from ..errors import InputError
-from ..gates.tests.guarded import guarded_files
-from ..place import as_named, at
-from ..project.disk import keep
-from ..project.locks import file_lock
-from ..project.workspace import ABSENT, HEARTBEAT, Backup, changed_at, fingerprint_of, restore
-from ..state import HOME, State
-from .storing import last_state, store
+from ..place import PLACE, at, working_in
+from ..project.disk import keep, read_bytes, write_file
+from ..state import State
+from ..text import digest
+from .replies import Log
+from .storing import Store, last_run
 
 
-def recover() -> State | None:
-    """Put this folder right. Gives the state of the run that was killed, if one was."""
+def recover() -> tuple[State, Log] | None:
+    """Gives the last run in this folder, if it was killed."""
     try:
-        state = last_state()
+        state, log = last_run()
     except InputError:
         return None  # --resume will say what is wrong with it; a new run does not need it
-    undo = state["undo"]
+    stored: Any = state
+    undo, folder = stored.pop("undo", {}), at(state["folder"])
     if not undo and state["status"] != "running":
         return None
-    if undo:
-        undo_tampering(state)
-        for name in list(undo["lent"]):
-            with contextlib.suppress(InputError), file_lock(name):  # unless another run has it
-                take_back(state, name, at(name))
-    state.update({"undo": {}, "status": "interrupted", "reason": "The process was killed."})
-    store(state)
-    return state
+    for name, backup in undo.get("files", {}).items():
+        put_back(at(name), backup, undo["lent"].get(name), folder)
+    # state.json is written once a round. Each reply, and each request, has left a later count.
+    counts = [state["usage"], *(reply["usage"] for reply in log.replies)]
+    usage = state["usage"] = max(counts, key=lambda each: (each["requests"], each["tokens"]))
+    usage["requests"] = max(usage["requests"], len(list(folder.glob("prompts/*"))))
+    state.update({"status": "interrupted", "reason": "The process was killed."})
+    Store(state, log)()
+    return state, log
 
 
-def take_back(state: State, name: str, path: Path) -> None:
-    """A candidate goes. Anything else in its place is the user's, and stays."""
-    was, lent = state["undo"]["files"].pop(name), state["undo"]["lent"].pop(name)
-    put_right(path, was, at(state["folder"]), fingerprint_of(path) == lent)
-
-
-def put_right(path: Path, was: Backup, folder: Path, by_the_run: bool) -> None:
-    """Whichever text does not stay in place is kept."""
-    if fingerprint_of(path) == was["was"]:
+def put_back(path: Path, backup: dict[str, Any], lent: str | None, folder: Path) -> None:
+    """What the run did is undone, and what the user saved since stays. Both texts are kept."""
+    data, copy, heartbeat = read_bytes(path), folder / backup["copy"], folder / "heartbeat"
+    now, killed = "" if data is None else digest(data), f"The last run was killed. {path}"
+    if now == backup["was"]:
         return
-    killed = f"The last run was killed. {path}"
-    if not (folder / was["copy"]).exists():
+    by_the_run = now == lent
+    if not lent and heartbeat.exists():  # a test was changed, but perhaps after the run had died
+        changed = (path if now else path.parent).stat().st_ctime_ns
+        by_the_run = changed < heartbeat.stat().st_mtime_ns
+    if not copy.exists():
         say(f"{killed} has changed, and its copy is gone. Look in {folder / 'kept'}", "yellow")
     elif by_the_run:
-        other = f" The changed one is {keep(path, folder)}" if path.is_file() else ""
-        restore(path, was, folder)
+        other = now and f" The changed one is {keep(path, folder)}"
+        if backup["copy"]:
+            write_file(path, copy.read_bytes(), backup["mode"])
+        else:
+            path.unlink()
         say(f"{killed} is now as it was before that run.{other}", "yellow")
-    elif was["copy"]:
-        copy = keep(folder / was["copy"], folder, path.name)
-        say(f"{killed} has changed since. It was {copy}", "yellow")
+    elif backup["copy"]:
+        say(f"{killed} has changed since. It was {keep(copy, folder, path.name)}", "yellow")
 
 
-def undo_tampering(state: State) -> None:
-    """What changed while the run still lived is put back. What was saved later stays."""
-    folder, files = at(state["folder"]), state["undo"]["files"]
-    began = changed_at(folder / "state.json")
-    alive_until = changed_at(folder / HEARTBEAT) if (folder / HEARTBEAT).exists() else 0
-    known = {at(name).resolve() for name in [*files, *state["left"]]}
-    planted = [
-        as_named(path)
-        for path in guarded_files(state["options"].get("test", []))
-        if path.resolve() not in known and began <= changed_at(path) < alive_until
-    ]
-    # The times are read first, because putting one file back changes its folder's time.
-    times = {n: changed_at(at(n)) for n in [*files, *planted] if n not in state["undo"]["lent"]}
-    for name in sorted(times):
-        put_right(at(name), files.get(name, ABSENT), folder, times[name] < alive_until)
-
-
-@contextlib.contextmanager
-def only_run_on(name: str) -> Iterator[None]:
-    """Lock a file. If a run from another folder was killed while testing it, put it right."""
-    with file_lock(name) as elsewhere:
-        with contextlib.suppress(InputError, ValueError):
-            if elsewhere:
-                state = last_state(Path(elsewhere) / HOME)
-                for theirs in list(state["undo"].get("lent", ())):
-                    if Path(elsewhere, theirs).resolve() == at(name).resolve():
-                        take_back(state, theirs, at(name))
-                        store(state)
-        yield
+def recover_file(name: str) -> None:
+    """Such a run also left a lock beside the file, which names the folder that it worked in."""
+    real = at(name).resolve()
+    lock = real.with_name(f".{real.name}.loop-lock")
+    with contextlib.suppress(OSError, ValueError):
+        elsewhere = Path(os.fsdecode(lock.read_bytes()))
+        with working_in(PLACE.get()._replace(folder=elsewhere)):
+            if "undo" in last_run()[0]:  # or else a newer run has been there since
+                recover()
+        lock.unlink()

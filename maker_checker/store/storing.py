@@ -1,4 +1,4 @@
-"""state.json: where it lies, and how it is written and read."""
+"""A run's folder and its state.json: where they lie, and how they are written and read."""
 
 import json
 import os
@@ -9,8 +9,10 @@ from ..errors import InputError
 from ..keys import hide_keys
 from ..place import as_named, at
 from ..project.disk import write_file
-from ..state import HOME, State, blank, records_in
+from ..project.secrets import hide
+from ..state import HOME, State, blank
 from .formats import DAMAGE, FORMAT, upgraded
+from .replies import Log
 
 
 def new_state(task: str) -> State:
@@ -24,65 +26,64 @@ def new_state(task: str) -> State:
     return state
 
 
-def run_folders(home: Path) -> dict[int, Path]:
-    return {int(p.name[4:]): p for p in home.glob("run-*") if p.name[4:].isdecimal()}
+def run_folders() -> list[Path]:
+    """Those of this folder's runs, the latest first."""
+    folders = [path for path in at(HOME).glob("run-*") if path.name[4:].isdecimal()]
+    return sorted(folders, key=number_of, reverse=True)
+
+
+def number_of(folder: Path) -> int:
+    return int(folder.name[4:])
 
 
 def new_folder() -> str:
-    folder = HOME / f"run-{max(run_folders(at(HOME)), default=0) + 1:03}"
+    folder = HOME / f"run-{max(map(number_of, run_folders()), default=0) + 1:03}"
     at(folder).mkdir()
     return folder.as_posix()
 
 
 class Store:
-    """Writes a run's state.json, and knows whether every reply has reached it."""
+    """Call it to write a run's state.json. The replies reach their log as they come."""
 
-    def __init__(self, state: State) -> None:
-        self.state, self.replies = state, count_replies(state)
+    def __init__(self, state: State, log: Log) -> None:
+        self.state, self.log = state, log
         self.rounds: list[str] = []  # a finished round never changes, so its JSON is kept
 
     def __call__(self) -> None:
-        state = self.state
+        state, folder = self.state, at(self.state["folder"])
+        self.log.save(folder)
         self.rounds += map(as_json, state["rounds"][len(self.rounds) :])
         rest = {key: value for key, value in state.items() if key != "rounds"}
         text = f'{as_json(rest)[:-1]}, "rounds": [{", ".join(self.rounds)}]}}'
-        write_file(at(state["folder"], "state.json"), text.encode())
-        self.replies = count_replies(state)
-
-    def has_lost_a_reply(self) -> bool:
-        return count_replies(self.state) > self.replies
+        write_file(folder / "state.json", text.encode())
 
 
-def count_replies(state: State) -> int:
-    return sum(len(record.get("replies", ())) for record in records_in(state))
+def as_json(record: Any, indent: int | None = None) -> str:
+    """An edit to loop.py may store anything, so what JSON cannot hold becomes text."""
+    if options := record.get("options"):  # a test command is run as it is, and stored hidden
+        record = record | {"options": options | {"test": list(map(hide, options["test"]))}}
+    return hide_keys(json.dumps(record, indent=indent, default=str))
 
 
-def store(state: State) -> None:
-    Store(state)()
-
-
-def as_json(value: Any, indent: int | None = None) -> str:
-    # An edit to loop.py may store anything, so what JSON cannot hold becomes text.
-    return hide_keys(json.dumps(value, indent=indent, default=str))
-
-
-def last_state(home: Path | None = None) -> State:
-    """The state of the latest run in a folder."""
-    for _, folder in sorted(run_folders(home or at(HOME)).items(), reverse=True):
+def last_run() -> tuple[State, Log]:
+    for folder in run_folders():
         if (folder / "state.json").exists():
-            return state_in(folder)
+            return run_in(folder)
     raise InputError("There is no run to resume or repeat in this folder. Start one with a task.")
 
 
-def state_in(folder: Path) -> State:
+def run_in(folder: Path) -> tuple[State, Log]:
     """A state that is not sound is refused, and left alone."""
     path = folder / "state.json"
     try:
         stored = json.loads(path.read_text("utf-8-sig", errors="replace"))
         if (version := stored["format_version"]) <= FORMAT:
-            state: State = upgraded(stored, folder) | {"folder": as_named(folder)}
-            return state
+            return upgraded(stored | {"folder": as_named(folder)}, folder)
     except DAMAGE:
-        advice = "It was left untouched. Start a new run; its candidates are still in that folder."
-        raise InputError(f"{path} is damaged. {advice}") from None
+        raise damaged(path) from None
     raise InputError(f"{path} is from a newer loop.py (format {version}). Upgrade to resume.")
+
+
+def damaged(path: Path) -> InputError:
+    advice = "It was left untouched. Start a new run; its candidates are still in that folder."
+    return InputError(f"{path} is damaged. {advice}")

@@ -1,0 +1,70 @@
+"""The two commands that start no run: --report alone, and --run-checks."""
+
+import contextlib
+import os
+from typing import Any
+
+from ..console import has_a_person, say
+from ..errors import InputError
+from ..execute.runner import Runner
+from ..gates.tally import counted
+from ..lesson import Lesson
+from ..place import at
+from ..project.disk import read_bytes
+from ..project.encoding import read_text
+from ..report.pages import Pages
+from ..report.summarizer import facts_of, write_report
+from ..review.kept import run_kept
+from ..run import models
+from ..run.endings import interruptible
+from ..run.job import Job
+from ..run.options import FIELDS, settle
+from ..run.session import only_run_here
+from ..state import names_in
+from ..store.replies import Log
+from ..store.storing import last_run, new_folder, new_state, run_in
+
+
+def report_alone(lesson: Lesson, given: dict[str, Any]) -> None:
+    """Write REPORT.md from the STATE.md that is there."""
+    options = settle(lesson, {name: value for name, value in given.items() if name in FIELDS})
+    page = read_text("STATE.md", "--report:")[0] if at("STATE.md").exists() else ""
+    # A page from the lone copy has no stored run behind it, so its top stands for the facts.
+    facts = page.partition("\n## ")[0].partition("\n")[2] if "\nStatus: " in page else ""
+    with contextlib.suppress(InputError):
+        last, log = last_run()
+        if page and read_bytes(at("STATE.md")) == read_bytes(at(last["folder"], "STATE.md")):
+            facts = facts_of(Pages(lesson, last, log))
+    if not facts:
+        raise InputError("--report found no run in STATE.md here. Give a task to run first.")
+    job = Job(lesson, new_state(""), Log([], is_saved=True), options)
+    with interruptible(), contextlib.ExitStack() as cleanup:
+        server = models.client_for(job, cleanup)
+        cleanup.enter_context(only_run_here(lesson))
+        job.state["folder"] = new_folder()
+        job.state["chose_model"] = bool(given.get("model") or os.environ.get("LOOP_MODEL"))
+        write_report(Pages(lesson, job.state, job.log), models.metered(job, *server)[1], facts)
+    for line in [*job.state["notes"], "Report: REPORT.md"]:
+        say(line)
+
+
+def run_checks(folder: str, no_sandbox: bool) -> int:
+    """Run the checks that a run has kept, on the files as they are now. Gives the exit code."""
+    state = run_in(at(folder))[0] if at(folder, "state.json").is_file() else None
+    if not (state and state["kept_checks"]):
+        raise InputError(f"{folder} has no kept checks. Give a run's folder, such as .loop/run-001")
+    runner = Runner(
+        [*names_in(state), *state["options"]["context"]],
+        lambda draft: {},  # no draft: the copy holds the user's own files
+        has_tests=bool(state["options"]["test"]),
+        no_sandbox=no_sandbox,
+        may_ask=has_a_person(),
+        tick=lambda: None,
+    )
+    with interruptible(), runner:
+        trials = run_kept(runner, state)
+    for trial in trials:
+        say(trial["said"])
+    say(counted(trials))
+    results = {trial["passed"] for trial in trials}
+    return 0 if results == {True} else 1 if False in results else 3

@@ -1,0 +1,110 @@
+"""What an approval rests on, and which draft came nearest to one."""
+
+import re
+
+from ..state import Round, State, Trial, copies_of, files_of, role_of
+from ..store.replies import Log
+from ..turns import since_turn
+
+TEST_NAME = re.compile(r"(?<![a-z])(tests?|spec|check)(?![a-z])|Tests?\.")
+
+
+def basis_of(state: State) -> list[str]:
+    """For programs to read."""
+    if state["status"] != "approved" or not state["rounds"]:
+        return []
+    last = state["rounds"][-1]
+    grounds = {
+        "review": last["verdicts"],
+        "examples": any(example["passed"] for example in last["examples"]),
+        "checks": any(check["passed"] for check in checks_in(last)),
+        "tests": last["tested"],
+    }
+    return [name for name, holds in grounds.items() if holds] + list(last["said"])
+
+
+def basis_in_words(state: State, log: Log) -> str:
+    last, tests = state["rounds"][-1], whose_tests(state)
+    examples = [example["passed"] for example in last["examples"]].count
+    checks = [check["passed"] for check in checks_in(last)].count
+    in_words = {
+        "review": "review",
+        "examples": f"{examples(True)} example(s) from the task",
+        "checks": f"{checks(True)} check(s) that a Checker wrote",
+        "tests": tests,
+    }
+    grounds = [in_words.get(name, f"your check {name}") for name in basis_of(state)]
+    *others, final = grounds or ["the checks in loop.py"]
+    text = f"{', '.join(others)} and {final}" if others else f"{final} alone"
+    if not last["verdicts"]:
+        text += "; no Checker reviewed it"
+    elif last["tested"]:
+        grounds.remove(tests)
+        text = f"both {tests} and {', and on '.join(grounds)}"
+    else:
+        text += f"; {tests} gave no evidence" if last["hollow"] else "; no test of yours ran"
+    remarks = {
+        f"{examples(False)} example(s) failed.": examples(False),
+        f"{examples(None)} example(s) were not run.": examples(None),
+        f"The Checker approved though {checks(False)} of its checks failed.": checks(False),
+        f"{checks(None)} check(s) were not run.": checks(None),
+        f"The Tester's tests, which a model wrote, {last['tester']}.": last["tester"],
+        "It was won on appeal: the Maker disputed an objection.": last["dispute"],
+        last["ruling"]: last["ruling"],
+        "The Maker graded itself.": "self" in last["verdicts"],
+    }
+    true = [words for words, holds in remarks.items() if holds]
+    return " ".join([f"{text}.", *true, *who_judged(state, log)])
+
+
+def whose_tests(state: State) -> str:
+    """A --file may itself be a test, or hold the asserts or doctests that a command runs."""
+    commands = " ".join(state["options"]["test"])
+    makers = [
+        name
+        for name, text in files_of(state, state["rounds"][-1]["candidate"]).items()
+        if text != state["start"].get(name) and not state["options"]["review"]
+        if TEST_NAME.search(name) or (name in commands and ("assert" in text or ">>>" in text))
+    ]
+    return f"tests that the Maker had a hand in ({', '.join(makers)})" if makers else "your tests"
+
+
+def who_judged(state: State, log: Log) -> list[str]:
+    """By the models that really answered. A free endpoint serves the same model as a paid one."""
+    last = state["rounds"][-1]
+    cast = [
+        (reply["role"], reply["model"].removesuffix(":free"))
+        for this in state["rounds"]
+        if this["candidate"] == last["candidate"]
+        for reply in log.of_round(state, this["number"])
+    ]
+    author = next((model for role, model in cast if role == "Maker"), "")
+    if not (last["verdicts"] and author):
+        return []
+    same = any(dict(cast).get(role_of(name)) == author for name in last["verdicts"])
+    return [f"Maker and Checker were {'the same model' if same else 'different models'}."]
+
+
+def checks_in(this: Round) -> list[Trial]:
+    """Those of this round's Checkers, and those that earlier drafts had failed. Each comes once."""
+    return list({check["source"]: check for check in this["objections"] + this["checks"]}.values())
+
+
+def was_rejected(state: State) -> bool:
+    """A review has one round, so its status for a rejection is that of the round cap."""
+    return bool(state["options"]["review"]) and state["status"] == "max_rounds_reached"
+
+
+def best_round(state: State) -> Round | None:
+    """The saved draft with the best evidence, for the task as it now stands."""
+
+    def merit(this: Round) -> tuple[float, ...]:
+        examples = sum(bool(example["passed"]) for example in this["examples"])
+        approvals = sum(bool(verdict["passed"]) for verdict in this["verdicts"].values())
+        return this["height"], examples, approvals, this["score"] or 0, this["number"]
+
+    if state["options"]["review"]:
+        return None
+    drafts = [r for r in [*since_turn(state, "hint"), state["pending"]] if r.get("candidate")]
+    saved = [r for r in drafts if any(copy.exists() for _, copy in copies_of(state, r))]
+    return max(saved, key=merit, default=None)
