@@ -59,8 +59,9 @@ def say_ending(state: State, log: Log, workspace: Workspace, fresh: bool, flags:
 def say_changes(state: State, workspace: Workspace) -> None:
     """What the approval did to the user's files."""
     last = state["rounds"][-1]
-    before, now = workspace.before, workspace.after
-    if changes := paragraphs(*(unified(name, before[name], now[name]) for name in now)):
+    if changes := paragraphs(
+        *(unified(name, *texts) for name, texts in workspace.delivered.items())
+    ):
         say(f"\n{changes}\n", end="")
     elif not last["no_maker"] and files_of(state, last["candidate"]) == state["start"]:
         say(f"\nNothing changed: the Maker returned {state['name']} as it was.", "yellow")

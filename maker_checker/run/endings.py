@@ -14,7 +14,7 @@ from typing import Any
 from ..console import complain
 from ..errors import InputError, Stop
 
-NEEDED = "chardet detect_secrets dotenv filelock merge3 platformdirs psutil pyflakes rapidfuzz"
+NEEDED = "chardet detect_secrets dotenv filelock platformdirs psutil pyflakes rapidfuzz"
 DISK_ERRORS = "ENOSPC EDQUOT EROFS EFBIG EIO EACCES EPERM EEXIST EISDIR ENOTDIR ENAMETOOLONG ELOOP"
 SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from ..console import say
 from ..errors import InputError
-from ..gates.tests.gate import fingerprint_of_tests
+from ..gates.tests.guarded import guarded_files
+from ..place import at
 from ..project.context import gather
 from ..project.encoding import read_prompt
 from ..review.specialists import prompt_for
@@ -62,9 +63,13 @@ def read_texts(job: Job) -> None:
 def judges_of(job: Job) -> dict[str, str]:
     """A fingerprint of each thing that decides on a file."""
     usual, options = job.lesson.CHECKER_SYSTEM_PROMPT, job.options
+    own = {at(name).resolve() for name in job.own}
+    tests = (
+        [p for p in guarded_files(options.test) if p.resolve() not in own] if options.test else []
+    )
     return {role_of(name): digest(prompt or usual) for name, prompt in job.checkers.items()} | {
         "context": digest(str(job.context.files)),
-        "tests": fingerprint_of_tests(options.test, list(job.own)),
+        "tests": digest(str([digest(path.read_bytes()) for path in sorted(tests)])),
         "checks": ", ".join(map(name_of, options.checks)),
     }
 

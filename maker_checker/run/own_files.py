@@ -1,6 +1,8 @@
 """The files that a run works on: what do they hold, and has the user changed them since?"""
 
-from ..errors import InputError
+import contextlib
+
+from ..errors import InputError, NoFile
 from ..project.changes import read_change
 from ..project.encoding import MAX_INPUT, Form
 from ..project.inputs import MAX_FILE, Own, blank, check_place, read_own
@@ -55,7 +57,9 @@ def go_back(state: State, earlier: State, name: str, file: Own) -> None:
     if state["options"]["file"]:
         if was_edited(earlier, name, file) and file.text not in approved:
             return  # the user's edit is the new starting point
-        state["start"][name] = earlier["start"].get(name, file.text)
+        with contextlib.suppress(NoFile):  # it held a secret that the file has lost since
+            file.form.encode(began := earlier["start"].get(name, file.text))
+            state["start"][name] = began
     steps = [turn["after"] for turn in earlier["turns"] if turn["hint"] or turn["edited"]]
     unaided = approved_texts(
         {**earlier, "rounds": earlier["rounds"][: min(steps, default=None)]}, name
