@@ -3,7 +3,6 @@
 import json
 import posixpath
 import tempfile
-from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -11,50 +10,132 @@ from .. import place
 from ..console import say
 from ..errors import InputError
 from ..text import Files, paragraphs, tidy
-from .encoding import MAX_INPUT, SNIFF, Form, form_of, is_binary
-from .git import fields, git
+from .encoding import MAX_INPUT, Form, form_of, is_binary
+from .git import fields, git, start
 from .inputs import Own, is_our_page
 from .secrets import hide, is_secret_file
-from .snapshots import FAILED, SUBMODULE, Snapshot, ends_of_change
+from .trees import FAILED, SUBMODULE, check_out, ends_of_change
 
 MAX_FILES = 300  # but for those that were only moved
 MAX_DIFF = 1_000_000  # characters
 LONG = 20_000  # characters, past which a file is shown by its changed parts
 ALL_WHOLE = 100_000  # characters in all the files that are shown whole
-GENERATED = ("*.lock", "*[.-]lock.*", "npm-shrinkwrap.json", "go.sum", "*.min.js", "*.min.css")
+GENERATED = (
+    "*.lock",
+    "*-lock.json",
+    "*-lock.yaml",
+    "*.lock.json",
+    "npm-shrinkwrap.json",
+    "go.sum",
+    "*.min.js",
+    "*.min.css",
+)
 EVENTS = {"A": "added", "D": "deleted", "M": "changed", "T": "changed in type"}
 KINDS = {"120000": "a link", SUBMODULE: "a submodule"}  # by git's mode
-DIFF = ("diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text")
+DIFF = ("diff", "--no-index", "--no-ext-diff", "--no-textconv", "--no-color", "--text", "-U8")
 PICTURE = "[a picture, left out]"
 TOO_LARGE = (
-    "The change, with {}, is over the size limit of {}. Review a smaller part of it, "
-    "or leave a file out by marking it -diff in .gitattributes."
+    "The change, with {}, is over the size limit of 1 MB for its diff, or 10 MB for its files. "
+    "Review a smaller part of it, or leave a file out by marking it -diff in .gitattributes."
 )
-Attributes = dict[tuple[str, str], str]
 
 
-class Version(NamedTuple):
-    """A file on one side of the change."""
+class Entry(NamedTuple):
+    """What git lists for one changed file. Where there is no file, its blob is all zeros."""
 
-    path: str  # from the top of the repository
+    old_mode: str
     mode: str
-    blob: str  # all zeros if there is no such file
+    old_blob: str
+    blob: str
+    status: str
+    old_path: str  # from the top of the repository
+    path: str
+    attributes: list[str]  # diff, linguist-generated and filter, as .gitattributes gives them
 
 
 class LeftOut(Exception):
     """A file is named and not sent. The message says what it is."""
 
 
-@dataclass
 class Change:
-    after: Snapshot
-    diff: str = ""
-    own: dict[str, Own] = field(default_factory=dict)  # the changed text files, as git holds them
-    before: Files = field(default_factory=dict)  # by their new names; a new file has no entry
-    shown: Files = field(default_factory=dict)  # those that a Checker gets whole
+    def __init__(self, top: Path, tree: str, encoding: str) -> None:
+        self.top, self.tree, self.encoding = top, tree, encoding
+        self.here = git(place.at(), "rev-parse", "--show-prefix")
+        self.diff = ""
+        self.own: dict[str, Own] = {}  # the changed text files, as git holds them
+        self.before: Files = {}  # by their new names; a new file has no entry
+        self.shown: Files = {}  # those that a Checker gets whole
 
     def check_out(self, folder: Path) -> None:
-        self.after.check_out(folder)
+        check_out(self.top, self.tree, folder)
+
+    def add(self, file: Entry) -> None:
+        name = self.name_of(file.path)
+        event = EVENTS.get(file.status) or f"renamed from {self.name_of(file.old_path)}"
+        note, parts = f"{name} was {event}.", ""
+        if file.status not in "ADT" and file.old_mode != file.mode:
+            note += f" Its mode went from {file.old_mode} to {file.mode}."
+        try:
+            check_kind(file)
+            if file.old_blob != file.blob:
+                parts = self.compare(name, file)
+        except LeftOut as kind:
+            note += f" It is {kind}, and is not sent."
+            say(note, "yellow")
+        self.diff = paragraphs(self.diff, f"{note}\n{parts}")
+
+    def name_of(self, path: str) -> str:
+        name = tidy(posixpath.relpath(f"/{path}", f"/{self.here}"))
+        return f"./{name}" if name.startswith("-") else name
+
+    def compare(self, name: str, file: Entry) -> str:
+        """Take a text file into the change, and give its part of the diff."""
+        old, form = self.read(name, file, file.old_blob), self.read(name, file, file.blob)
+        parts = diff_of(name, old.text, form.text)
+        total = sum(len(own.text) for own in self.own.values()) + len(form.text)
+        if len(self.diff + parts) > MAX_DIFF or total > MAX_INPUT:
+            raise InputError(TOO_LARGE.format(name))
+        before, text = hide(old.text), hide(form.text)
+        if (before, text) != (old.text, form.text):  # A part may hold just the middle of a key.
+            parts = diff_of(name, before, text)
+        if f'"{PICTURE}"' in text:
+            say(f"The pictures in {name} are not sent.", "yellow")
+        if not text.strip():
+            return parts
+        self.own[name] = Own(text, form, None)
+        if before and "\n<<<<<<< " not in f"\n{before}":  # A conflict is nobody's original.
+            self.before[name] = before
+        room = ALL_WHOLE - sum(map(len, self.shown.values()))
+        if file.status in "AM" and len(text) <= min(LONG, room):
+            self.shown[name] = text
+            return before and parts  # The diff of a new file would say it all again.
+        return parts
+
+    def read(self, name: str, file: Entry, blob: str) -> Form:
+        if not blob.strip("0"):
+            return Form(name)
+        data = self.bytes_of("blob", blob)
+        if is_binary(data):
+            raise LeftOut("binary")
+        if file.status == "D" and len(data) > LONG:
+            raise LeftOut("long")
+        if len(data) > MAX_INPUT:
+            raise InputError(TOO_LARGE.format(name))
+        form = form_of(data, name, self.encoding, name)
+        if name.endswith(".ipynb"):
+            form = form._replace(text=without_pictures(form.text))
+        if file.attributes[2] != "unspecified":  # Tests need what the filter makes of it.
+            form = form._replace(data=self.bytes_of("--filters", f"--path={file.path}", blob))
+        return form
+
+    def bytes_of(self, *blob: str) -> bytes:
+        """What lies past the limit is never read, however much it is."""
+        with start(self.top, "cat-file", *blob) as process:
+            assert process.stdout
+            data = process.stdout.read(MAX_INPUT + 1)
+            if len(data) <= MAX_INPUT and process.wait():
+                raise InputError(FAILED)
+        return data
 
 
 def read_change(staged: bool, since: str, encoding: str) -> Change:
@@ -62,128 +143,57 @@ def read_change(staged: bool, since: str, encoding: str) -> Change:
     advice = "--staged and --since need a git repository."
     top = Path(git(place.at(), "rev-parse", "--show-toplevel", advice=advice))
     before, after = ends_of_change(top, staged, since)
-    entries = changed_files(before, after)
-    if sum(old.blob != new.blob for _, old, new in entries) > MAX_FILES:
+    files = changed_files(top, before, after)
+    if sum(file.old_blob != file.blob for file in files) > MAX_FILES:
         raise InputError(f"The change has over {MAX_FILES} files. Review a smaller part of it.")
-    paths = [new.path for _, _, new in entries]
-    attributes = after.attributes(paths, "diff", "filter", "linguist-generated")
-    reader = Reader(
-        Change(after), attributes, encoding, git(place.at(), "rev-parse", "--show-prefix")
-    )
-    for entry in entries:
-        reader.add(*entry)
-    return reader.change
+    change = Change(top, after, encoding)
+    for file in files:
+        change.add(file)
+    return change
 
 
-def changed_files(before: Snapshot, after: Snapshot) -> list[tuple[str, Version, Version]]:
-    listing = git(after.top, "diff-tree", "-rzM", before.tree, after.tree, advice=FAILED)
-    entries, words = [], iter(fields(listing))
-    # Each is ":old_mode new_mode old_blob new_blob status" and a path. A rename has two paths.
-    for entry in words:
-        old_mode, mode, old_blob, blob, status = entry[1:].split()
-        old = Version(next(words), old_mode, old_blob)
-        new = Version(next(words) if status.startswith("R") else old.path, mode, blob)
-        if not (".loop/" in new.path or is_our_page(after.top / new.path)):
-            entries.append((status, old, new))
-    return entries
+def changed_files(top: Path, before: str, after: str) -> list[Entry]:
+    """Less the loop's own."""
+    listing = git(top, "diff-tree", "-r", "-z", "-M", before, after, "--", advice=FAILED)
+    files, words = [], iter(fields(listing))
+    for facts in words:  # ":old_mode mode old_blob blob status", then a path, or two for a rename
+        path = old_path = next(words)
+        if "R" in facts:
+            path = next(words)
+        if not (".loop/" in path or is_our_page(top / path)):
+            files.append(Entry._make([*facts[1:].split(), old_path, path, []]))
+    asked = "check-attr", "-z", "--stdin", "diff", "linguist-generated", "filter"
+    said = fields(git(top, *asked, given="\0".join(file.path for file in files), advice=FAILED))
+    for number, value in enumerate(said[2::3]):  # Each answer is a path, a name and a value.
+        files[number // 3].attributes.append(value)
+    return files
 
 
-@dataclass
-class Reader:
-    change: Change
-    attributes: Attributes
-    encoding: str
-    here: str  # the run's folder, from the top
+def check_kind(file: Entry) -> None:
+    """What can be told without reading a file."""
+    diff, generated, its_filter = file.attributes
+    if is_secret_file(file.old_path) or is_secret_file(file.path):
+        raise LeftOut("named like a file of secrets")
+    if kind := KINDS.get(file.mode) or KINDS.get(file.old_mode):
+        raise LeftOut(kind)
+    if its_filter == "lfs":
+        raise LeftOut("kept in Git LFS")
+    if diff == "unset":
+        raise LeftOut("marked -diff in .gitattributes")
+    is_a_lock = generated == "unspecified" and any(map(PurePosixPath(file.path).match, GENERATED))
+    if is_a_lock or generated in ("set", "true"):
+        raise LeftOut("generated")
 
-    def add(self, status: str, old: Version, new: Version) -> None:
-        name = self.name_of(new)
-        note = f"{name} was {EVENTS.get(status) or f'renamed from {self.name_of(old)}'}."
-        if status not in "ADT" and old.mode != new.mode:
-            note += f" Its mode went from {old.mode} to {new.mode}."
-        try:
-            self.check_kind(old, new)
-            lines = "" if old.blob == new.blob else self.compare(name, status, old, new)
-        except LeftOut as kind:
-            note, lines = f"{note} It is {kind}, and is not sent.", ""
-        if name in self.change.own and PICTURE in self.change.own[name].text:
-            note += " Its pictures are not sent."
-        if note.endswith("not sent."):
-            say(note, "yellow")
-        self.change.diff = paragraphs(self.change.diff, f"{note}\n{lines}")
 
-    def name_of(self, version: Version) -> str:
-        name = tidy(posixpath.relpath(f"/{version.path}", f"/{self.here}"))
-        return f"./{name}" if name.startswith("-") else name
-
-    def check_kind(self, old: Version, new: Version) -> None:
-        """What can be told without reading the file."""
-        if is_secret_file(old.path) or is_secret_file(new.path):
-            raise LeftOut("named like a file of secrets")
-        if kind := KINDS.get(new.mode) or KINDS.get(old.mode):
-            raise LeftOut(kind)
-        if self.attributes[new.path, "filter"] == "lfs":
-            raise LeftOut("kept in Git LFS")
-        if self.attributes[new.path, "diff"] == "unset":
-            raise LeftOut("marked -diff in .gitattributes")
-        generated = self.attributes[new.path, "linguist-generated"]
-        is_a_lock = generated == "unspecified" and any(
-            map(PurePosixPath(new.path).match, GENERATED)
-        )
-        if is_a_lock or generated in ("set", "true"):
-            raise LeftOut("generated")
-
-    def compare(self, name: str, status: str, old: Version, new: Version) -> str:
-        """Take the file into the change, and give its part of the diff."""
-        change, is_gone = self.change, status == "D"
-        was, form = self.read(name, old, is_gone), self.read(name, new, is_gone)
-        room = min(LONG, ALL_WHOLE - sum(map(len, change.shown.values())))
-        is_whole = status in "AM" and len(form.text) <= room
-        margin = 3 if is_whole else 12  # lines on each side of a changed part
-        lines = self.diff(name, was.text, form.text, margin)  # Too much is refused unscanned.
-        before, text = hide(was.text), hide(form.text)
-        if (before, text) != (was.text, form.text):  # A part may hold just the middle of a key.
-            lines = self.diff(name, before, text, margin)
-        if text.strip():
-            change.own[name] = Own(text, form, None)
-            if is_whole:
-                change.shown[name] = text
-            if before and "\n<<<<<<< " not in f"\n{before}":  # A conflict is nobody's original.
-                change.before[name] = before
-        if sum(len(own.text) for own in change.own.values()) > MAX_INPUT:
-            raise InputError(TOO_LARGE.format(name, "10 MB of files"))
-        return "" if is_whole and status == "A" else lines
-
-    def read(self, name: str, version: Version, is_gone: bool) -> Form:
-        if not version.blob.strip("0"):
-            return Form(name)
-        snapshot = self.change.after
-        data = snapshot.read(MAX_INPUT + 1, "blob", version.blob)
-        if is_binary(data[:SNIFF]) or is_binary(data):
-            raise LeftOut("binary")
-        if is_gone and len(data) > LONG:
-            raise LeftOut("long")
-        if len(data) > MAX_INPUT:
-            raise InputError(TOO_LARGE.format(name, "10 MB of files"))
-        form = form_of(data, name, self.encoding, name)
-        if name.endswith(".ipynb"):
-            form = form._replace(text=without_pictures(form.text))
-        if self.attributes.get((version.path, "filter"), "unset") not in ("unset", "unspecified"):
-            words = "--filters", f"--path={version.path}", version.blob  # as tests expect it
-            form = form._replace(data=snapshot.read(10 * MAX_INPUT, *words))
-        return form
-
-    def diff(self, name: str, before: str, after: str, margin: int) -> str:
-        """Of the texts and not the blobs, which may be UTF-16, or hold secrets and pictures."""
-        with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "a").write_bytes(before.encode())
-            Path(scratch, "b").write_bytes(after.encode())
-            git(Path(scratch), *DIFF, f"-U{margin}", "--output=diff", "a", "b")
-            parts = Path(scratch, "diff").read_bytes().decode(errors="replace").partition("\n@@")[2]
-        if before != after and not parts:
-            raise InputError(FAILED)
-        if len(self.change.diff) + len(parts) > MAX_DIFF:
-            raise InputError(TOO_LARGE.format(name, "1 MB of diff"))
-        return parts and f"--- a/{name}\n+++ b/{name}\n@@{parts}"
+def diff_of(name: str, before: str, after: str) -> str:
+    """Of the texts, as the blobs may be UTF-16, or hold secrets or pictures."""
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "a").write_bytes(before.encode())
+        Path(scratch, "b").write_bytes(after.encode())
+        parts = git(Path(scratch), *DIFF, "a", "b").partition("\n@@")[2]
+    if before != after and not parts:
+        raise InputError(FAILED)
+    return parts and f"--- a/{name}\n+++ b/{name}\n@@{tidy(parts)}"
 
 
 def without_pictures(notebook: str) -> str:

@@ -89,21 +89,24 @@ def names_in(base: Path, glob: str) -> Reasons:
     taken, ignored = listing(root, glob)
     found = {(base / name).as_posix(): "git-ignored" for name in ignored}
     for name in taken:
-        path = Path(name)
-        if hidden := [each for each in [path, *path.parents] if each.name.startswith(".")]:
-            found[(base / hidden[-1]).as_posix()] = "hidden"
+        if hidden := hidden_part(Path(name)):
+            found[(base / hidden).as_posix()] = "hidden"
         elif name.endswith("/"):  # That is how git names a repository inside this one.
             found |= names_in(base / name, EVERYTHING)
-        elif reason := reason_to_leave(root / name):
-            found[(base / name).as_posix()] = reason
-        elif not (root / name).is_dir():
-            found[(base / name).as_posix()] = ""
+        elif os.path.islink(root / name) or not os.path.isdir(root / name):
+            found[(base / name).as_posix()] = reason_to_leave(root / name)
     return found
+
+
+def hidden_part(path: Path) -> Path | None:
+    """The path as far as its first name that begins with a dot."""
+    return next((up for up in [*reversed(path.parents), path] if up.name.startswith(".")), None)
 
 
 def listing(root: Path, glob: str) -> tuple[list[str], list[str]]:
     """What matches and is not ignored, and what git ignores."""
-    folders = (folder for path in root.glob(glob) for folder in path.parents)
+    visible = (path for path in root.glob(glob) if not hidden_part(path.relative_to(root)))
+    folders = (folder for path in visible for folder in path.parents)
     if not any(os.path.exists(each / name) for each in folders for name in (".git", ".gitignore")):
         return [path.relative_to(root).as_posix() for path in root.glob(glob)], []
     if not shutil.which("git"):
@@ -137,8 +140,6 @@ def reason_to_leave(path: Path) -> str:
             return "hidden"
         if real_path(path) != path:  # In a folder that someone else wrote, it may lead to a secret.
             return "a link"
-        if path.is_dir():
-            return ""
         if is_secret_file(path):
             return SECRETS
         if not path.is_file():

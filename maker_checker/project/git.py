@@ -7,8 +7,8 @@ from pathlib import Path
 from ..errors import InputError
 
 # A large file is streamed, and an index of our own leaves nothing in .git.
-SETTINGS = ["core.bigFileThreshold=10m", "core.splitIndex=false", "core.fsmonitor="]
-GIT = ["git", "--no-literal-pathspecs", *(word for each in SETTINGS for word in ("-c", each))]
+SETTINGS = "-c core.bigFileThreshold=10m -c core.splitIndex=false -c core.fsmonitor="
+GIT = ["git", "--no-literal-pathspecs", *SETTINGS.split()]
 NO_GIT = "--staged and --since need git, which is not installed."
 
 
@@ -32,10 +32,10 @@ def start(folder: Path, *words: str, index: str = "") -> subprocess.Popen[bytes]
 def git(folder: Path, *words: str, given: str = "", index: str = "", advice: str = "") -> str:
     """What git printed. If it fails, that is an InputError with `advice`, or else nothing."""
     with start(folder, *words, index=index) as process:
-        output, errors = process.communicate(os.fsencode(given))
+        output, errors = process.communicate(given.encode(errors="surrogateescape"))
     if process.returncode and advice:
         raise InputError(f"{advice}\n{errors.decode(errors='replace')}".strip())
-    return os.fsdecode(output).removesuffix("\n")
+    return output.decode(errors="surrogateescape").removesuffix("\n")
 
 
 def fields(output: str) -> list[str]:

@@ -1,61 +1,44 @@
 """--staged and --since: the change as git holds it."""
 
+import base64
 import json
 import os
+import random
 import shlex
 import shutil
-import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import pytest
-from harness import KEY, ROOT, block, read, write
+from gits import PICTURE, SAFE, UNSAFE, commit, git, save, stage
+from harness import KEY, ROOT
+from tokens import GITHUB, STRIPE, private_key
 
 from maker_checker import place
 from maker_checker.errors import InputError
 from maker_checker.project import changes
-from maker_checker.project.changes import MAX_CHANGE, read_change
+from maker_checker.project.changes import MAX_DIFF, read_change
+from maker_checker.project.encoding import MAX_INPUT
+from maker_checker.project.secrets import hide
 
-pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+pytestmark = pytest.mark.usefixtures("repository")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs links, modes and odd names")
-GUARD = "    if not b:\n        return None\n"
-SAFE = f"def divide(a, b):\n{GUARD}    return a / b\n"
-UNSAFE = SAFE.replace(GUARD, "")
-PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+LONG = "".join(f"value_{number} = {number}\n" for number in range(3000))
 
 
-def git(*words, check=True):
-    return subprocess.run(["git", *words], check=check, capture_output=True, text=True).stdout
+def staged(since="", encoding=""):
+    return told(read_change(True, since, encoding))
 
 
-def stage(files):
-    for name, data in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
-    git("add", "-A")
-
-
-def commit(files):
-    stage(files)
-    git("commit", "-m", "A commit")
-
-
-def staged():
-    return read_change(True, "", "")
+def told(change):
+    """What a Checker is given: the diff, and the files that it sees whole."""
+    return change.diff, change.shown
 
 
 def notes_in(diff):
     """The line that opens each file's part, unless it only says that a text file is new."""
     return [part.split("\n")[0] for part in diff.split("\n\n") if not part.endswith("added.")]
-
-
-@pytest.fixture(autouse=True)
-def repository(tmp_path, monkeypatch):
-    (tmp_path / "config").write_text("[user]\nname = a\nemail = a@example.org\n")
-    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "config"))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    git("init", "-b", "main", "project")
-    monkeypatch.chdir("project")
 
 
 def test_the_index_counts_and_not_the_working_folder():
@@ -74,21 +57,23 @@ def test_before_the_first_commit():
 
 def test_the_runs_own_files_and_a_mere_intent_to_add_are_no_change():
     commit({"a.py": SAFE})
-    stage({"STATE.md": "a", "REPORT.md": "b", ".loop/run-001/a.py": "c", "sub/.loop/d": "d"})
+    save({".loop/run-001/STATE.md": "a", ".loop/run-002/REPORT.md": "b", "sub/.loop/d": "d"})
+    stage({"STATE.md": "a", "REPORT.md": "b"})
     Path("later.py").write_text(SAFE)
     git("add", "-N", "later.py")
     assert staged() == ("", {})
-    git("mv", "a.py", "sub/REPORT.md")
-    assert staged()[1] == {"sub/REPORT.md": SAFE}
+    save({"REPORT.md": "My own report.\n"})
+    git("add", "REPORT.md")
+    assert staged()[1] == {"REPORT.md": "My own report.\n"}
 
 
 def test_renames_deletions_and_binary_files_are_named():
     commit({"old.py": SAFE, "gone.py": "LIMIT = 5\n", "gone.png": PICTURE})
     git("mv", "old.py", "new.py")
     git("rm", "gone.py", "gone.png")
-    stage({"big.png": PICTURE + os.urandom(2 * MAX_CHANGE)})
+    stage({"big.png": PICTURE + os.urandom(2 * MAX_DIFF)})
     diff, files = staged()
-    assert files == {"new.py": SAFE} and "\n-LIMIT = 5" in diff and "divide" not in diff
+    assert files == {} and "\n-LIMIT = 5" in diff and "divide" not in diff
     assert notes_in(diff) == [
         "big.png was added. It is binary, and is not sent.",
         "gone.png was deleted. It is binary, and is not sent.",
@@ -104,12 +89,12 @@ def test_since_goes_from_the_branch_point_to_the_last_commit(capsys):
     git("switch", "main")
     commit({"theirs.py": "x = 1\n"})
     git("switch", "work")
-    assert read_change(False, "HEAD", "")[0] == "" == capsys.readouterr().out
+    assert read_change(False, "HEAD", "").diff == "" == capsys.readouterr().out
     stage({"b.py": "y = 2\n"})
-    diff, files = read_change(False, "main", "")
+    diff, files = told(read_change(False, "main", ""))
     assert files == {"a.py": UNSAFE} and "theirs" not in diff
     assert "uncommitted" in capsys.readouterr().out
-    assert list(read_change(True, "main", "")[1]) == ["a.py", "b.py"]
+    assert list(staged("main")[1]) == ["a.py", "b.py"]
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=made", "--all", "-h", "HEAD:a.py", "a.py"])
@@ -130,9 +115,9 @@ def test_without_a_repository_or_without_git(tmp_path, monkeypatch):
 
 
 def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch):
-    commit({"a.py": SAFE, "sub/old.py": "x = 1\n", ".gitattributes": "*.py -diff\n"})
+    commit({"a.py": SAFE, "sub/old.py": "x = 1\n", ".gitattributes": "*.py diff=python\n"})
     git("mv", "sub/old.py", "sub/new.py")
-    stage({"a.py": UNSAFE, "sub/STATE.md": "ours"})
+    stage({"a.py": UNSAFE})
     with place.working_in(place.Place(Path("sub"))):
         plain = staged()
         settings = "color.ui=always diff.external=false diff.noprefix=true diff.relative=true"
@@ -140,7 +125,11 @@ def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch)
             git("config", *setting.split("="))
         monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
         assert staged() == plain
-    assert list(plain[1]) == ["../a.py", "new.py"] and "-    if not b:" in plain[0]
+    assert (
+        list(plain[1]) == ["../a.py"]
+        and "new.py was renamed from old.py" in plain[0]
+        and "-    if not b:" in plain[0]
+    )
 
 
 @posix
@@ -148,9 +137,9 @@ def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch)
 def test_inside_a_hook_it_sees_what_is_about_to_be_committed(tmp_path, monkeypatch, worktree):
     commit({"a.py": SAFE, "sub/b.py": ""})
     program = (
-        f"import sys, json; sys.path.insert(0, {str(ROOT)!r}); import loop\n"
+        f"import sys, json; sys.path.insert(0, {str(ROOT)!r})\n"
         "from maker_checker.project.changes import read_change\n"
-        "print(json.dumps(read_change(True, '', '')[1]))"
+        "print(json.dumps(read_change(True, '', '').shown))"
     )
     seen, hook = tmp_path / "seen", Path(".git/hooks/pre-commit")
     command = shlex.join([sys.executable, "-c", program])
@@ -175,7 +164,7 @@ def test_odd_names_links_submodules_and_modes():
     stage({name: f"# {number}\n" for number, name in enumerate(odd)})
     git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},inner")
     diff, files = staged()
-    assert set(files) == {"./-dash.py", *odd[1:], "run.sh"}
+    assert set(files) == {"./-dash.py", *odd[1:]}
     assert notes_in(diff) == [
         "inner was added. It is a submodule, and is not sent.",
         "link was added. It is a link, and is not sent.",
@@ -187,7 +176,7 @@ def test_odd_names_links_submodules_and_modes():
 def test_the_diff_is_of_the_text_however_it_is_saved(codec):
     commit({"a.txt": "Привет\r\n".encode(codec)})
     stage({"a.txt": "Привет\r\nмир\r\n".encode(codec)})
-    diff, files = read_change(True, "", "koi8-r")
+    diff, files = staged(encoding="koi8-r")
     assert files == {"a.txt": "Привет\nмир\n"} and "\n Привет\n+мир" in diff
 
 
@@ -209,106 +198,186 @@ def test_a_merge_conflict_is_refused():
     git("switch", "main")
     commit({"a.py": "x = 2\n"})
     git("merge", "work", check=False)
-    with pytest.raises(InputError, match="a.py has a merge conflict"):
+    with pytest.raises(InputError, match="(?s)merge conflict.*a.py"):
         staged()
 
 
-def test_a_change_past_the_limits_is_refused(monkeypatch):
-    stage({"a.txt": "x" * (MAX_CHANGE // 2), "b.txt": "y" * (MAX_CHANGE // 2)})
-    with pytest.raises(InputError, match="with b.txt, is over the size limit of 1 MB"):
-        staged()
-    stage({"a.txt": "x" * 5 * MAX_CHANGE})
-    with pytest.raises(InputError, match="a.txt.* size limit of 1 MB"):
-        staged()
-    monkeypatch.setattr(changes, "MAX_FILES", 1)
-    with pytest.raises(InputError, match="over 1 files"):
-        staged()
+def test_no_file_of_secrets_is_sent_under_either_of_its_names(capsys):
+    names = ["secrets.yaml", "credentials.json", ".pypirc", ".npmrc", ".pgpass", "SERVER.PEM"]
+    names += [".env-prod", ".env_local", "client_secret.json", ".streamlit/secrets.toml"]
+    commit({"settings.txt": LONG + "hunter\n"})
+    git("mv", "settings.txt", "prod.env")
+    stage({"prod.env": LONG + "hunter2\n"} | {name: f"hunter {name}" for name in names})
+    change, said = read_change(True, "", ""), capsys.readouterr().out
+    assert (change.own, change.before, change.shown) == ({}, {}, {}) and "hunter" not in change.diff
+    assert all(name in said and name in change.diff for name in [*names, "prod.env"])
 
 
-REVIEW = ("--review", "--staged")
-FINDING = "REJECTED\nmajor: divide(1, 0) raises."
+def test_a_secret_is_hidden_in_removed_lines_and_in_the_margin_of_a_changed_part():
+    key = private_key()
+    commit({"a.py": f'OLD = "{GITHUB}"\nKEY = """{key}"""\nx = 1\n{LONG}'})
+    stage({"a.py": (text := f'NEW = "{STRIPE}"\nKEY = """{key}"""\nx = 2\n{LONG}')})
+    change = read_change(True, "", "")
+    sent = change.diff + change.before["a.py"] + change.own["a.py"].text
+    assert not any(secret in sent for secret in [GITHUB, STRIPE, *key.split("\n")])
+    assert f'-OLD = "{hide(GITHUB)}"' in change.diff and "+x = 2" in change.diff
+    assert change.own["a.py"].form.encode(change.own["a.py"].text) == text.encode()
 
 
-def test_a_review_judges_what_is_staged_in_one_request_and_leaves_no_mess(server, cli):
-    commit({"sub/a.py": SAFE, "old.txt": "words\n", "gone.py": "LIMIT = 5\n", "STATE.md": "mine"})
-    git("mv", "old.txt", "new.txt")
-    git("rm", "gone.py")
-    stage({"sub/a.py": UNSAFE, "sub/__init__.py": "", "a.png": PICTURE})
-    write("sub/a.py", SAFE)
-    server.says(checker=[FINDING])
-    before = git("status", "--short")
-    run = cli(*REVIEW, "--no-run")
-    [request] = server.to("checker")
-    for words in (UNSAFE, "-    if not b:", "-LIMIT = 5", "renamed from old.txt", "It is binary"):
-        assert words in request
-    assert (run.code, server.roles, git("status", "--short")) == (1, ["checker"], before)
-    assert "a.png" in run.said and "changed during the run" not in run.said
-    assert (read("STATE.md"), read("sub/a.py")) == ("mine", SAFE)
+def test_what_git_is_told_not_to_show_is_named_and_left_out():
+    rules = "*.snap -diff\ngen/** linguist-generated\n*.pb.go linguist-generated=true\n"
+    commit({".gitattributes": rules + "mine.lock -linguist-generated\n", "gone.txt": LONG})
+    git("rm", "gone.txt")
+    names = ["a.snap", "gen/a.py", "a.pb.go", "uv.lock", "web/package-lock.json", "go.sum"]
+    stage({name: f"noise {name}" for name in names} | {"mine.lock": "a", "file-lock.py": "b"})
+    diff, files = staged()
+    assert list(files) == ["file-lock.py", "mine.lock"]
+    assert "noise" not in diff and "value_1" not in diff and diff.count("is not sent") == 7
 
 
-def test_no_change_costs_no_request_and_writes_nothing(server, cli):
-    commit({"a.py": SAFE})
-    write("a.py", UNSAFE)
-    assert cli(*REVIEW).code == cli("--review", "--since", "main").code == 0
-    assert cli("--review", "--since", "nowhere").code == 2
-    assert (server.requests, sorted(os.listdir())) == ([], [".git", "a.py"])
+def test_a_long_or_moved_file_is_shown_by_its_changed_parts():
+    commit({"long.py": LONG, "old.py": SAFE * 30})
+    git("mv", "old.py", "new.py")
+    edited = {"long.py": LONG.replace("= 1500", "= None"), "new.py": SAFE * 30 + "x = 1\n"}
+    stage(edited)
+    change = read_change(True, "", "")
+    assert change.shown == {} and len(change.diff) < 1500
+    assert "+value_1500 = None" in change.diff and "+x = 1" in change.diff
+    assert {name: own.text for name, own in change.own.items()} == edited
+    assert change.before == {"long.py": LONG, "new.py": SAFE * 30}
 
 
-def test_a_change_that_only_deletes_is_still_reviewed(server, cli):
-    commit({"a.py": SAFE})
-    git("rm", "a.py")
-    server.says(checker=[FINDING])
-    assert cli(*REVIEW).code == 1 and "-    if not b:" in server.to("checker")[0]
+def test_a_new_file_that_is_not_shown_whole_is_all_in_the_diff(monkeypatch):
+    monkeypatch.setattr(changes, "ALL_WHOLE", len(SAFE))
+    stage({"a.py": SAFE, "b.py": "x = 1\n"})
+    diff, files = staged()
+    assert files == {"a.py": SAFE} and "+x = 1" in diff and "divide" not in diff
 
 
-def test_the_first_commit_is_reviewed_and_a_syntax_error_in_it_is_free(server, cli):
-    stage({"a.py": "def f(:\n"})
-    write("a.py", SAFE)
-    assert (cli(*REVIEW, "--no-run").code, server.requests) == (1, [])
-    git("add", "a.py")
-    assert cli("--resume").code == 2
-    assert (cli("--again").code, server.roles) == (0, ["checker"])
+def test_a_notebook_is_shown_without_its_pictures(capsys):
+    def notebook(source):
+        picture = base64.b64encode(os.urandom(MAX_DIFF)).decode()
+        output = {"data": {"image/png": picture, "text/plain": ["<Figure>"]}}
+        return json.dumps({"cells": [{"source": [source], "outputs": [output]}]}, indent=1)
+
+    commit({"a.ipynb": notebook("plot(1)")})
+    stage({"a.ipynb": notebook("plot('é')"), "broken.ipynb": "{"})
+    change = read_change(True, "", "")
+    assert len(str(told(change))) < 1500 and "plot('é')" in change.diff
+    assert "pictures in a.ipynb" in capsys.readouterr().out and change.shown["broken.ipynb"] == "{"
+    own = change.own["a.ipynb"]
+    assert own.form.encode(own.text) == Path("a.ipynb").read_bytes()
 
 
-def test_the_offered_command_hands_the_findings_to_the_maker(server, cli):
+def merging(ours, theirs):
+    if tuple(map(int, git("version").split()[2].split(".")[:2])) < (2, 38):
+        pytest.skip("needs git 2.38")
     commit({"a.py": SAFE})
     git("switch", "-c", "work")
-    commit({"a.py": UNSAFE})
-    server.says(checker=[FINDING, "APPROVED"], maker=[block(SAFE)])
-    said = cli("--review", "--since", "main", "--no-run").said
-    words = said.rpartition("to the Maker:")[2].partition("loop.py")[2].split()
-    assert cli(*words, "--no-run").code == 0 and read("a.py") == SAFE
-    assert "divide(1, 0) raises" in server.to("maker")[0]
+    commit(theirs)
+    git("switch", "main")
+    commit(ours)
+    git("merge", "--no-commit", "work", check=False)
 
 
-def test_the_checkers_checks_run_on_the_staged_text_from_any_folder(server, cli):
-    commit({"a.py": SAFE, "sub/b.txt": "words\n"})
+def test_a_merge_is_judged_on_what_the_user_resolved():
+    merging({"a.py": "x = 1\n"}, {"a.py": "x = 2\n", "theirs.py": "y = 1\n"})
+    git("add", "a.py")  # with its conflict markers
+    assert "<<<<<<<" in staged()[1]["a.py"]
+    stage({"a.py": "x = 3\n"})
+    change = read_change(True, "", "")
+    assert (change.shown, change.before) == ({"a.py": "x = 3\n"}, {})
+    assert "-x = 2" in change.diff and "theirs" not in change.diff
+
+
+def test_a_clean_merge_is_no_change_until_the_user_adds_to_it():
+    merging({"ours.py": "x = 1\n"}, {"theirs.py": "y = 1\n"})
+    assert staged() == ("", {})
     stage({"a.py": UNSAFE})
-    write("a.py", SAFE)
-    server.says(checker=[f"{FINDING}\n" + block("assert divide(1, 0) is None\n")])
-    run = cli(*REVIEW, "--folder", "sub")
-    assert (run.code, server.roles, read("a.py")) == (1, ["checker"], SAFE)
-    assert "ZeroDivisionError" in run.state["rounds"][0]["checker_feedback"]
+    assert staged()[1] == {"a.py": UNSAFE}
 
 
-def test_tests_of_another_copy_are_no_evidence_for_the_staged_one(server, cli):
+def test_under_pre_commit_with_two_refs_it_reads_what_lies_between_them(monkeypatch):
+    for files in [{"a.py": SAFE}, {"a.py": UNSAFE}, {"later.py": "x = 1\n"}]:
+        commit(files)
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", "HEAD~2")
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", "HEAD~1")
+    assert staged()[1] == {"a.py": UNSAFE}
+
+
+def files_in(folder):
+    paths = filter(Path.is_file, folder.rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
+
+
+def test_the_check_out_is_what_was_staged_and_leaves_the_index_alone(tmp_path, monkeypatch):
+    commit({"a.py": SAFE, "gone.py": "", "sub/b.py": "b = 1\n", ".env": "hunter"})
+    git("rm", "gone.py")
     stage({"a.py": UNSAFE})
-    write("a.py", SAFE)
-    run = cli(*REVIEW, "--test", "exit 0")
-    assert (run.code, server.requests) == (2, []) and "not as git holds it" in run.said
+    save({"a.py": SAFE, "sub/b.py": "b = 2\n", "untracked.py": ""})
+    index = Path(".git/index").read_bytes()
+    with place.working_in(place.Place(Path("sub"))):
+        change = read_change(True, "", "")
+    assert Path(".git/index").read_bytes() == index
+    git("add", "-A")
+    index = Path(".git/index").read_bytes()
+    change.check_out(tmp_path / "copy")
+    assert files_in(tmp_path / "copy") == {"a.py": UNSAFE, "sub/b.py": "b = 1\n"}
+    assert Path(".git/index").read_bytes() == index
+
+
+def test_the_check_out_holds_a_submodule_at_its_staged_commit(tmp_path, monkeypatch):
+    git("init", "inner")
+    with monkeypatch.context() as inside:
+        inside.chdir("inner")
+        commit({"lib.py": SAFE})
+    stage({})
+    save({"inner/lib.py": UNSAFE})
+    read_change(True, "", "").check_out(tmp_path / "copy")
+    assert files_in(tmp_path / "copy") == {"inner/lib.py": SAFE}
 
 
 @posix
-def test_the_published_hook_stops_a_commit_whose_mended_copy_is_not_staged(server):
-    commit({"a.py": SAFE})
-    options = read(ROOT / ".pre-commit-hooks.yaml").split("entry: maker-checker")[1].split("\n")[0]
-    hook = Path(".git/hooks/pre-commit")
-    write(hook, f"#!/bin/sh\n{shlex.join([sys.executable, str(ROOT / 'loop.py')])}{options}\n")
-    hook.chmod(0o755)
-    stage({"a.py": UNSAFE})
-    write("a.py", mended := f"{SAFE}# mended\n")
-    server.says(checker=[FINDING, "APPROVED"])
-    git("commit", "-m", "Rejected", check=False)
-    assert git("show", "HEAD:a.py") == SAFE and "mended" not in server.to("checker")[0]
-    git("commit", "-am", "Approved")
-    assert (git("show", "HEAD:a.py"), git("status", "--short")) == (mended, "")
+def test_a_checker_reads_a_filtered_file_as_stored_and_tests_get_it_as_checked_out(tmp_path):
+    git("config", "filter.scrub.clean", "sed s/hunter/BLANK/")
+    git("config", "filter.scrub.smudge", "sed s/BLANK/hunter/")
+    stage({".gitattributes": "*.ini filter=scrub\n", "a.ini": "word = hunter\n"})
+    change = read_change(True, "", "")
+    change.check_out(tmp_path / "copy")
+    own = change.own["a.ini"]
+    assert own.text == "word = BLANK\n"
+    assert own.form.encode(own.text) == (tmp_path / "copy/a.ini").read_bytes() == b"word = hunter\n"
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
+def test_a_file_in_git_lfs_is_named_and_is_checked_out_whole(tmp_path):
+    git("lfs", "install", "--local")
+    git("lfs", "track", "*.csv")
+    stage({"a.csv": "a,b\n"})
+    change = read_change(True, "", "")
+    change.check_out(tmp_path / "copy")
+    assert "a.csv was added. It is kept in Git LFS" in change.diff and "a.csv" not in change.own
+    assert (tmp_path / "copy/a.csv").read_text() == "a,b\n"
+
+
+def test_a_large_binary_file_is_not_read_to_its_end():
+    stage({"a.bin": bytes(6 * MAX_INPUT)})
+    tracemalloc.start()
+    diff = staged()[0]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert "It is binary" in diff and peak < 4 * MAX_INPUT
+
+
+def test_a_change_past_the_limits_is_refused(monkeypatch):
+    rows = [f"{number},{'x' * 90}\n" for number in range(10_000)]
+    commit({"a.csv": "".join(rows), "b.txt": "b", "c.txt": "c"})
+    monkeypatch.setattr(changes, "MAX_FILES", 1)
+    git("mv", "b.txt", "moved.txt")  # which does not count
+    for text in ["".join(random.Random(1).sample(rows, len(rows))), "x" * (MAX_INPUT + 1)]:
+        stage({"a.csv": text})
+        with pytest.raises(InputError, match="with a.csv, is over the size limit.* -diff"):
+            staged()
+    stage({"c.txt": "changed"})
+    with pytest.raises(InputError, match="over 1 files"):
+        staged()

@@ -53,8 +53,10 @@ def test_no_patterns_give_nothing_and_say_nothing():
         ("../project/*.py", "../project/a.py"),
     ],
 )
-def test_folders_and_globs_give_sorted_names(pattern, expected):
+def test_folders_and_globs_give_sorted_names_with_or_without_git(pattern, expected):
     make("src/deep/d.py", "src/c.md", "src/b.py", "a.py")
+    assert names(pattern) == expected.split()
+    git("init", "-q")
     assert names(pattern) == expected.split()
 
 
@@ -64,13 +66,13 @@ def test_a_path_that_exists_is_not_a_glob():
 
 
 def test_the_summary_says_what_was_taken_and_what_was_left():
-    make("a.py", "docs/REPORT.md", ".env", ".git/config", "build/out.js", "STATE.md", "REPORT.md")
+    make("a.py", ".env", ".git/config", "build/out.js", "STATE.md", "REPORT.md")
     make(".gitignore", data="build/\r\n".encode("utf-8-sig"))
     make("logo.png", data=PICTURE + bytes(MAX_INPUT))
-    make(".a.py.loop-lock")  # the run's own, and not worth a word
+    make(".loop/run-001/STATE.md")
     make("wide.txt", data="café\r\n".encode("utf-16"))
     files, summary = gather(["."], [])
-    assert files == {"a.py": "text\n", "docs/REPORT.md": "text\n", "wide.txt": "café\n"}
+    assert files == {"a.py": "text\n", "REPORT.md": "text\n", "wide.txt": "café\n"}
     taken, left = summary.split("\n")
     assert "24 bytes" in taken and "a.py (5)" in taken
     for words in ("logo.png (binary)", "build (git-ignored)", ".env (hidden)", "STATE.md"):
@@ -81,6 +83,15 @@ def test_what_is_named_outright_is_taken_though_hidden_or_ignored():
     make(".hidden", ".github/ci.yml", "build/out.js")
     make(".gitignore", data=b"build/\n")
     assert names(".hidden", ".github", "build") == [".hidden", ".github/ci.yml", "build/out.js"]
+
+
+@pytest.mark.parametrize("pattern", ["app", "app/*", "**/*"])
+def test_a_file_of_secrets_is_named_and_left_out_unless_its_own_path_is_given(pattern):
+    make("app/prod.env", "app/server.key", "app/id_rsa", "app/secrets.py")
+    make(*(f"app/{number}.png" for number in range(9)), data=PICTURE)
+    files, summary = gather([pattern], [])
+    assert list(files) == ["app/secrets.py"] and summary.count("(a file of secrets)") == 3
+    assert names(pattern, "app/prod.env") == ["app/secrets.py", "app/prod.env"]
 
 
 def test_repeats_and_writable_files_are_left_out():
@@ -152,7 +163,7 @@ def test_a_repository_inside_the_folder_keeps_its_own_rules():
 
 
 def test_names_are_from_the_folder_of_the_run():
-    make("work/src/a.py", "work/src/b.log", "work/b.py", "work/c.py", "work/STATE.md", "src/no.py")
+    make("work/src/a.py", "work/src/b.log", "work/b.py", "work/c.py", "src/no.py")
     make("work/.gitignore", data=b"*.log\n")
     with place.working_in(place.Place(Path("work"))):
         assert names("src", "b.py", ".", writable=["c.py"]) == ["src/a.py", "b.py"]
