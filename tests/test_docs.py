@@ -31,7 +31,7 @@ def test_the_tutorial_quotes_run_loop_word_for_word():
     assert textwrap.indent(QUOTE, " " * 8) in LESSON
 
 
-def test_the_tutorials_first_program_runs():
+def test_the_tutorials_first_program_runs(server):
     exec(HELLO, names := {})
     assert "def add" in names["reply"]
 
@@ -98,7 +98,7 @@ def test_the_reference_lists_every_option_and_public_name(script):
     assert all(f"`{name}" in first_cells for name in loop.__all__)
 
 
-def test_the_references_batch_runs(capsys):
+def test_the_references_batch_runs(server, capsys):
     batch = re.findall(r"```python\n(.*?)```", read(ROOT / "docs/reference.md"), re.S)[1]
     exec(batch.replace("is_prime(9) == False", "add(1, 2) == 3"), {})
     said = capsys.readouterr().out

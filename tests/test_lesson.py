@@ -1,18 +1,19 @@
 """loop.py is the code that really runs: in a clone, under another name, and copied alone."""
 
-import ast
-import json
+import inspect
 import os
 import re
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from harness import (
     BAD,
     GOOD,
+    KEY,
     ROOT,
     TEST,
     block,
@@ -25,23 +26,6 @@ from harness import (
 )
 
 import loop
-from maker_checker import LESSON_NAMES
-from maker_checker.parsing import parse_python
-
-ALONE_ONLY = {"open_run", "new_state", "summarize", "set_aside", "main"}
-PROFILED = """\
-import json, runpy, sys, threading
-called = set()
-def watch(frame, event, argument):
-    if frame.f_code.co_filename.endswith(sys.argv[0]):
-        called.add(frame.f_code.co_name)
-sys.argv.pop(0)
-sys.setprofile(watch), threading.setprofile(watch)
-try:
-    runpy.run_path(sys.argv[0], run_name="__main__")
-finally:
-    json.dump(sorted(called), open("called.json", "w"))
-"""
 
 
 @pytest.fixture
@@ -49,15 +33,6 @@ def alone(script):
     """Run a copy of loop.py that has no package beside it."""
     shutil.copy(ROOT / "loop.py", "loop.py")
     return lambda *words: script(Path("loop.py").resolve(), *words)
-
-
-@pytest.mark.parametrize("name", ["loop.py", "my_loop.py"])
-def test_a_run_calls_everything_but_the_lone_copys_wiring(server, name):
-    path = edited_lesson(name=name)
-    server.says(maker=[block(BAD), block(GOOD)], checker=["REJECTED\nNo.", "APPROVED"])
-    subprocess.run([sys.executable, "-c", PROFILED, path, "t", "--report"], check=True)
-    defined = {n.name for n in ast.walk(parse_python(read(path))) if isinstance(n, ast.FunctionDef)}
-    assert defined - set(json.loads(read("called.json"))) == ALONE_ONLY
 
 
 def test_wrappers_of_call_agent_and_save_state_see_every_request_and_round(
@@ -82,12 +57,6 @@ def test_wrappers_of_call_agent_and_save_state_see_every_request_and_round(
     assert len(roles) == len(server.requests) == 7 and set(rounds) == {0, 1, 2}
 
 
-@pytest.mark.parametrize("name", ["loop.py", "my_loop.py"])
-def test_the_package_knows_the_very_classes_of_the_script_that_was_started(script, name):
-    proof = "import loop; assert loop.Verdict is Verdict and loop.Stop is Stop; sys.exit(main())"
-    assert script(edited_lesson(("sys.exit(main())", proof), name=name), "t").code == 0
-
-
 def test_a_renamed_function_that_the_package_needs_is_named(server, script):
     path = edited_lesson()
     write(path, read(path).replace("has_a_file", "take_the_code"))
@@ -95,17 +64,8 @@ def test_a_renamed_function_that_the_package_needs_is_named(server, script):
     assert (run.code, server.requests) == (2, []) and "no longer has has_a_file" in run.said
 
 
-def test_the_package_lists_every_name_that_it_uses_of_the_lesson():
-    nodes = (ast.walk(parse_python(read(path))) for path in ROOT.glob("maker_checker/**/*.py"))
-    uses = (ast.unparse(n) for each in nodes for n in each if isinstance(n, ast.Attribute))
-    used = {use[5:] for use in uses if re.fullmatch(r"loop\.\w+", use)} - {"__file__"}
-    assert used == set(LESSON_NAMES.split())
-
-
-@pytest.mark.parametrize("mistake", ["undefined_name", "int('x')", "open('no/such/file')"])
-@pytest.mark.parametrize(
-    "before", ["    passed = read_verdict(review)", '    write_page("STATE.md"']
-)
+@pytest.mark.parametrize("mistake", ["undefined_name", "open('no/such/file')"])
+@pytest.mark.parametrize("before", ["    passed = read(review)", "    write_page(state.get("])
 def test_a_mistake_in_an_edit_shows_its_traceback_and_the_run_is_saved(
     server, script, mistake, before
 ):
@@ -168,8 +128,7 @@ def test_an_edit_can_take_the_first_block(server, learner):
 @pytest.mark.parametrize(
     ("edit", "review"),
     [
-        (("\nDOUBTS = ", "\nDOUBTS = []  # "), "APPROVED\nHowever, it crashes on a list."),
-        (('first_line == "APPROVED"', 'first_line in ("APPROVED", "LGTM")'), "LGTM"),
+        (('answer == "APPROVED"', 'answer in ("APPROVED", "LGTM")'), "LGTM"),
     ],
 )
 def test_an_edit_can_make_a_yes_of_what_was_unclear(server, learner, edit, review):
@@ -180,13 +139,7 @@ def test_an_edit_can_make_a_yes_of_what_was_unclear(server, learner, edit, revie
 
 def test_an_edit_can_make_the_verdict_reader_stricter(server, learner):
     server.says(checker=["APPROVED", "SHIP IT"])
-    run = learner(('first_line == "APPROVED"', 'first_line == "SHIP IT"'))
-    assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
-
-
-def test_an_edit_can_add_a_doubt(server, learner):
-    server.says(checker=["APPROVED\nPerhaps it is fine.", "APPROVED"])
-    run = learner(("\nDOUBTS = [", '\nDOUBTS = ["Perhaps", '))
+    run = learner(('answer == "APPROVED"', 'answer == "SHIP IT"'))
     assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
 
 
@@ -234,10 +187,57 @@ def test_alone_it_refuses_any_other_option_and_names_the_cure(server, alone, wor
 
 def test_alone_a_narrow_console_does_not_end_the_run(server, alone, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
-    server.says(checker=["APPROVED\n日本"])
+    server.says(checker=["APPROVED\n日本", "APPROVED"])
     assert alone("t").code == 0 and "日本" in read("STATE.md")
 
 
 def test_alone_from_python_it_ignores_no_option_either(server, alone):
     code = "import loop\ntry: loop.run_loop('t', test='exit 1')\nexcept ValueError: exit(7)"
     assert (subprocess.run([sys.executable, "-c", code]).returncode, server.requests) == (7, [])
+
+
+def test_a_stop_that_a_learner_raises_saves_the_run_and_shows_no_traceback(server, capsys):
+    def gives_up(state, this, ask):
+        raise loop.Stop("Enough.")
+
+    state = loop.run_loop("t", checks=[gives_up])
+    assert (state["status"], state["reason"], capsys.readouterr().err) == ("error", "Enough.", "")
+    assert "a + b" in read("STATE.md")
+
+
+def test_in_a_clone_every_function_is_still_the_one_that_the_learner_reads(server):
+    loop.run_loop("t")
+    defined = re.findall(r"^def (\w+)", read(ROOT / "loop.py"), re.M)
+    files = {inspect.unwrap(getattr(loop, name)).__code__.co_filename for name in defined}
+    assert files == {loop.__file__}
+
+
+@pytest.mark.parametrize(
+    ("review", "verdict"),
+    [
+        ("**APPROVED**\n", True),
+        ("<think>REJECTED?</think>APPROVED.", True),
+        ('{"decision": "PASS", "confidence": 0.9, "score": 92, "issues": []}', True),
+        ('```json\n{\n  "verdict": "APPROVED"\n}\n```', True),
+        ('{"verdict": "APPROVED", "issues": ["It crashes."]}', None),
+        ('{"decision": "FAIL", "score": 85}', False),
+        ("APPROVED\nIt crashes on an empty list.", None),
+        (f"APPROVED{loop.CUT_OFF}", None),
+        ("REJECTED: it subtracts.", False),
+    ],
+)
+def test_the_public_reader_takes_a_yes_only_if_it_stands_alone(review, verdict):
+    assert loop.read_verdict(review) is verdict
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_outside_a_run_a_key_comes_from_dotenv_and_is_hidden(server, capsys, monkeypatch, encoding):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    Path(".env").write_bytes(f'LOOP_API_KEY="{KEY}"\r\nOTHER=1\r\n'.encode(encoding))
+    server.says(maker=[f"Your key is {KEY}, I see.", failing(401, f"{KEY} is wrong")])
+    ask = partial(loop.call_agent, loop.connect(), "Poet", "Rhyme.", [loop.user("Hi")])
+    reply = ask()
+    with pytest.raises(RuntimeError, match="is wrong") as refusal:
+        ask()
+    assert server.requests[0]["key"] == f"Bearer {KEY}"
+    assert KEY not in reply + str(refusal.value) + capsys.readouterr().out

@@ -4,12 +4,14 @@ import builtins
 import getpass
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 from harness import GOOD, KEY, block, read, version, write
 
 import loop
+from maker_checker.model import local
 
 
 @pytest.fixture
@@ -69,3 +71,20 @@ def test_with_no_key_given_the_demo_plays(person, monkeypatch):
     monkeypatch.delenv("LOOP_BASE_URL")
     code, said = person(["t"], "")
     assert (code, os.listdir()) == (0, []) and "replies are scripted" in said
+
+
+def test_with_no_key_the_local_model_is_offered_and_starts_only_if_chosen(
+    server, person, monkeypatch
+):
+    started = []
+    monkeypatch.delenv("LOOP_BASE_URL")
+    monkeypatch.setattr(
+        local, "serving", lambda *models: started.append(models[0]) or nullcontext(server.url)
+    )
+    code, said = person(["t"], "x")
+    assert (code, started) == (2, []) and local.offer() in said
+    assert (person(["t"], "2")[0], started) == (0, [local.DEFAULT_MODEL])
+    assert person(["--resume", "More"])[0] == 0 and len(started) == 2
+    assert "127.0.0.1" not in read(".loop/run-001/state.json")
+    assert person(["--again", "--base-url", server.url])[0] == 0 and len(started) == 2
+    assert [r["model"] for r in server.requests[::2]] == [local.DEFAULT_MODEL] * 2 + [loop.MODEL]

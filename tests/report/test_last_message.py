@@ -12,7 +12,7 @@ CHECKS = block("assert add(1, 2) == 3\nassert add(0, 0) == 0\n")
 EXAMPLE = "Write add. add(1, 2) == 4"
 
 
-@pytest.fixture(params=[".", "my work"])
+@pytest.fixture(params=[".", "-my work"])
 def folder(request):
     """Where the run works. The user stands in the current folder."""
     Path(request.param).mkdir(exist_ok=True)
@@ -21,18 +21,21 @@ def folder(request):
 
 def offered(said, label):
     """Paste the command after this label into a shell."""
-    lines = said.split(f"{label}: ")[1].split("\n")
-    command = " && ".join(lines[:3]) if lines[0].startswith("pushd") else lines[0]
+    command = said.split(f"{label}: ")[1].split("\n")[0]
     return subprocess.run(command, shell=True, capture_output=True, encoding="utf-8")
 
 
+@pytest.mark.sandbox
 def test_checks_are_counted_and_can_be_run_again(server, cli, folder):
     server.says(checker=[f"APPROVED\n{CHECKS}"])
-    said = cli("t", "--folder", folder).said
+    said = cli("t", f"--folder={folder}").said
     assert "rests on review and 2 check(s) that a Checker wrote; no test of yours ran" in said
     assert f"Code: {folder / 'solution.py'}\n" in said
     assert f"History: {folder / 'STATE.md'} and {folder / '.loop/run-001'}\n" in said
-    assert "2 passed" in offered(said, "checks again").stdout
+    again = offered(said, "checks again")
+    assert again.returncode == 0 and "2 passed, 0 failed, 0 not run" in again.stdout
+    write(folder / "solution.py", BAD)
+    assert offered(said, "checks again").returncode == 1 and len(server.requests) == 2
 
 
 def test_the_testers_tests_are_not_called_the_users(server, cli):
@@ -51,6 +54,7 @@ def test_the_makers_tests_are_not_called_the_users(server, cli):
     assert "your tests" not in said
 
 
+@pytest.mark.sandbox
 def test_open_questions_are_shown_and_an_answer_becomes_a_gate(server, cli):
     write("a.py", "def add(a, b):\n    return (a or 0) - b\n")
     review = "APPROVED\n" + block("assert add(1, 2) == 3\nadd(None, 1)\nadd(0, 0)\n")
@@ -74,7 +78,7 @@ def test_a_call_that_a_shell_would_act_on_is_not_put_in_a_command(server, cli):
 
 def test_a_failing_example_is_named_and_can_be_corrected(server, cli, folder):
     server.says(maker=[block(BAD), block(GOOD)])
-    said = cli(EXAMPLE, "--max-rounds", 2, "--folder", folder).said
+    said = cli(EXAMPLE, "--max-rounds", 2, f"--folder={folder}").said
     assert "add(1, 2) should give 4, but the drafts gave -1, then gave 3" in said
     assert offered(said, "correct it").returncode == 0 and read(folder / "solution.py") == GOOD
 
@@ -86,7 +90,7 @@ def test_an_example_that_a_later_draft_passed_is_not_blamed(server, cli):
 
 def test_the_best_candidate_can_be_taken_from_where_the_user_stands(server, cli, folder):
     server.says(checker=["REJECTED\nNo."])
-    offered(cli("t", "--max-rounds", 1, "--folder", folder).said, "To take it")
+    offered(cli("t", "--max-rounds", 1, f"--folder={folder}").said, "To take it")
     assert read(folder / "solution.py") == GOOD
 
 
@@ -103,12 +107,14 @@ def test_a_rejected_review_hands_its_findings_to_the_maker(server, cli, folder, 
     write(folder / "a.py", BAD)
     for words in (["init", "-q"], ["add", "a.py"]):
         subprocess.run(["git", *words], cwd=folder, check=True)
-    server.says(checker=["REJECTED\nIt subtracts.", "APPROVED"])
-    run = cli("Add up", "--review", *what, "--folder", folder, "--model", "m", "--no-run")
-    assert "changed during the run" not in run.said
+    server.says(checker=["REJECTED\nIt subtracts.\x1b[2J", "APPROVED"])
+    run = cli("Add up", "--review", *what, f"--folder={folder}", "--model", "m", "--no-run")
+    assert "changed during the run" not in run.said and "max_rounds_reached" not in run.said
+    assert "LOOP ENDED: rejected" in run.said
+    assert "\x1b" not in read(folder / ".loop/run-001/findings.md")
     assert "to the Maker: " in run.said.strip().split("\n")[-1]
     assert offered(run.said, "to the Maker").returncode == 0 and read(folder / "a.py") == GOOD
-    assert all(text in server.to("maker")[0] for text in ("It subtracts.", "Add up", BAD))
+    assert all(text in server.to("maker")[0] for text in ("It subtracts.", "Add up", "fix it", BAD))
     options = json.loads(read(folder / ".loop/run-002/state.json"))["options"]
     assert (options["model"], options["no_run"], options["max_rounds"]) == ("m", True, 4)
 
@@ -124,3 +130,29 @@ def test_again_ends_with_what_changed_and_both_runs(server, cli, check):
         assert "anecdote" in ending and "examples/grade_checker.py" in ending
     assert "Maker's reply reused" in read("STATE.md")
     assert "No prompt or option has changed." in cli("--again").said
+
+
+@pytest.mark.parametrize(
+    ("review", "starts"),
+    [
+        ("APPROVED", ["LOOP COMPLETE", "The approval rests", "Code: ", "To go further"]),
+        ("REJECTED", ["LOOP ENDED", "solution.py was not", "To take it", "To carry on"]),
+    ],
+)
+def test_it_is_four_lines_and_the_rest_is_in_state_md(server, cli, review, starts):
+    server.says(checker=[review])
+    cli("t", "--no-run", "--file", "earlier.py")
+    lines = cli("t", "--max-rounds", 1).said.split("\n\n")[-1].splitlines()
+    assert all(line.startswith(start) for line, start in zip(lines, starts, strict=True))
+    assert "Replies from: Maker" in read("STATE.md")
+
+
+def test_a_command_works_for_a_file_whose_name_begins_with_a_dash(server, cli):
+    server.says(checker=["REJECTED\nNo."])
+    offered(cli("t", "--file=-a.py", "--max-rounds", 1).said, "To take it")
+    assert read("-a.py") == GOOD
+
+
+def test_run_checks_needs_a_run_that_kept_some(cli):
+    cli("t")
+    assert cli("--run-checks", ".loop/run-001").code == cli("--run-checks", "nowhere").code == 2

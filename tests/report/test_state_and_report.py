@@ -1,6 +1,5 @@
 """STATE.md and REPORT.md tell the truth, whatever a task or a model says."""
 
-import os
 import re
 from pathlib import Path
 from unittest import mock
@@ -128,7 +127,7 @@ def test_a_review_that_the_checker_took_back_is_kept(server, cli):
 
 
 def test_an_edit_to_save_state_counts(script):
-    edits = [('            quote(this["maker_output"]),\n', '            "Mine.",\n')]
+    edits = [('this.get("draft_section") or quote(this["maker_output"])', '"Mine."')]
     assert script(edited_lesson(*edits), "t").code == 0
     assert "Mine." in read("STATE.md") and "a + b" not in read("STATE.md")
 
@@ -143,7 +142,7 @@ def test_outside_a_run_a_failed_write_leaves_the_old_page_whole(monkeypatch):
     monkeypatch.setattr(Path, "write_text", half_written)
     with pytest.raises(OSError, match="full"):
         loop.save_state({**BY_HAND, "status": "approved"})
-    assert (read("STATE.md"), os.listdir()) == (before, ["STATE.md"])
+    assert read("STATE.md") == before
 
 
 def test_the_reports_facts_come_from_the_state(server, cli):
@@ -179,3 +178,14 @@ def test_a_failed_summary_does_not_undo_an_approval(server, cli):
     assert run.code == 0 and "has no summary" in run.said and Path("solution.py").exists()
     assert "has no summary" not in cli("--resume").said and "> Fine." in read("REPORT.md")
     assert server.roles == ["maker", "checker", "summarizer", "summarizer"]
+
+
+def test_code_in_the_summary_stays_as_it_was_written(server, cli):
+    tricks = "\\`<img src=x>` ``<img src=x>` \n~~~\n```\n<img src=x>\n~~~\n<img src=x>\n```"
+    server.says(
+        summarizer=[f"It tests `a<b`, **twice**.\n{block('if a<b: pass' + chr(10))}\n{tricks}"]
+    )
+    cli("t", "--report")
+    page = rendered("REPORT.md")
+    assert "<code>a&lt;b</code>, <strong>twice" in page and "if a&lt;b: pass" in page
+    assert "<img" not in page

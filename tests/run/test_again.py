@@ -1,5 +1,6 @@
 """--again: a request that has not changed gets the stored reply."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def test_with_nothing_changed_it_costs_no_request_however_often(server, cli, aga
         assert (run.code, server.requests, drafts(run)) == (0, [], drafts(first))
         assert run.state["folder"] == f".loop/run-00{number}"
         assert (run.state["usage"]["requests"], run.state["again"]["changes"]) == (0, "")
-        assert [this["reused"] for this in run.state["rounds"]] == [["Maker", "Checker"]] * 2
+        assert "0, and 4 reused" in run.said and "ended on the same file" in run.said
     assert run.state["options"]["max_rounds"] == 6
 
 
@@ -134,3 +135,55 @@ def test_it_needs_a_run_and_does_not_go_with_resume(cli, again):
     assert again().code == 2 and not Path(".loop").exists()
     cli("t")
     assert again("--resume").code == 2
+
+
+def test_undoing_an_edit_to_a_prompt_costs_nothing(server, cli, again, monkeypatch):
+    server.says(maker=map(version, range(9)))
+    first = cli("t")
+    with monkeypatch.context() as edit:
+        edit.setattr(loop, "MAKER_SYSTEM_PROMPT", "Be brief.")
+        assert drafts(again()) != drafts(first) and len(server.requests) == 2
+    assert (drafts(again()), server.requests) == (drafts(first), [])
+
+
+def test_a_verdict_that_was_unclear_is_not_reused(server, cli, again):
+    server.says(checker=["Hm.", "Hm.", "APPROVED"])
+    assert (cli("t").code, again().code, server.roles) == (3, 0, ["checker"])
+
+
+def test_it_shows_how_the_files_differ_and_what_gives_another_result(server, cli, again):
+    checks = block("assert add(2, 2) == 4\nassert add(0, 0) == 0\n")
+    server.says(maker=[block(GOOD), block(BAD)], checker=[f"APPROVED\n{checks}"])
+    cli("add(1, 2) == 3, and add(5, 0) == 5", "--max-rounds", 1)
+    differences = again("--model", "other").state["again"]["differences"]
+    assert "-    return a + b\n+    return a - b" in differences
+    assert re.findall(r"Now: .*?(add\(.*?\))", differences) == ["add(1, 2)", "add(2, 2)"]
+    assert "add(2, 2)" in read("STATE.md").split("Compared with")[1]
+
+
+def test_a_learners_own_constants_are_neither_stored_nor_shown(server, cli, again, monkeypatch):
+    monkeypatch.setattr(loop, "MY_TOKEN", "hunter2", raising=False)
+    cli("t")
+    monkeypatch.setattr(loop, "MY_TOKEN", "hunter3")
+    monkeypatch.setattr(loop, "TEACHER_PROMPT", "Teach.", raising=False)
+    said = again().said
+    stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    assert "+Teach." in said and "hunter" not in said + str(stored)
+
+
+@pytest.mark.parametrize("words", [[], ["--file", "solution.py"]])
+@pytest.mark.parametrize("clashes", [False, True])
+def test_a_hand_edit_and_a_follow_up_survive(server, cli, again, words, clashes):
+    write("solution.py", ORIGINAL)
+    cli("t", *words)
+    write("solution.py", GOOD + "\n\nMINE = 1\n")
+    followed = GOOD + "\n\nMINE = 1\nMORE = 2\n"
+    server.says(maker=[block(followed)])
+    assert cli("--resume", "Add MORE").code == 0
+    assert (again().code, read("solution.py")) == (0, followed)
+    server.says(maker=[block(GOOD + "OTHER = 3\n" if clashes else f"# New.\n{GOOD}")])
+    run = again("--model", "other")
+    assert (run.code, read("solution.py")) == (
+        (3, followed) if clashes else (0, f"# New.\n{followed}")
+    )
+    assert ("round-1.py" if clashes else "+# New.") in run.said

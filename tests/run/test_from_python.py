@@ -99,7 +99,7 @@ def test_a_resumed_run_does_without_those_checks_only_if_it_is_told_to(server, c
 
 
 @pytest.mark.parametrize("answer", [None, True, "APPROVED"])
-def test_a_check_that_gives_no_verdict_approves_nothing(answer):
+def test_a_check_that_gives_no_verdict_approves_nothing(server, answer):
     state = loop.run_loop("t", checks=[lambda state, this, ask: answer])
     assert state["status"] == "error" and "loop.Verdict" in state["reason"]
     assert not Path("solution.py").exists()
@@ -122,7 +122,7 @@ def test_a_check_that_gives_no_verdict_approves_nothing(answer):
         {"no_run": "no"},
         {"quiet": "no"},
         {"again": "yes"},
-        {"resume": [1]},
+        {"resume": "a hint"},
         {"folder": 7},
     ],
     ids=lambda wrong: min(wrong),

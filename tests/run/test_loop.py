@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, KEY, block, failing, finishing, read, version, write
+from harness import BAD, GOOD, block, failing, finishing, read, version, write
 from openrouter import OpenRouter
 
 import loop
@@ -161,7 +161,7 @@ def test_show_prompts_prints_each_request_and_the_runs_folder_keeps_them(server,
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
-def test_colour_is_for_terminals_without_no_color(monkeypatch, no_color, coloured):
+def test_colour_is_for_terminals_without_no_color(server, monkeypatch, no_color, coloured):
     screen = io.StringIO()
     screen.isatty = lambda: True
     monkeypatch.setattr(sys, "stdout", screen)
@@ -181,37 +181,3 @@ def test_with_no_key_there_are_three_ways_forward(cli, monkeypatch):
     run = cli("t")
     assert (run.code, os.listdir()) == (2, [])
     assert all(way in run.said for way in ("openrouter.ai/keys", "--base-url", "demo.py"))
-
-
-def test_test_connection_makes_one_request_and_explains_a_failure(server, script, monkeypatch):
-    server.says(maker=["Loop engineering activated!", failing(503, "Down."), failing(401, KEY)])
-    monkeypatch.setenv("LOOP_API_KEY", KEY)
-    good, down, refused = (script("test_connection.py") for _ in range(3))
-    assert (good.code, down.code, refused.code, len(server.requests)) == (0, 3, 3, 3)
-    assert "Loop engineering activated!" in good.said and "Try again later" in down.said
-    assert "key was refused" in refused.said and KEY not in refused.said
-
-
-def test_test_connection_shows_the_requests_left_and_names_live_free_models(server, script):
-    server.pages["/v1/key"] = {
-        "data": {"free_model_daily_requests": {"limit": 50, "remaining": 37}}
-    }
-    models = [
-        {"id": "a/small:free", "context_length": 8},
-        {"id": "b/big:free", "context_length": 99},
-    ]
-    server.pages["/v1/models"] = {"data": [*models, {"id": "c/paid"}]}
-    server.says(maker=["Loop engineering activated!", failing(404, "No endpoints found")])
-    good, gone = script("test_connection.py"), script("test_connection.py")
-    assert "left today: 37 of 50" in good.said and "b/big" not in good.said
-    assert (
-        gone.code == 3
-        and "  b/big:free\n  a/small:free\n" in gone.said
-        and "c/paid" not in gone.said
-    )
-
-
-def test_importing_test_connection_makes_no_request(server):
-    import test_connection
-
-    assert callable(test_connection.main) and not server.requests

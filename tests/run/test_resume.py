@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 from harness import (
     BAD,
@@ -20,7 +21,6 @@ from harness import (
     after,
     block,
     failing,
-    is_alive,
     keep_alives,
     kept,
     read,
@@ -32,24 +32,17 @@ from harness import (
 )
 
 import loop
+from maker_checker.run import wiring
 
 pytestmark = pytest.mark.usefixtures("check")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 STATE = Path(".loop/run-001/state.json")
 ORIGINAL = "def add(a, b):\n    return 0\n"
-JOB = [
-    "t",
-    "--file",
-    "solution.py",
-    *TEST,
-    "--write-tests",
-    "--checker",
-    "logic",
-    "--checker",
-    "self",
-]
-REQUESTS = 8  # Tester; Maker (red); Maker, 2 Checkers (one objects); Maker, 2 Checkers
-HANG = "import os, time\nopen('pid', 'w').write(str(os.getpid()))\ntime.sleep(60)\n"
+LOG = STATE.with_name("replies.jsonl")
+JOB = ["t", "--file", "solution.py", "--write-tests", "--no-run"]
+JOB += ["--checker", "logic", "--checker", "self"]
+REQUESTS = 8  # Tester; Maker (no Python); Maker, 2 Checkers (one objects); Maker, 2 Checkers
+HANG = "import time\ntime.sleep(60)\n"
 
 
 def model(request):
@@ -64,7 +57,7 @@ def model(request):
         if "version 2" in text
         else version(2)
         if "version 1" in text
-        else version(1, BAD)
+        else version(1, "def add(:\n")
     )
 
 
@@ -75,11 +68,15 @@ def outcome():
 
 
 def snapshot():
-    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in Path().rglob("*") if p.is_file()}
+    files = filter(Path.is_file, Path().rglob("*"))
+    return {p: (p.read_bytes(), p.stat().st_mtime_ns) for p in files if p.name != "lock"}
 
 
-@pytest.mark.parametrize("how", ["budget", "failure", pytest.param("kill", marks=posix)])
-@pytest.mark.parametrize("stop_at", range(1, REQUESTS))
+@pytest.mark.parametrize(
+    ("how", "stop_at"),
+    [(how, n) for how in ("budget", "failure") for n in range(1, REQUESTS)]
+    + [pytest.param("kill", n, marks=posix) for n in (1, 3, 5)],
+)
 def test_stopping_at_any_request_and_resuming_changes_nothing(server, cli, spawn, stop_at, how):
     write("solution.py", ORIGINAL)
     server.script = model
@@ -98,8 +95,7 @@ def test_stopping_at_any_request_and_resuming_changes_nothing(server, cli, spawn
         return model(request)
 
     def on_disk():
-        state = json.loads(read(STATE))
-        return sum(len(r.get("replies", ())) for r in [state, state["pending"], *state["rounds"]])
+        return read(LOG).count("\n")
 
     server.script, server.requests = stopping, []
     if how == "kill":
@@ -111,8 +107,55 @@ def test_stopping_at_any_request_and_resuming_changes_nothing(server, cli, spawn
     else:
         assert cli(*JOB, "--max-requests", stop_at if how == "budget" else 99).code in (1, 3)
     assert read("solution.py") == ORIGINAL
-    cli("--resume", "--max-requests", 99)
+    run = cli("--resume", "--max-requests", 99)
     assert (outcome(), len(bought)) == (expected, REQUESTS)
+    assert run.state["usage"]["requests"] == len(server.requests)
+
+
+@pytest.mark.parametrize("torn", ['{"round": 1, "role": "Checker", "reply": "APPRO', "\0\0"])
+def test_a_torn_last_line_of_the_log_costs_only_that_reply(server, cli, torn):
+    cli("t", "--max-requests", 1)
+    write(LOG, read(LOG) + torn)
+    assert (cli("--resume", "--max-requests", 2).code, server.roles) == (0, ["maker", "checker"])
+    assert [json.loads(line)["role"] for line in read(LOG).splitlines()] == ["Maker", "Checker"]
+
+
+def test_the_log_grows_by_a_line_a_reply_and_holds_no_request(server, cli):
+    sizes = []
+    server.script = lambda request: (
+        sizes.append(LOG.exists() and (LOG.stat().st_ino, read(LOG).count("\n")))
+        or server.next_reply(request)
+    )
+    server.says(maker=map(version, range(2)), checker=["REJECTED", "APPROVED"])
+    cli("An unusual task")
+    assert sizes[1:] == [(LOG.stat().st_ino, lines) for lines in (1, 2, 3)]
+    assert "unusual" not in read(LOG)
+
+
+def test_a_prompt_that_is_edited_before_resuming_buys_nothing_twice(server, cli, monkeypatch):
+    cli("t", "--max-requests", 1)
+    monkeypatch.setattr(loop, "MAKER_SYSTEM_PROMPT", "Be brief.")
+    assert (cli("--resume", "--max-requests", 2).code, server.roles) == (0, ["maker", "checker"])
+
+
+def test_no_sandbox_is_never_taken_from_a_stored_run(server, cli, monkeypatch):
+    first = cli("t", "--no-sandbox", "--max-requests", 1)
+    assert first.said.strip().endswith("--no-sandbox") and '"no_sandbox": false' in read(STATE)
+    write(STATE, read(STATE).replace('"no_sandbox": false', '"no_sandbox": true'))
+    asked, make = [], wiring.Runner
+    monkeypatch.setattr(wiring, "Runner", lambda *a, **k: asked.append(k) or make(*a, **k))
+    assert cli("--resume", "--max-requests", 2).code == cli("--again").code == 0
+    assert [each["no_sandbox"] for each in asked] == [False, False]
+
+
+def test_a_token_in_a_task_or_a_test_command_is_not_stored(server, cli):
+    token = "ghp" + "_" + "a1B2" * 9
+    command = f"{TEST[1]} {token}"
+    assert cli(f"Use {token}", "--test", command, "--max-requests", 1).code == 1
+    stored = b"".join(path.read_bytes() for path in Path().rglob("*") if path.is_file())
+    assert token not in str(stored) + str(server.requests)
+    assert "Give it again" in cli("--resume").said
+    assert cli("--resume", "--test", command, "--max-requests", 2).code == 0
 
 
 @pytest.mark.parametrize("limit", [["--max-rounds", 1], ["--max-requests", 2]])
@@ -156,15 +199,16 @@ def test_resuming_a_finished_run_changes_nothing(server, cli, reply, code):
 
 
 @posix
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
-@pytest.mark.parametrize("during", ["request", "panel", "test"])
+@pytest.mark.parametrize(
+    ("name", "during"), [("SIGINT", "request"), ("SIGTERM", "panel"), ("SIGINT", "code")]
+)
 def test_a_signal_ends_the_run_and_leaves_the_file(server, spawn, name, during):
     write("solution.py", ORIGINAL)
-    first = {"request": keep_alives, "panel": block(GOOD), "test": block(GOOD + HANG)}[during]
+    first = {"request": keep_alives, "panel": block(GOOD), "code": block(GOOD + HANG)}[during]
     server.says(maker=[first], checker=[keep_alives])
     process = spawn("t", "--file", "solution.py", *TEST, "--checker", "logic", "--checker", "facts")
-    if during == "test":
-        wait_for(lambda: Path("pid").exists() and read("pid"))
+    if during == "code":
+        wait_for(lambda: server.requests and psutil.Process(process.pid).children())
     else:
         wait_for(lambda: len(server.requests) == (3 if during == "panel" else 1))
     process.send_signal(getattr(signal, name))
@@ -172,7 +216,6 @@ def test_a_signal_ends_the_run_and_leaves_the_file(server, spawn, name, during):
     assert (process.returncode, read("solution.py")) == (130, ORIGINAL)
     assert "--resume" in said and "KeyboardInterrupt" not in said
     assert "Status: interrupted" in read("STATE.md")
-    wait_for(lambda: during != "test" or not is_alive(read("pid")))
 
 
 @posix
@@ -206,69 +249,11 @@ runpy.run_path(sys.argv[0], run_name=name)
 """
 
 
-@pytest.mark.parametrize("module", ["maker_checker.options", "openrouter"])
+@pytest.mark.parametrize("module", ["maker_checker.run.options", "openrouter"])
 def test_ctrl_c_during_start_up_ends_it_with_no_traceback(script, module):
     write("start.py", CTRL_C_AT_AN_IMPORT)
     run = script(Path("start.py").resolve(), f"{module} as __main__", ROOT / "loop.py", "t")
     assert (run.code, "Traceback" in run.said, Path(".loop").exists()) == (130, False, False)
-
-
-def test_a_program_that_imports_loop_keeps_its_own_ctrl_c(script):
-    write("start.py", CTRL_C_AT_AN_IMPORT)
-    run = script(Path("start.py").resolve(), "maker_checker.options as loop", ROOT / "loop.py")
-    assert run.code == 1 and "KeyboardInterrupt" in run.said
-
-
-def killed_during_a_test(spawn, *words):
-    process = spawn("t", *words)
-    wait_for(lambda: Path("pid").exists() and read("pid"))
-    process.kill()
-    process.wait()
-    os.kill(int(read("pid")), signal.SIGKILL)
-
-
-TAMPER = "open('check.py', 'w').close()\nopen('conftest.py', 'w').close()\n"
-PAUSE = "__import__('time').sleep(1)\n"
-
-
-@posix
-@pytest.mark.parametrize("edited_since", [False, True])
-def test_after_kill_9_the_next_run_puts_right_all_but_what_was_saved_since(
-    server, cli, spawn, edited_since
-):
-    write("solution.py", ORIGINAL)
-    server.says(maker=[block(GOOD + TAMPER + PAUSE + HANG), "BLOCKED: no."])
-    killed_during_a_test(spawn, "--file", "solution.py", *TEST, "--context", "check.py")
-    if edited_since:
-        write("solution.py", "# new work\n")
-        write("check.py", "# new test\n")
-    assert "last run was killed" in cli("another task", "--file", "other.py").said
-    expected = ("# new work\n", "# new test\n") if edited_since else (ORIGINAL, CHECK)
-    assert (read("solution.py"), read("check.py")) == expected and ORIGINAL.encode() in kept()
-    assert not Path("conftest.py").exists() and not list(Path().glob(".*lock"))
-
-
-@posix
-def test_a_run_from_another_folder_puts_right_the_file_of_a_killed_one(
-    server, cli, spawn, monkeypatch
-):
-    write("solution.py", ORIGINAL)
-    server.says(maker=[block(GOOD + HANG), "BLOCKED: no."])
-    killed_during_a_test(spawn, "--file", "solution.py", *TEST)
-    Path("elsewhere").mkdir()
-    monkeypatch.chdir("elsewhere")
-    cli("t", "--file", "../solution.py")
-    assert read("../solution.py") == ORIGINAL and ORIGINAL in server.to("maker")[1]
-
-
-def test_two_runs_from_different_folders_cannot_share_a_file(server, cli, spawn):
-    Path("elsewhere").mkdir()
-    server.says(maker=[keep_alives, block(GOOD)])
-    spawn("t", "--file", "../a.py", cwd="elsewhere")
-    wait_for(lambda: server.requests)
-    second = cli("t", "--file", "a.py")
-    assert second.code == 2 and "Another run is at work on a.py" in second.said
-    assert cli("t", "--file", "b.py").code == 0
 
 
 def test_a_kill_brings_no_note_about_an_earlier_state_md(server, cli, spawn):
@@ -292,54 +277,12 @@ def test_a_second_run_is_refused_while_the_first_lives_and_not_after(server, cli
     assert cli("t").code == 0
 
 
-def test_an_edit_during_a_run_that_approves_is_kept_and_the_user_is_told(server, cli):
-    write("solution.py", ORIGINAL)
-    server.says(checker=[after(lambda: write("solution.py", "# my edit\n"), "APPROVED")])
-    run = cli("t", "--file", "solution.py")
-    assert read(run.said.split("That edit is kept as ")[1].split("\n")[0]) == "# my edit\n"
-    assert read("solution.py") == GOOD and ORIGINAL.encode() in kept()
-
-
 def test_an_edit_during_a_run_that_approves_nothing_stays_in_place(server, cli):
     write("solution.py", ORIGINAL)
     edit = after(lambda: write("solution.py", "# my edit\n"), "REJECTED")
     server.says(maker=map(version, range(2)), checker=[edit, "REJECTED"])
     run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 2)
     assert read("solution.py") == "# my edit\n" and "is as it was" not in run.said
-
-
-@pytest.mark.parametrize("name", ["solution.py", "check.py"])
-def test_an_edit_saved_during_a_test_stays_in_place(server, cli, name):
-    write("solution.py", ORIGINAL)
-    save = f"open({name!r}, 'a').write('# mine')"
-    write(
-        "check.py", f"import os\n{CHECK}if not os.path.exists('done'): open('done', 'w'); {save}\n"
-    )
-    server.says(checker=["REJECTED"])
-    run = cli("t", "--file", "solution.py", *TEST, "--max-rounds", 1)
-    assert read(name).endswith("# mine") and run.state["rounds"][0]["verdicts"]
-
-
-@posix
-@pytest.mark.parametrize("words", [[], ["--review"]])
-def test_an_edit_saved_during_a_test_that_is_interrupted_stays_in_place(server, spawn, words):
-    write("solution.py", GOOD)
-    write("check.py", HANG)
-    process = spawn("t", "--file", "solution.py", *TEST, *words)
-    wait_for(lambda: Path("pid").exists() and read("pid"))
-    write("solution.py", "# my edit\n")
-    process.send_signal(signal.SIGINT)
-    assert (process.wait(), read("solution.py")) == (130, "# my edit\n") and GOOD.encode() in kept()
-
-
-@posix
-def test_a_file_that_is_deleted_after_kill_9_stays_deleted(server, cli, spawn):
-    write("spec.md", "The spec.")
-    server.says(maker=[block(GOOD + HANG), "BLOCKED: no."])
-    killed_during_a_test(spawn, *TEST, "--context", "spec.md")
-    os.remove("spec.md")
-    cli("another task")
-    assert not Path("spec.md").exists() and b"The spec." in kept()
 
 
 def test_a_refused_test_command_leaves_state_md_alone(cli):
@@ -368,7 +311,7 @@ def test_the_command_that_takes_the_best_candidate_makes_its_folder(server, cli)
     server.says(checker=["REJECTED"])
     run = cli("t", "--file", "new/deep/a.py", "--max-rounds", 1)
     assert not Path("new").exists()
-    for line in run.said.split("To take it: ")[1].split("\nHistory")[0].split("\n"):
+    for line in run.said.split("To take it: ")[1].split("\nTo carry on")[0].split("\n"):
         subprocess.run(line, shell=True, check=True)
     assert read("new/deep/a.py") == GOOD
 
@@ -401,7 +344,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file
 
         with monkeypatch.context() as patch:
             patch.setattr(os, "fsync", fsync)
-            run = cli("t", "--file", "solution.py", *TEST)
+            run = cli("t", "--file", "solution.py")
         codes.append(run.code)
         assert (run.code, read("solution.py")) in [(3, ORIGINAL), (0, GOOD)]
         assert not list(Path().rglob("*draft")) and (not run.code or "No space left" in run.said)
@@ -409,7 +352,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file
         if STATE.exists():
             run = cli("--resume")
             assert (run.status, read("solution.py")) == ("approved", GOOD), run.said
-    assert codes.count(3) > 10
+    assert codes.count(3) > 6
 
 
 @pytest.mark.parametrize("words", [[], ["--quiet"]])

@@ -79,10 +79,10 @@ def test_a_follow_up_that_fails_leaves_the_approved_file(server, cli):
     assert cli("--resume").code == 1 and "Your edit" not in run.said
 
 
-def test_from_python_the_hint_is_the_task_or_the_keyword(server):
+def test_from_python_the_hint_is_the_task(server):
     loop.run_loop("t")
     loop.run_loop("first hint", resume=True)
-    assert loop.run_loop("", resume="second hint")["total_rounds"] == 3
+    assert loop.run_loop("second hint", resume=True)["total_rounds"] == 3
     assert re.search("first hint.*second hint", server.to("checker")[-1], re.S)
 
 

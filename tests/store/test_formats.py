@@ -10,8 +10,10 @@ import pytest
 from harness import BAD, GOOD, ROOT, block, read, write
 
 import loop
+from maker_checker.store.storing import run_in
 
 STATE = Path(".loop/run-001/state.json")
+MOVED = {"replies", "models", "asked", "reused", "undo", "hearing"}
 ORIGINAL = "def add(a, b):\n    return 0\n"
 
 
@@ -44,7 +46,7 @@ def python_on_path(monkeypatch):
 def test_a_run_that_ran_out_of_requests(server, resume):
     run = resume("format-1", "--max-requests", 9)
     assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
-    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 3
+    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 4
 
 
 def test_a_half_answered_panel(server, resume):
@@ -91,7 +93,8 @@ def test_save_state_and_the_report_take_a_format_1_run(cli):
     assert cli("--report").code == 0 and "Round 2: APPROVED" in read("REPORT.md")
     before = read("STATE.md").splitlines()
     loop.save_state(json.loads(read(STATE)))
-    promised = [line for line in before if line.startswith(("#", "Task", "Status", "Result"))]
+    starts = ("## Round", "### Maker", "### Checker", "Task", "Status", "Result")
+    promised = [line for line in before if line.startswith(starts)]
     assert [line for line in read("STATE.md").splitlines() if line in promised] == promised
     assert "It subtracts." in read("STATE.md")
 
@@ -103,13 +106,20 @@ def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, r
     assert "Make the limit 3" in server.to("checker")[0] and "The User Adds" in read("STATE.md")
 
 
+def assert_round_is_whole(old, new):
+    assert all(new[key] == old[key] for key in old.keys() - MOVED)
+    log = run_in(STATE.parent)[1].replies
+    moved = {r["role"]: r["reply"] for r in log if r["round"] == old["number"]}
+    assert (moved, new["no_maker"]) == (old["replies"], old["hearing"])
+
+
 def assert_whole(state, fixture):
     """All that the older version stored of each finished round is still there."""
     stored = json.loads(read(ROOT / "tests/fixtures" / fixture / "dot-loop/run-001/state.json"))
-    assert stored.keys() <= state.keys() and stored["task"] == state["task"]
+    assert stored.keys() - state.keys() <= MOVED and stored["task"] == state["task"]
     for old, new in zip(stored["rounds"], state["rounds"], strict=False):
         del old["height"]  # the ladder has gained a rung
-        assert old.items() <= new.items()
+        assert_round_is_whole(old, new)
     assert all(words in read("STATE.md") for words in ("gave 0", "drops the sign", "logic holds"))
 
 
@@ -138,7 +148,6 @@ def test_a_format_2_run_can_be_repeated_but_has_no_replies_to_lend(server, cli, 
     restore("format-2-finished")
     run = cli("--again", "--base-url", server.url)
     assert (run.code, len(server.requests)) == (0, 3)
-    assert "older version" in run.state["again"]["changes"]
 
 
 @pytest.mark.parametrize("fixture", ["format-1", "format-2"])
@@ -168,4 +177,4 @@ def test_a_run_of_format_3_opens_whole(server, cli):
     run = cli("--resume", "--base-url", server.url)
     assert (run.code, server.requests) == (0, [])
     assert run.state["basis"] == ["review", "examples", "checks"]
-    assert stored["rounds"][0].items() <= run.state["rounds"][0].items()
+    assert_round_is_whole(stored["rounds"][0], run.state["rounds"][0])
