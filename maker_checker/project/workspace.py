@@ -26,7 +26,7 @@ class Workspace:
     state: State
     own: dict[str, Own]
     save: Callable[[], None]
-    delivered: Files = field(default_factory=dict)  # what stood in each file before an approval
+    delivered: dict[str, tuple[str, str]] = field(default_factory=dict)  # each text, then and now
 
     @property
     def folder(self) -> Path:
@@ -71,7 +71,6 @@ class Workspace:
                 raise Stop(CLASH.format(name=name, copy=approved_copy)) from None
         with contextlib.ExitStack() as undo:
             for name, (now, text, data) in plans.items():
-                self.delivered[name] = now.text
                 if text != now.text:
                     if now.data is not None:
                         self.keep_copy(name)
@@ -80,6 +79,7 @@ class Workspace:
             self.save()
             undo.pop_all()
         for name, (now, text, _) in plans.items():
+            self.delivered[name] = now.text, text
             if text != files[name]:
                 note(self.state, f"{name} holds your own edit too, which has not been checked.")
             was = now.form.encoding
@@ -92,7 +92,8 @@ class Workspace:
         now = began = own._replace(text=hide(own.form.text))
         if read_bytes(at(name)) != own.data:
             now = read_own(name, self.state["options"]["encoding"], MAX_INPUT)
-        base, text = began.text if own.base is None else own.base, approved
+        base = began.text if own.base is None or own.data is None else own.base
+        text = approved
         if now.text != base:
             text = "".join(merged(lines_of(base), lines_of(approved), lines_of(now.text)))
         return now, text, now.form.encode(text)
