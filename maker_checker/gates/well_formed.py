@@ -51,7 +51,7 @@ def is_excused(bench: Bench, name: str, files: Files) -> bool:
         return True
     if runs_as(name, files[name]) != "python" or bench.state["options"]["no_run"]:
         return False
-    command = [bench.runner.python, "-I", "-m", "py_compile", "--", name]
+    command = [bench.runner.python, "-I", "-m", "py_compile", "--", bench.runner.inside(name)]
     return bench.runner.python != sys.executable and bool(
         bench.runner.run(command, files, SECONDS).passed
     )

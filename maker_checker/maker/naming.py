@@ -8,7 +8,6 @@ from ..fences import blocks_in, without_blocks
 from ..gates.syntax import python_fault
 from ..place import at
 from ..project.languages import (
-    LANGUAGE_NAMED,
     PROGRAMMING_LANGUAGES,
     PROGRAMS,
     SUFFIX_OF,
@@ -17,30 +16,40 @@ from ..project.languages import (
 from ..state import Candidate, State, note
 
 # A task also mentions files that it reads, imports or imitates. So a name counts only in a few
-# places, and to miss one does little harm: the file is then solution.py, as for any other task.
-LETTER = r"[\w\u00c0-\u024f]"
-QUOTE = r"[`'\"*\u2018\u201c]*"
-# The words before the first that starts to speak of something else.
+# places. To miss one does little harm: the file is then solution.py, as for any other task.
+SENTENCE = r"(?:^|[.;:] |\b(?:please|you|I) )"
+# A word of the opening phrase, which ends where the task turns to something else.
 OPENING = (
-    r"(?:(?!(?:that|which|to|for|of|from|with|on|by|like|than|and|about|\w+ing|should)\b)"
-    r"[\w(),-]{1,30} )"
+    r"(?:(?!(?:that|which|to|for|of|from|with|on|around|like|and|should|\w+ing"
+    r"|use|read|import|given)\b)[\w(),-]{1,30}(?:\.js)? )"
 )
+SCRIPT = r"(?=\S{1,200}\.(?:py|sh|js)\b)"
+PLACES = [
+    # Write a bash script, backup.sh, that ...
+    rf"{SENTENCE}(?:write|create|make|implement|build|need|want) {OPENING}{{0,8}}?",
+    # Save it as wc.py. But a page or a table may be what the program is to save.
+    r"\b(?:(?:call|name|save|put) (?:it|this|the (?:file|script|program|code))(?: as| in| to)?"
+    r"|(?:script|program|file) (?:should|must) be (?:called|named)|^file(?: ?name)?:) "
+    r"(?!\S{1,200}\.(?:html|md|sql|yaml))",
+    rf", (?:called|named) {SCRIPT}",
+    # $ python wc.py a.txt
+    rf"(?:^|\$ |`|\b(?:as|usage:) )(?:(?:python3?|node|bash|sh) |(?=\./)){SCRIPT}",
+    # The first few words, in any language: Escribe wc.py, que ...
+    rf"\A(?:in )?(?:(?!in ){OPENING}){{0,3}}?[^!-\u024f\n]{{0,30}}?{SCRIPT}",
+]
+# No path can start with /, ~ or a dot, so it stays in the folder.
+PART = r"[\w\u00c0-\u024f][\w\u00c0-\u024f.-]{0,60}"
 NAMED = re.compile(
-    rf"""(?:
-      (?:^|\.\ )(?:please\ )?(?:write|create|make|implement|build)\ (?:me\ )?(?:
-        (?P<any_kind>(?:an?\ |the\ )?)            # Write a README.md
-        |{OPENING.replace(" ", "[ ]")}{{1,8}}?)   # Write a bash script, backup.sh, that
-      |\b(?:called|named|(?:call|name)\ it|file(?:\ ?name)?(?::|\ is))\ +
-      |\bsaved?\ (?:it\ |this\ |the\ (?:script|program|code|file)\ )?(?:as|in)\ +
-      |(?:^|\$\ |`|\bas\ )(?:(?:python3?|node|bash|sh)\ |(?=\./))   # $ python wc.py a.txt
-      |\A(?:in\ )?(?!in\ )(?:{OPENING.replace(" ", "[ ]")}(?<!\ in\ )){{0,3}}?[^\0-\x7f]{{0,20}}?
-        (?=\S+\.(?:py|sh|js)\b)                   # the first words, in any language
-    ){QUOTE}(?:\./)?(?<!{LETTER})
-    (?!(?:node|vue|next|react|express|three|d3|p5|chart)\.js)
-    (?P<name>(?:{LETTER}(?:{LETTER}|[.-]){{0,60}}/){{0,5}}{LETTER}(?:{LETTER}|[.-]){{0,60}}\.\w+)
-    (?![\w/(\\]|\.\w|\S*\ (?:to|into|in)\ (?-i:[A-Z])|\S*\ \w+(?:er|or|files)\b(?<!for))""",
-    re.M | re.I | re.X | re.A,
+    rf"(?:{'|'.join(PLACES)})[`'\"*\u2018\u201c]*(?:\./)?"
+    r"(?!(?:node|vue|next|react|express|three|d3|p5|chart)\.js)"  # libraries
+    rf"((?:{PART}/){{0,5}}{PART}\.\w+)(?![\w/(\\]|\.\w)"
+    # Not "wc.py into Rust", and not "a setup.py parser".
+    r"(?!\S* (?:to|into|in) (?-i:(?!Python|JavaScript|Bash)[A-Z])| \w{3,}[eo]r\b)",
+    re.MULTILINE | re.IGNORECASE | re.ASCII,
 )
+SEARCHED = 20_000  # characters of the task
+LOGS = ("state.md", "report.md")
+DATA = (".csv", ".txt", ".json", ".xml")
 # "go" and "c" are a word and a variable, so a short name counts only with its capital.
 WORD = re.compile(r"(?<![\w+#])(?:[A-Z][\w+#]*|[\w+#]{3,}|go(?=\.?$)|js\b)")
 # "Write it in Rust." holds even if the reply is Python. "In Rust files" would be about data.
@@ -49,11 +58,8 @@ DEMAND = re.compile(r"\b[Ii]n ([A-Z][\w+#]*)(?=[.,:]|$| (?:that|which|to)\b)")
 
 def file_named_in(task: str) -> str:
     """The path that the task gives to the file that it asks for, or ""."""
-    for any_kind, name in (found.groups() for found in NAMED.finditer(task)):
-        suffix = name.rpartition(".")[2]
-        if LANGUAGE_NAMED.get(suffix) in (PROGRAMS if any_kind is None else SUFFIX_OF):
-            return name
-    return ""
+    names = (name for name in NAMED.findall(task[:SEARCHED]) if language_of(name) in SUFFIX_OF)
+    return next((name for name in names if not name.endswith(DATA)), "")
 
 
 def is_named(state: State) -> bool:
@@ -74,10 +80,12 @@ def first_name(state: State, usual: str, earlier: str) -> str:
 
 
 def is_free(name: str) -> bool:
-    """Nothing lies there, no link leads out of the folder, and the run has no log of that name."""
-    path = at(name)
-    stays_inside = Path(os.path.realpath(path)).is_relative_to(at().resolve())
-    return stays_inside and not os.path.lexists(path) and name not in ("STATE.md", "REPORT.md")
+    """Nothing lies there or in its way, and no link leads out of the folder."""
+    folders = map(at, Path(name).parents[:-1])
+    in_the_way = any(folder.is_symlink() or folder.is_file() for folder in folders)
+    return not (
+        in_the_way or os.path.lexists(at(name)) or name.lower() in LOGS
+    )
 
 
 def choose_suffix(state: State, usual: str, reply: str, standing: Candidate) -> None:

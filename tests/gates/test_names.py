@@ -14,6 +14,10 @@ PAIR = "def pair(n: int) -> List[int]:\n    return [n, n]\n"
         ("def area(r):\n    return math.pi * r * r\n", "`math`, on line 2"),
         ("def f(items):\n    total = 0\n    return totl\n", "`totl`, on line 3"),
         ("class A:\n    def f():\n        return self.x\n", "`self`, on line 3"),
+        ("def f(xs):\n    for x in xs:\n        total += x\n", "`total`, on line 3"),
+        ("def f(xs):\n    for x in xs:\n        n = n + x\n", "`n`, on line 3"),
+        ("def f(xs):\n    print(last)\n    for x in xs:\n        last = x\n", "`last`, on line 2"),
+        ("print(__path__)\n", "`__path__`, on line 1"),
         ("\ufeffprint(x)\n", "`x`, on line 1"),
     ],
 )
@@ -34,6 +38,8 @@ def test_an_undefined_name_is_given_with_its_line(text, said):
         "import gettext\ngettext.install('app')\nprint(_('Hello'))\n",
         "def f(x: 'number') -> 'list of words':\n    return x\n",
         "print(__file__, __name__)\nexit()\n",
+        "for n in range(3):\n    if n:\n        print(last)\n    last = n\n",
+        "def f(n=0):\n    while not n or step:\n        n, step = 1, 0\n",
         "def f(:\n",
         "x = " + "1 + " * 2000 + "1",
     ],
@@ -41,6 +47,10 @@ def test_an_undefined_name_is_given_with_its_line(text, said):
 )
 def test_what_may_well_run_is_left_alone(text):
     assert undefined_names("a.py", text, "") == ""
+
+
+def test_a_package_has_a_path():
+    assert undefined_names("shop/__init__.py", "print(__path__)\n", "") == ""
 
 
 def test_what_the_original_left_undefined_is_not_the_makers_fault():

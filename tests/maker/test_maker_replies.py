@@ -621,7 +621,7 @@ def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
     ("name", "kept", "lost", "phrase"),
     [
         ("a.py", GOOD, PAD + "LIMIT = 3\n", "Pad, clear, save, LIMIT"),
-        ("a.py", PAD, "class B:\n    def save(self):\n        pass\n", "B, save"),
+        ("a.py", PAD, "class B:\n    def save(self):\n        pass\n", "save, B"),
         ("a.js", JS, "export const half = (n) => n / 2;\n", "half"),
         ("a.ts", "class A {\n", "  async load(id: string): Promise<void> {\n  }\n", "load"),
         ("a.go", "func a() {\n}\n", "func (p *Pad) Save() error {\n}\n", "Save"),

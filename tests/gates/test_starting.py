@@ -1,0 +1,166 @@
+"""The rung that starts a draft. The cases are model-labelled."""
+
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness import GOOD, block, write
+
+from maker_checker.execute.runner import Runner
+from maker_checker.gates import starting
+from maker_checker.state import Round, blank
+
+MAIN = "import sys\n\n\ndef main():\n    {}\n\n\nif __name__ == '__main__':\n    main()\n"
+needs_bash = pytest.mark.skipif(sys.platform == "win32", reason="needs bash")
+needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+
+
+def encode(files):
+    return {name: text.encode() for name, text in files.items()}
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """Gives the round, with the verdict's two fields."""
+    monkeypatch.setattr(starting, "SECONDS", 60)  # a busy machine must not look like a server
+
+    def run(text, name="a.py", original=None):
+        state = {"name": name, "options": {"no_run": False}}
+        this = blank(Round) | {"candidate": text}
+        options = {"has_tests": False, "no_sandbox": False, "may_ask": False, "tick": int}
+        with Runner([name], encode, **options) as runner:
+            bench = SimpleNamespace(runner=runner, original={name: original} if original else {})
+            verdict = starting.starts(bench)(state, this, None)
+        return SimpleNamespace(**this, passed=verdict.passed, feedback=verdict.feedback)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "error"),
+    [
+        ("a.py", MAIN.format("print(sys.args[1])"), "no attribute 'args'"),
+        ("a.py", MAIN.format("{}['total'] += int(sys.argv[1])"), "KeyError: 'total'"),
+        ("a.py", "raise RuntimeError('boom')\n", "boom"),
+        ("a.py", "from os import pathe\n", "ImportError"),
+        ("a.py", "import re\nWORD = re.compile('(')\n", "unterminated"),
+        pytest.param("a.js", "console.lg(process.argv[2]);\n", "not a function", marks=needs_node),
+        pytest.param("-a.sh", 'echo "${a b}"\n', "bad substitution", marks=needs_bash),
+    ],
+)
+def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, error):
+    result = started(text, name)
+    assert not result.passed and error in result.feedback and result.failure
+    assert "runpy" not in result.feedback and "starter" not in result.feedback
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [
+        ("a.py", "print(input('Name? '))\n", "EOFError"),
+        ("a.py", MAIN.format("print(sys.argv[3])"), "IndexError"),
+        ("a.py", MAIN.format("assert len(sys.argv) == 3"), "AssertionError"),
+        ("a.py", MAIN.format("sys.exit('usage: a.py FILE')"), "usage: a.py FILE"),
+        ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "IndexError"),
+        ("a.py", "open('sales.csv')\n", "FileNotFoundError"),
+        ("a.py", "import os\nos.environ['SHOP']\n", "KeyError"),
+        ("a.py", "import glob\nmax(glob.glob('*.log'))\n", "ValueError"),
+        pytest.param("a.js", "process.argv[2].trim();\n", "TypeError", marks=needs_node),
+        pytest.param("a.js", "document.title = 1;\n", "ReferenceError", marks=needs_node),
+        pytest.param("a.sh", 'set -u\necho "$1"\n', "unbound", marks=needs_bash),
+    ],
+)
+def test_a_crash_that_may_be_for_want_of_input_is_evidence(started, name, text, shown):
+    result = started(text, name)
+    assert result.passed and shown in result.evidence and not result.not_run
+
+
+def test_a_program_that_runs_for_ever_has_started(started, monkeypatch):
+    monkeypatch.setattr(starting, "SECONDS", 0.3)
+    result = started("import time\nwhile True:\n    time.sleep(1)\n")
+    assert result.passed and "timed out" in result.evidence
+
+
+@pytest.mark.sandbox
+def test_what_the_sandbox_refuses_is_not_run(started):
+    result = started("import socket\nsocket.create_server(('127.0.0.1', 0))\n")
+    assert result.passed and "--no-sandbox" in result.not_run[0]
+
+
+def test_what_the_original_did_is_not_the_drafts_fault(started):
+    same = started(f"{GOOD}1 / 0\n", original="1 / 0\n")
+    assert same.passed and "ZeroDivisionError" in same.evidence
+    assert not started("1 / 0\n", original=GOOD).passed
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("from collection import Counter\n", "collections"),
+        ("def area(r):\n    import maths\n    return maths.pi * r * r\n", "math"),
+    ],
+)
+def test_a_slip_in_a_modules_name_goes_back_to_the_maker(started, text, meant):
+    result = started(text)
+    assert not result.passed and f"Did you mean {meant}?" in result.feedback
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "module"),
+    [
+        ("a.py", "def f():\n    import kettle_tools\n", "kettle_tools"),
+        ("a.py", "import calendarx\ncalendarx.get()\n", "calendarx"),
+        pytest.param("a.js", "require('kettle-tools');\n", "kettle-tools", marks=needs_node),
+    ],
+)
+def test_a_module_that_is_not_installed_is_named(started, name, text, module):
+    result = started(text, name)
+    assert result.passed and module in result.evidence
+    where = "node" if name == "a.js" else sys.executable
+    assert result.not_run == [f"The module {module} is not installed in {where}."]
+
+
+def test_a_module_starts_inside_its_package(started):
+    Path("shop").mkdir()
+    write("shop/__init__.py", "")
+    write("shop/util.py", "RATE = 2\n")
+    assert started("from . import util\nX = util.RATE\n", "shop/a.py").evidence == ""
+    script = "from . import util\nif __name__ == '__main__':\n    util.RAT\n"
+    assert "no attribute 'RAT'" in started(script, "shop/a.py").feedback
+
+
+@pytest.mark.parametrize(
+    ("text", "may_fail"),
+    [
+        (
+            f'"""Sums."""\nLIMIT = 3\n{GOOD}def half(n: int = 2) -> float:\n    return n / 2\n',
+            False,
+        ),
+        ("def f(n=1 / 0):\n    pass\n", True),
+        ("def f(n: int[3]):\n    pass\n", True),
+        (f"{GOOD}@add\ndef f():\n    pass\n", True),
+        (f"{GOOD}add(1)\n", True),
+        ("a, b = 1\n", True),
+    ],
+)
+def test_only_a_file_that_could_fail_is_started(text, may_fail):
+    assert starting.may_fail("a.py", text) == may_fail
+
+
+@pytest.mark.parametrize(("text", "words"), [(GOOD, []), ("1 / 0\n", ["--no-run"])])
+def test_no_process_is_started(cli, server, monkeypatch, text, words):
+    monkeypatch.setattr(Runner, "run", lambda *args, **options: pytest.fail("it was run"))
+    server.says(maker=[block(text)])
+    assert cli("Write add(a, b)", *words).status == "approved"
+
+
+def test_the_maker_the_checker_and_the_user_are_each_told(cli, server):
+    server.says(maker=[block("1 / 0\n"), block(f"import kettle_tools\n{GOOD}")])
+    run = cli("Write add(a, b)")
+    assert server.roles == ["maker", "maker", "checker"]
+    assert "ZeroDivisionError" in server.to("maker")[1]
+    assert "kettle_tools, which is not installed" in server.to("checker")[0]
+    assert f"kettle_tools is not installed in {sys.executable}" in run.said
+    assert "pip install" not in run.said
