@@ -1,14 +1,16 @@
 """What the Maker is told beyond the lesson: how to answer, and what to bear in mind."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from ..console import say
-from ..state import Ask, Candidate, Record, Round, State, blank, files_of, keys_of
+from ..gates.bench import Bench
+from ..lesson import Lesson
+from ..state import Ask, Round, State, blank, candidate_of, files_of
 from ..text import paragraphs
 from ..turns import can_be_disputed, last_turn, latest, origin, review_is_due, since_turn
 from .fresh import repair_has_failed, what_goes_along
+from .naming import is_named
 
 LONG_FILE = 80  # lines; a longer file is changed by edits
 FITS_A_REPLY = 30_000  # characters, unless --max-tokens says otherwise
@@ -47,26 +49,19 @@ AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of i
 
 @dataclass(frozen=True)
 class Maker:
-    """lesson.make, for files that exist and runs that have a past."""
+    """loop.py's make, for files that exist and runs that have a past."""
 
-    first: Candidate  # the user's own files
+    lesson: Lesson
+    bench: Bench
     prompt: str  # --maker-prompt
-    guardrails: bool
-    max_tokens: int | None
-    review_only: bool
-    test_lines: Callable[[], set[str]]
 
     def __call__(self, state: State, ask: Ask) -> str:
-        this: Any = state["pending"]  # all but what was paid for is worked out again
-        paid = {key: this[key] for key in ("number", *keys_of(Record)) if key in this}
-        this |= blank(Round) | paid
-        if self.review_only or review_is_due(state):
+        this = state["pending"]
+        if state["options"]["review"] or review_is_due(state):
             this["no_maker"] = True
             return NO_MAKER
-        # A reply that a stored run has paid for is read as the answer to what was asked then.
-        if self.guardrails and repair_has_failed(state, self.test_lines):
-            this["fresh"] = "Maker" in this["asked"] or "Maker" not in this["replies"]
-        if this["fresh"]:
+        if not state["options"]["no_guardrails"] and repair_has_failed(state):
+            this["fresh"] = True
             say(f"\n{AFRESH}", "yellow")
         return self.make(state, ask)
 
@@ -75,12 +70,11 @@ class Maker:
             is_replaced = self.prompt and role == "Maker"
             return ask(role, self.prompt if is_replaced else prompt, *rest, **settings)
 
-        start, rounds = origin(state, self.first)
+        start, rounds = origin(state, candidate_of(self.bench.start))
         past = what_goes_along(state, start) if state["pending"]["fresh"] else ""
         form = self.ways_out(state, rounds), self.form(state, rounds)
         rules = paragraphs(*self.reminders(state, rounds), past, *form)
-        begun: Any = start  # several files are shown one by one
-        return str(lesson.make({**state, "rounds": rounds}, as_prompted, rules, begun))
+        return str(self.lesson.make({**state, "rounds": rounds}, as_prompted, rules, start))
 
     def conversation(self, state: State) -> tuple[str, list[dict[str, Any]]]:
         """The system prompt and the messages that the Maker gets in this round."""
@@ -113,7 +107,7 @@ class Maker:
         if turn["hint"] and turn["start"] and not drafts:
             words.append(FOLLOW_UP)
         # How to do the work is for the system prompt to say, once the user has written their own.
-        is_shipped = not self.prompt and SHIPPED_DEMAND in lesson.MAKER_SYSTEM_PROMPT
+        is_shipped = not self.prompt and SHIPPED_DEMAND in self.lesson.MAKER_SYSTEM_PROMPT
         return [*words, FAIR_PLAY if state["options"]["test"] and is_shipped else ""]
 
     def ways_out(self, state: State, rounds: list[Round]) -> str:
@@ -121,14 +115,15 @@ class Maker:
         last = rounds[-1] if rounds else blank(Round)
         dead_end = any(r["stopped_by"] == "tests" or r["dispute"] for r in since_turn(state))
         may_appeal = can_be_disputed(last) and not last["dispute"]
-        offers = paragraphs(APPEAL * may_appeal, WAY_OUT * (dead_end and self.guardrails))
+        may_give_up = dead_end and not state["options"]["no_guardrails"]
+        offers = paragraphs(APPEAL * may_appeal, WAY_OUT * may_give_up)
         return offers and paragraphs(offers, OTHERWISE)
 
     def form(self, state: State, rounds: list[Round]) -> str:
         """How to answer: with a whole file, with several, or with edits."""
-        files = files_of(state, latest(state, self.first))
+        files = files_of(state, latest(state, candidate_of(self.bench.start)))
         long = [name for name, text in files.items() if is_long(text)]
-        room = 3 * self.max_tokens if self.max_tokens else FITS_A_REPLY
+        room = 3 * (state["options"]["max_tokens"] or 0) or FITS_A_REPLY
         missed_twice = sum(this["missed"] for this in rounds[-2:]) == 2
         edits = long and not (missed_twice and sum(len(files[name]) for name in long) <= room)
         if len(files) > 1:
@@ -138,9 +133,11 @@ class Maker:
             return paragraphs(which, how, new and NEW_FILES.format(new))
         if edits:
             return paragraphs(f"The file is {state['name']}.", EDIT_RULES.format(path=""))
-        named = state["options"]["file"] or any(files.values()) or not state["name"].endswith(".py")
-        which = f"The file is {state['name']}." if named else NEW_FILE.format(lesson.OUTPUT_FILE)
-        return f"{which} {lesson.FILE_RULES}"
+        which = f"The file is {state['name']}."
+        is_settled = state["options"]["file"] or any(files.values()) or is_named(state)
+        if not is_settled and state["name"].endswith(".py"):
+            which = NEW_FILE.format(self.lesson.OUTPUT_FILE)
+        return f"{which} {self.lesson.FILE_RULES}"
 
 
 def is_long(text: str) -> bool:

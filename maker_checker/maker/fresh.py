@@ -1,16 +1,15 @@
 """A fresh start. Shown its own failing code, a small model copies it, so we stop showing it."""
 
-from collections.abc import Callable
-
-from ..review.objections import proofs
+from ..gates.tests.guarded import guarded_files
 from ..state import Candidate, Round, State, files_of
 from ..text import paragraphs
 from ..turns import since_turn
 
+BY_RUNNING = ("starts", "examples", "tests")  # the rungs whose no is no model's opinion
 EARLIER_FAILURE = "An earlier attempt misread the task. Read it again, with these cases in mind:"
 
 
-def repair_has_failed(state: State, test_lines: Callable[[], set[str]]) -> bool:
+def repair_has_failed(state: State) -> bool:
     """Whether the last round sent a file again, or failed as the draft before it did."""
     rounds = since_turn(state)
     drafts = [this for this in rounds if this["candidate"]]
@@ -24,14 +23,17 @@ def repair_has_failed(state: State, test_lines: Callable[[], set[str]]) -> bool:
         return True
     if before["stopped_by"] == last["stopped_by"] == "tests":
         # Whatever the test runner, a failure quotes the lines of the test that failed.
-        one, other = (lines_of(r["checker_feedback"]) & test_lines() for r in (before, last))
-        return before["failure"] == last["failure"] or one == other != set()
-    return last["stopped_by"] in ("examples", "objections") and bool(failed(before) & failed(last))
+        tests = guarded_files(state["options"]["test"])
+        test_lines = lines_of("\n".join(path.read_text("utf-8", "replace") for path in tests))
+        one, other = (lines_of(r["checker_feedback"]) & test_lines for r in (before, last))
+        if one and one == other:
+            return True
+    return before["failure"] == last["failure"] != "" or bool(failed(before) & failed(last))
 
 
 def failed(this: Round) -> set[str]:
     """The examples and checks that this round's file failed."""
-    trials = [*(t for t in this["examples"] if t.get("gate")), *this["objections"], *this["checks"]]
+    trials = [*(t for t in this["examples"] if t["gate"]), *this["objections"], *this["checks"]]
     names = (t.get("call") or t.get("source") for t in trials if t["passed"] is False)
     return set(filter(None, names))
 
@@ -44,8 +46,8 @@ def lines_of(text: str) -> set[str]:
 def what_goes_along(state: State, start: Candidate) -> str:
     """What was proved by running, less every line of the Maker's old code."""
     rounds = since_turn(state)
-    proved = [check["said"] for check in proofs(state)]
-    failed_last = [this for this in rounds[-2:] if this["stopped_by"] in ("examples", "tests")]
+    proved = [check["said"] for check in rounds[-1]["checks"] if check["proof"]]
+    failed_last = [this for this in rounds[-2:] if this["stopped_by"] in BY_RUNNING]
     proved += [this["checker_feedback"] for this in failed_last[-1:]]
 
     old = lines_of("\n".join(t for r in rounds for t in files_of(state, r["candidate"]).values()))

@@ -6,42 +6,79 @@ from functools import partial
 
 from ..console import say
 from ..errors import Unclear
-from ..project.diffs import unified
-from ..state import Ask, Finding, Question, Round, State, Verdict, files_of, role_of
-from ..text import Files, paragraphs, show, two_ends
+from ..gates.bench import Bench
+from ..lesson import Lesson
+from ..model.budget import Meter
+from ..state import Ask, Check, Finding, Round, State, Verdict, role_of
+from ..text import paragraphs
 from ..turns import appealed_against, since_turn
-from .review import Reviewer
+from .checks import Tried
+from .evidence import changes, dispute, earlier_checks, failed
+from .review import review
+from .reviewer import Reviewer, Talk
+from .ruling import objection_to
+from .tester import written_tests
 
 MAX_QUESTIONS = 3
-MAX_DIFF = 30_000  # characters; the whole file is shown besides
-JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"
+REVIEW_AGAIN = "The file is kept: resume to have it reviewed again, or add a --checker-model."
+
+
+def panel_for(
+    lesson: Lesson,
+    bench: Bench,
+    prompts: dict[str, str],
+    meter: Meter,
+    picture: Callable[[], str],
+    makers_talk: Callable[[State], tuple[str, Talk]],
+) -> Check:
+    """`prompts` has the system prompt of each Checker, by its name."""
+    if not prompts:  # --checker none
+        return lambda *_: Verdict(True)
+    shared = lesson, bench, meter, picture, makers_talk, len(prompts) > 1
+    return Panel([Reviewer(name, prompt, *shared) for name, prompt in prompts.items()], bench, meter)
 
 
 @dataclass(frozen=True)
 class Panel:
     reviewers: list[Reviewer]
-    original: Files  # the user's own files
-    more_evidence: Callable[[State, Round], str]
+    bench: Bench
+    meter: Meter
 
     def __call__(self, state: State, this: Round, ask: Ask) -> Verdict:
-        if not self.reviewers:  # --checker none
-            return Verdict(True)
+        first = self.reviewers[0]
+        disputed = [example for example in failed(this["examples"]) if example["gate"]]
+        if disputed and (objection := objection_to(first, ask, this, disputed)):
+            this["verdicts"] = {first.name: objection}
+            return decided(this)
+
+        bench = self.bench
         dropped = this["dropped"] and f"The Maker removed this on purpose: {this['dropped']}."
-        this["evidence"] = paragraphs(this["evidence"], self.more_evidence(state, this), dropped)
+        this["evidence"] = paragraphs(
+            this["evidence"], earlier_checks(bench, this), written_tests(bench, this), dropped
+        )
         findings = self.standing_approvals(state, this)
         due = [reviewer for reviewer in self.reviewers if reviewer.name not in findings]
         if len(due) > 1:
             say(f"\nAsking {len(due)} Checkers at once...", "dim")
-        changes = self.changes(state, this)
-        jobs = [partial(each.review, state, this, ask, changes, len(due) > 1) for each in due]
-        questions: dict[str, Question] = {}
-        for reviewer, review in zip(due, due[0].meter.side_by_side(jobs), strict=True):
-            findings[reviewer.name], tried = review
+        evidence = paragraphs(changes(bench, this), this["evidence"])
+        jobs = [partial(self.hear, reviewer, ask, evidence) for reviewer in due]
+        questions = {}
+        for reviewer, (finding, tried) in zip(due, self.meter.side_by_side(jobs), strict=True):
+            findings[reviewer.name] = finding
             this["checks"] += tried.checks
             questions |= {question["call"]: question for question in tried.questions}
         this["questions"] = list(questions.values())[:MAX_QUESTIONS]
         this["verdicts"] = {each.name: findings[each.name] for each in self.reviewers}
-        return decided(this, this["verdicts"])
+        return decided(this)
+
+    def hear(self, reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]:
+        """One that is unclear does not end the round, since another may have a plain no."""
+        state = self.bench.state
+        evidence = paragraphs(evidence, dispute(state, state["pending"], reviewer.name))
+        try:
+            return review(reviewer, ask, evidence)
+        except Unclear as unclear:
+            return {"passed": None, "feedback": str(unclear), "score": None}, Tried([], [])
 
     def standing_approvals(self, state: State, this: Round) -> dict[str, Finding]:
         """A dispute goes only to those that objected."""
@@ -50,36 +87,17 @@ class Panel:
         standing = {n: v for n, v in verdicts.items() if v["passed"] and n in names}
         return standing if len(standing) < len(names) else {}
 
-    def changes(self, state: State, this: Round) -> str:
-        if state["change"] and state["change"] != this["candidate"]:
-            return show(JUDGE_THE_CHANGE, state["change"])
-        files = files_of(state, this["candidate"])
-        diffs = [unified(n, self.original.get(n, ""), text) for n, text in files.items()]
-        diff = two_ends("\n".join(filter(None, diffs)), MAX_DIFF)
-        return show("How it differs from the original", diff)
 
-
-def decided(this: Round, findings: dict[str, Finding]) -> Verdict:
+def decided(this: Round) -> Verdict:
+    findings = this["verdicts"]
     clear = {name: each for name, each in findings.items() if each["passed"] is not None}
     passed = all(each["passed"] for each in clear.values())
     if passed and (unclear := [name for name in findings if name not in clear]):
-        for name in unclear:
-            set_aside(this, role_of(name), "unclear")
         who = f" ({', '.join(unclear)})" if len(findings) > 1 else ""
-        advice = "The file is kept: resume to have it reviewed again, or add a --checker-model."
-        raise Unclear(f"{findings[unclear[0]]['feedback']}{who}\n{advice}")
+        message = f"{findings[unclear[0]]['feedback']}{who}\n{REVIEW_AGAIN}"
+        raise Unclear(message, list(map(role_of, unclear)))
     scores = [each["score"] for each in clear.values() if each["score"] is not None]
     this["score"] = min(scores, default=None)
     sign = "Checker {}: " if len(findings) > 1 else ""
     feedback = paragraphs(*(sign.format(n) + each["feedback"] for n, each in clear.items()))
     return Verdict(passed, feedback, on_screen=True)
-
-
-def set_aside(this: Round, role: str, why: str) -> None:
-    """A Checker's replies stay on record, but under names that a resumed round does not ask for."""
-    for key in list(this["replies"]):
-        if key.removesuffix(" again").removesuffix(" reconsiders") == role:
-            aside = f"{key} ({why})"
-            while aside in this["replies"]:
-                aside += "*"
-            this["replies"][aside] = this["replies"].pop(key)

@@ -1,177 +1,127 @@
-"""One Checker's review. It is loop.py's own Checker, under another name and shown a little more.
+"""One Checker's review of one draft.
 
-The checks that it ends with are run. They never overrule its verdict: where they disagree
-with it, the Checker is shown what happened, and is asked once more.
+A model is poor at working out what code returns, and it defends its guess. So its checks are
+run, and decide nothing by themselves. Where they do not bear out a plain approval, it is
+shown what really happened, in a new conversation that holds none of its guesses.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from functools import cache, partial
 
 from ..console import say
-from ..errors import Stop
+from ..gates.bench import Bench
 from ..gates.tally import counted, listed
-from ..gates.tests.gate import Picture
-from ..model.budget import Meter
-from ..state import Ask, Finding, Round, State, Trial, Verdict, files_of, role_of
-from ..text import CUT_OFF, Files, paragraphs, show, two_ends, user
-from ..turns import appealed_against
-from .claims import Tried, claims_in
-from .objections import TryClaims
-from .scores import score_in
-from .verdicts import as_feedback, gives_no_reason
+from ..project.languages import PROGRAMS, PROSE, language_of
+from ..state import Ask, Finding, Trial, Verdict, files_of, role_of
+from ..text import paragraphs, show, two_ends
+from .checks import Tried, blocks_of_checks, try_checks
+from .evidence import failed, real_results
+from .reviewer import MAX_REVIEW, Reviewer
+from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in
 
-Talk = list[dict[str, Any]]
-Review = tuple[Finding, Tried]
-# Without the last line, a small model forgets to open with its verdict, and is asked again.
-ASK_FOR_CHECKS = """\
+ASK_FOR_ASSERTS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
 Each is a line `assert name(input) == result`, with the result that the task requires.
-Add no comments. If you reject, one of them must show the defect.
-If the task does not say what some likely input should give, add that call alone, with no assert.
+If the task does not say what some likely input should give, add that call alone, with no assert."""
+ASK_FOR_COMMANDS = """\
+End your review with a check in one ```sh block. It will be run in the file's folder.
+It makes any input that it needs, runs the file, and tests the result with grep or test."""
+# Without the last line, a small model forgets to open with its verdict, and is asked again.
+THE_FORM = """\
+Add no comments. If you reject, a check must show the defect.
 
-So the first line of your reply is one word, APPROVED or REJECTED. Brief reasons follow it, and \
-the checks come last."""
+So the first line of your reply is one word, APPROVED or REJECTED. Only a rejection gives \
+reasons. The checks come last."""
 ASK_FOR_A_SCORE = "Under the verdict, give a line that reads Score: N/100."
-A_CHECK_FAILED = """\
-Either the file is wrong, or that check expects something that the task does not ask for.
-Start your reply with REJECTED if the file is wrong, or with APPROVED if the check was. Be brief."""
+READS_ITS_INPUT = ("sys.argv", "argparse", "sys.stdin", "input(")
+
+WHAT_HAPPENED = "The file was run, and this is what happened"
+JUDGE_THE_RESULTS = """\
+If these results are what the task asks for, reply with the one word APPROVED. If one is not, \
+reply REJECTED, and say what it should be."""
 NOT_REPRODUCED = """\
-So your objection did not reproduce. Start your reply with APPROVED if you withdraw it, or with
-REJECTED if it stands, and then add a check that shows it, if one can. Be brief."""
+Its checks were run, and the file passes them, so the objection did not reproduce. If it \
+stands even so, reply REJECTED, and say why. Otherwise reply with the one word APPROVED."""
 NO_REASON_GIVEN = """\
 The Checker gave no reason. Compare the file with each requirement of the task, trace
 it on ordinary, empty and extreme input, and fix what you find."""
 
 
-@dataclass(frozen=True)
-class Reviewer:
-    name: str
-    prompt: str  # empty for the lesson's own
-    model: str
-    meter: Meter
-    picture: Picture
-    try_claims: TryClaims | None  # None under --no-run
-    original: Files  # the user's own files
-    makers_talk: Callable[[State], tuple[str, Talk]]
+def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]:
+    options, role = reviewer.bench.state["options"], role_of(reviewer.name)
+    score = ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else ""
+    read, tried = partial(verdict_in, reviewer.lesson), cache(partial(run_its_checks, reviewer))
 
-    def review(self, state: State, this: Round, ask: Ask, changes: str, quiet: bool) -> Review:
-        files, options = files_of(state, this["candidate"]), state["options"]
-        can_run = self.try_claims and any(name.endswith(".py") for name in files)
-        evidence = paragraphs(this["evidence"], dispute_for(state, this, self.name))
-        score = ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else ""
-        wanted = paragraphs(score, ASK_FOR_CHECKS if can_run else "")
-        since: Talk = []  # when it is asked once more: its review, and what came of its checks
-        replies: list[str] = []
+    def read_after_running(reply: str) -> bool | None:
+        """A failure is put to the Checker whatever it said, so no word is asked for first."""
+        return False if failed(tried(reply).checks) else read(reply)
 
-        def as_this_one(role: str, prompt: str, messages: Any, **settings: Any) -> str:
-            role = role.replace("Checker", role_of(self.name) + " reconsiders" * bool(since), 1)
-            (first, *rest), prompt, model = messages, self.prompt or prompt, self.model
-            text = first["content"]
-            before: Talk = []
-            if self.name == "self":  # the trap: the author marks its work in its own conversation
-                (prompt, before), model = self.makers_talk(state), options["model"]
-                work = show("My file", this["candidate"])  # type: ignore[arg-type]
-                own = work if this["no_maker"] or this["dispute"] else this["maker_output"]
-                before.append({"role": "assistant", "content": own})
-                text = paragraphs(evidence, f"Now review your own work. {lesson.QUESTION}")
-            opening = with_picture(paragraphs(text, wanted), self.picture.url)
-            talk = [*before, opening, *map(shortened, [*since, *rest])]
-            replies.append(ask(role, prompt, talk, **{"model": model, "quiet": quiet, **settings}))
-            if quiet:  # several streams at once would garble the terminal
-                with self.meter.lock:
-                    say(f"\n[{role.upper()}]:")
-                    say(f"{replies[-1]}\n", end="")
-            return replies[-1]
+    wanted = paragraphs(score, checks_wanted(reviewer.bench))
+    verdict = reviewer.consult(ask, role, evidence, wanted, read_after_running)
+    first, checks = verdict.feedback, tried(verdict.feedback).checks
+    if news := news_of(verdict, checks):
+        second_look = paragraphs(evidence, news[0]), paragraphs(news[1], score)
+        verdict = reviewer.consult(ask, f"{role} reconsiders", *second_look, read)
+        if not verdict.passed and read(first) is not True:  # its reasons may be in the first
+            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said:\n{first}"))
 
-        view = {**this, "evidence": paragraphs(changes, evidence)}
-        try:
-            verdict = lesson.checker_approves(state, view, as_this_one)
-            checks, questions = self.tried(verdict.feedback, files)
-            if news := disagreement(verdict.passed, checks):
-                say(news.partition("\n\n")[0], "dim")
-                since.append({"role": "assistant", "content": verdict.feedback})
-                since.append(user(news, score))
-                earlier, verdict = verdict, lesson.checker_approves(state, view, as_this_one)
-                checks += [x for x in self.tried(verdict.feedback, files).checks if x not in checks]
-                if earlier.passed == verdict.passed:  # its reasons are in the first review
-                    both = paragraphs(earlier.feedback, "After its checks were run:", replies[-1])
-                    verdict = verdict._replace(feedback=both)
-        except Stop as stop:
-            if type(stop) is not Stop or not replies or self.meter.closed:
-                raise
-            return {"passed": None, "feedback": str(stop), "score": None}, Tried([], [])
-
-        for check in checks:
-            check["by"], check["proof"] = self.name, not verdict.passed and check["passed"] is False
-        finding = finding_of(verdict, checks, options["min_score"], self.name)
-        return finding, Tried(checks, questions)
-
-    def tried(self, review: str, files: Files) -> Tried:
-        """Run a review's checks, and put its open questions to the user's own files too."""
-        if not (self.try_claims and (source := claims_in(review))):
-            return Tried([], [])
-        checks, questions = self.try_claims(source, files)
-        if checks:
-            say(f"\n[{role_of(self.name).upper()}'S CHECKS]: {counted(checks)}", "cyan")
-        if questions and any(self.original.values()):
-            for was in self.try_claims(source, self.original).questions:
-                for now in questions:
-                    if now["call"] == was["call"] and now != was:
-                        now["original"] = was["result"]
-        return Tried(checks, questions)
+    for check in checks:
+        check["by"], check["proof"] = reviewer.name, not verdict.passed and check["passed"] is False
+    return finding_of(reviewer, verdict, checks), tried(first)
 
 
-def disagreement(approved: bool, checks: list[Trial]) -> str:
-    """What a Checker is told if its own checks do not bear out its verdict."""
-    failed = listed("Your checks were run, and these fail", checks, False)
-    passed = listed("Your checks were run, and the file passes them", checks, True)
-    if approved:
-        return failed and paragraphs(failed, A_CHECK_FAILED)
+def checks_wanted(bench: Bench) -> str:
+    """Asserts for a Python module, and commands for a script or another language."""
+    files = files_of(bench.state, bench.state["pending"]["candidate"])
+    python = "".join(text for name, text in files.items() if language_of(name) == "python")
+    if bench.state["options"]["no_run"] or PROGRAMS.isdisjoint(map(language_of, files)):
+        return ""
+    is_a_module = python and not any(name in python for name in READS_ITS_INPUT)
+    return f"{ASK_FOR_ASSERTS if is_a_module else ASK_FOR_COMMANDS}\n{THE_FORM}"
+
+
+def run_its_checks(reviewer: Reviewer, reply: str) -> Tried:
+    """Its open questions are put to the user's own files too."""
+    bench, blocks = reviewer.bench, blocks_of_checks(reply)
+    files = files_of(bench.state, bench.state["pending"]["candidate"])
+    if bench.state["options"]["no_run"] or all(language_of(name) in PROSE for name in files):
+        return Tried([], [])
+    tried = try_checks(bench, blocks, files)
+    if tried.checks:
+        say(f"\n[{role_of(reviewer.name).upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
+    if tried.questions and any(bench.original.values()):
+        before = {was["call"]: was for was in try_checks(bench, blocks, bench.original).questions}
+        for now in tried.questions:
+            if before.get(now["call"], now) != now:
+                now["original"] = before[now["call"]]["result"]
+    return tried
+
+
+def news_of(verdict: Verdict, checks: list[Trial]) -> tuple[str, str] | None:
+    """What the Checker is shown and then asked, if its checks call for a second look."""
+    if failed(checks):
+        return real_results(WHAT_HAPPENED, failed(checks)), JUDGE_THE_RESULTS
     # A check that could not be run may be the very one that shows the defect.
-    all_passed = checks and all(check["passed"] for check in checks)
-    return paragraphs(passed, NOT_REPRODUCED) if all_passed else ""
+    if not verdict.passed and checks and all(check["passed"] for check in checks):
+        review = two_ends(verdict.feedback, MAX_REVIEW)
+        return show("A first review made this objection", review), NOT_REPRODUCED
+    return None
 
 
-def finding_of(verdict: Verdict, checks: list[Trial], minimum: float, name: str) -> Finding:
-    review, passed = verdict.feedback, bool(verdict.passed)
-    feedback, score = as_feedback(review), score_in(review)
-    proved = (
-        "" if passed else listed("The Checker's checks were run, and these fail", checks, False)
-    )
+def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Finding:
+    """The verdict, held against --min-score, in words that the Maker can act on."""
+    passed, reply, score = verdict.passed, verdict.feedback, score_in(verdict.feedback)
+    feedback = two_ends(spelled_out(reply), MAX_REVIEW)
+    minimum = reviewer.bench.state["options"]["min_score"]
     if passed and (score or 0) < minimum:
         got = "none" if score is None else f"{score:g}"
         news = f"Not approved: that takes a score of {minimum:g}, and the Checker gave {got}."
-        say(f"\n({name}) {news}", "yellow")
+        say(f"\n({reviewer.name}) {news}", "yellow")
         passed, feedback = False, paragraphs(news, feedback)
-    elif not (passed or proved) and gives_no_reason(review.removesuffix(CUT_OFF)):
+    elif not passed and failed(checks):
+        proof = listed("The Checker's checks were run, and these fail", checks, False)
+        feedback = paragraphs(feedback, proof)
+    elif not passed and gives_no_reason(reply):
         feedback = paragraphs(feedback, NO_REASON_GIVEN)
-    elif not passed and lesson.read_verdict(review) is None:
-        feedback = paragraphs(
-            "Asked for one word, the Checker said REJECTED. Its review:", feedback
-        )
-    return {"passed": passed, "feedback": paragraphs(feedback, proved), "score": score}
-
-
-def dispute_for(state: State, this: Round, name: str) -> str:
-    if not (earlier := appealed_against(state, this)):
-        return ""
-    own = earlier["verdicts"].get(name)
-    return paragraphs(
-        show(
-            "This same file met this objection",
-            own["feedback"] if own else earlier["checker_feedback"],
-        ),
-        show("The Maker disputes it", this["dispute"]),
-        "Work out for yourself who is right.",
-    )
-
-
-def with_picture(text: str, url: str) -> dict[str, Any]:
-    parts = [{"type": "text", "text": text}, {"type": "image_url", "image_url": {"url": url}}]
-    return {"role": "user", "content": parts if url else text}
-
-
-def shortened(message: dict[str, Any]) -> dict[str, Any]:
-    """A review that went round and round is not sent back whole."""
-    return {**message, "content": two_ends(message["content"], 12_000)}
+    elif not passed and verdict_in(reviewer.lesson, reply) is None:
+        feedback = f"Asked for one word, the Checker said REJECTED. Its review:\n\n{feedback}"
+    return {"passed": passed, "feedback": feedback, "score": score}

@@ -3,6 +3,7 @@
 import os
 
 from ..errors import InputError
+from ..lesson import Lesson
 from ..place import at
 from ..project.encoding import read_prompt
 
@@ -18,7 +19,7 @@ CONCRETE = """
 Reject only for a concrete defect, and show where it is. If you find none, approve."""
 
 
-def prompt_for(name: str, encoding: str) -> str:
+def prompt_for(lesson: Lesson, name: str, encoding: str) -> str:
     """Empty for `review` and `self`, whose prompts are loop.py's own."""
     if name in ("review", "self"):
         return ""
