@@ -35,7 +35,9 @@ def panel_for(
     if not prompts:  # --checker none
         return lambda *_: Verdict(True)
     shared = lesson, bench, meter, picture, makers_talk, len(prompts) > 1
-    return Panel([Reviewer(name, prompt, *shared) for name, prompt in prompts.items()], bench, meter)
+    return Panel(
+        [Reviewer(name, prompt, *shared) for name, prompt in prompts.items()], bench, meter
+    )
 
 
 @dataclass(frozen=True)
