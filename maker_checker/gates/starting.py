@@ -10,7 +10,7 @@ from ..fences import last_line
 from ..parsing import parse_python
 from ..project.languages import runs_as
 from ..state import Ask, Check, Round, State, Verdict, files_of
-from ..text import Files, digest, load_json, paragraphs, show, two_ends
+from ..text import Files, digest, paragraphs, show, two_ends
 from . import starter
 from .bench import Bench
 from .syntax import python_fault
@@ -43,7 +43,8 @@ NO_FAULT = "That is no fault if it only lacks arguments, input or a file, or is 
 def starts(bench: Bench) -> Check:
     def check(state: State, this: Round, ask: Ask) -> Verdict:
         files = files_of(state, this["candidate"])
-        names = [] if state["options"]["no_run"] else [n for n in files if may_fail(n, files[n])]
+        may_run = not state["options"]["no_run"]
+        names = [name for name in files if may_run and may_fail(name, files[name])]
         for name in names[:MOST_STARTED]:
             if fault := fault_at_start(bench, this, name, files):
                 this["failure"] = digest(error_in(fault))
@@ -74,26 +75,19 @@ def is_harmless(node: ast.AST | None) -> bool:
 
 def fault_at_start(bench: Bench, this: Round, name: str, files: Files) -> str:
     """Words for the Maker, or "". What may be no fault goes to the Checker and to the user."""
-    first, original = start(bench, name, files), bench.original.get(name, "")
-    lacking = load_json(first.report) or {}
-    for module, meant in lacking.items():
-        if meant and f"import {module}" not in original and f"from {module} " not in original:
-            return f"{name} imports {module}, and there is no such module. Did you mean {meant}?"
-    stopped_for = NO_MODULE.findall(first.output)
-    for module in dict.fromkeys([*lacking, *stopped_for]):
+    first = start(bench, name, files)
+    for module in dict.fromkeys(NO_MODULE.findall(first.report + first.output)):
         where = "node" if runs_as(name, files[name]) == "javascript" else bench.runner.python
         this["not_run"].append(f"The module {module} is not installed in {where}.")
         tell(this, f"{name} needs the module {module}, which is not installed and may not exist.")
+    if first.code == NO_SUCH_PROGRAM:
+        this["not_run"].append(f"{name} could not be started: {last_line(first.output)}")
     if first.passed is None:
         this["not_run"].append(first.problem)
-    elif first.code == NO_SUCH_PROGRAM:
-        this["not_run"].append(
-            f"{name} needs a program that is not here: {last_line(first.output)}"
-        )
-    if first.passed is False and not stopped_for:
+    elif not (first.passed or NO_MODULE.search(first.output)):
         output = show("Its output", two_ends(first.output, SHOWN)) if first.code else ""
-        if first.code and always_crashes(bench, name, files, first):
-            return paragraphs(f"{name} crashes whenever it is started.", output)
+        if output and always_crashes(bench, name, files, first):
+            return paragraphs(f"{name} crashes when it is started, whatever its input.", output)
         what = f"{name} was started with no arguments and no input, and {first.problem}."
         tell(this, f"{what} {NO_FAULT}", output)
     return ""

@@ -7,12 +7,7 @@ from pathlib import Path
 from ..fences import blocks_in, without_blocks
 from ..gates.syntax import python_fault
 from ..place import at
-from ..project.languages import (
-    PROGRAMMING_LANGUAGES,
-    PROGRAMS,
-    SUFFIX_OF,
-    language_of,
-)
+from ..project.languages import PROGRAMMING_LANGUAGES, PROGRAMS, SUFFIX_OF, language_of
 from ..state import Candidate, State, note
 
 # A task also mentions files that it reads, imports or imitates. So a name counts only in a few
@@ -72,20 +67,15 @@ def first_name(state: State, usual: str, earlier: str) -> str:
     name = file_named_in(state["task"]) or usual
     if name in (usual, earlier) or is_free(name):
         return name
-    instead = str(Path(usual).with_suffix(Path(name).suffix))
-    note(
-        state, f"{name} is there already, so this file is {instead}. --file {name} would change it."
-    )
-    return instead
+    note(state, f"{name} is there already, and was left alone. --file {name} would change it.")
+    return str(Path(usual).with_suffix(Path(name).suffix))
 
 
 def is_free(name: str) -> bool:
     """Nothing lies there or in its way, and no link leads out of the folder."""
     folders = map(at, Path(name).parents[:-1])
     in_the_way = any(folder.is_symlink() or folder.is_file() for folder in folders)
-    return not (
-        in_the_way or os.path.lexists(at(name)) or name.lower() in LOGS
-    )
+    return not (in_the_way or os.path.lexists(at(name)) or name.lower() in LOGS)
 
 
 def choose_suffix(state: State, usual: str, reply: str, standing: Candidate) -> None:
