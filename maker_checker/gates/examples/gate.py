@@ -1,128 +1,130 @@
-"""The rung that runs the task's own examples, in the sandbox, and says which of them must hold."""
+"""The rung that runs the task's own examples, and stops a draft that fails one."""
 
-import re
-from collections.abc import Callable
-from os.path import isfile
-from typing import Any
+from functools import cache
+from typing import NamedTuple
 
 from ...console import say
-from ...place import at
-from ...project.languages import language_of
-from ...sandbox import python
+from ...execute.driver import Result
+from ...execute.runner import Runner
+from ...execute.trials import Job, advice_in, run_jobs
 from ...state import Ask, Check, Round, State, Trial, Verdict, files_of
-from ...text import Files, digest, paragraphs, source_of
-from ...turns import appealed_against, last_turn
+from ...text import Files, digest, paragraphs
+from ...turns import appealed_against, hints, last_turn
+from ..bench import Bench
 from ..tally import clipped, counted, listed
+from . import commands, comparing, trying, unprompted
 from .finding import examples_in, pasted_code
+from .sentences import Example
 
-SECONDS = 5  # for all the examples of one text
 TITLES = {
     None: "These examples from the task could not be run. Trace them yourself",
     True: "These examples from the task were run, and pass",
     False: "These examples from the task fail. Judge if the file or the example is wrong",
 }
-# What a task says, anywhere, about how closely a result must match.
-LEEWAY = re.compile(
-    r"""(?P<any_order>(?:any|no[ ]particular)[ ]order|order\b.{0,40}(?:not|n.t)[ ]matter)
-    | (?P<any_answer>\brandom|any[ ]of[ ]them|also[ ](?:be[ ])?(?:an?[ ])?(?:valid|accepted))
-    | (?P<in_place>\bin.place\b|->[ ]None:)
-    | (?P<formula>\w\([a-z]\)[ ]=[ ])
-    | (?P<explained>Explanation\W{1,9}\w)
-    | (?P<about>approximate|tolerance|(?:not|n.t|without|no)[ ]round|within[ ]10)
-    | (?P<rounds>\bround(?:ed|s|ing)?\b|\bdecimal(?:s|[ ]places?)\b)""",
-    re.VERBOSE | re.IGNORECASE,
-)
+COMPLAINT = " (the original did that, so it may be the complaint)"
 
 
-def examples_hold(
-    told: list[str],
-    original: Files,
-    context: Files,
-    has_tests: bool,
-    seconds_left: Callable[[], float],
-    tick: Callable[[], None],
-) -> Check:
-    """`told` is the task and then each hint. Only the last of them can stop a draft."""
+class Tried(NamedTuple):
+    trials: list[Trial]
+    advice: list[str]  # for the last message, on those that were not run
 
-    def tried(text: str, files: Files) -> list[Trial]:
-        return trials_of(text, files, context, min(SECONDS, seconds_left()), tick)
 
-    def set_gates(state: State, trials: list[Trial], text: str) -> None:
-        """What the old code does already may be the very thing that the text complains of."""
-        is_hint = len(told) > 1
-        olds = [original, {"pasted.py": pasted_code(text)}]
-        if is_hint:  # it speaks of the file that the user saw last
-            seen = state["rounds"][: last_turn(state, "hint")["after"]]
-            olds = [files_of(state, this["candidate"]) for this in seen[-1:]]
-        olds = [old for old in olds if any(old.values())]
-        complaints = [
-            trial["example"]
-            for old in olds
-            for trial in tried(text, old)
-            if trial["passed"] is not False and not (is_hint and trial["gate"])
-        ]
-        wanted = [trial for trial in trials if trial["example"] not in complaints]
-        for trial in trials:
-            # Two results for one call contradict each other, except in a transcript.
-            results = {other["example"] for other in wanted if other["call"] == trial["call"]}
-            trial["gate"] = trial in wanted and (len(results) == 1 or ">>>" in text)
-            if has_tests and not (olds or is_hint):
-                trial["gate"] = False
-            if trial not in wanted and trial["passed"] is False:
-                trial["said"] += " (the original did that, so it may be the complaint)"
+def examples_hold(bench: Bench) -> Check:
+    """Those of the task and of each hint are run. Only the latest text's can stop a draft."""
+    state, options = bench.state, bench.state["options"]
+    if options["no_examples"] or options["no_run"]:
+        return lambda *_: Verdict(True)
+    told = [state["task"], *hints(state)]
+    examples_in(told[-1], bench.start)  # too many are refused before any request
+
+    @cache
+    def complaints() -> list[str]:
+        """What the old code is seen to do may be the very thing that the text complains of."""
+        olds = [(told[-1], old) for old in old_code(bench) if any(old.values())]
+        tried = [trial for old in olds for trial in trials_of(bench.runner, [old])[0].trials]
+        return [trial["example"] for trial in tried if trial["passed"] and not trial["gate"]]
 
     def check(state: State, this: Round, ask: Ask) -> Verdict:
-        trials: list[Trial] = []
-        for text in told:
-            newest = tried(text, files_of(state, this["candidate"]))
-            calls = [trial["call"] for trial in newest]
-            trials = [old | {"gate": False} for old in trials if old["call"] not in calls] + newest
-        if not trials:
-            return Verdict(True)
-        set_gates(state, newest, text)
+        files = files_of(state, this["candidate"])
+        *earlier, (trials, advice) = trials_of(bench.runner, [(text, files) for text in told])
+        for trial in trials:
+            trial["gate"] = trial["passed"] is not False or trial["example"] not in complaints()
+            trial["said"] += "" if trial["gate"] else COMPLAINT
+        for older, _ in reversed(earlier):  # a hint may have changed what is wanted
+            calls = [trial["call"] for trial in trials]
+            trials[:0] = [old | {"gate": False} for old in older if old["call"] not in calls]
         this["examples"] = trials
-        say(f"\n[EXAMPLES]: {counted(trials)}", "cyan")
-        if not_run := [trial["said"] for trial in trials if trial["passed"] is None]:
-            say(not_run[0], "dim")
-        broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]
-        if broken and not appealed_against(state, this):
-            this["failure"] = digest(str([trial["example"] for trial in broken]))
-            return Verdict(False, listed("These examples from the task fail", broken, False))
-        this["evidence"] = paragraphs(*(listed(TITLES[key], trials, key) for key in TITLES))
-        return Verdict(True)
+        this["not_run"] += advice
+        return verdict_on(state, this) if trials else Verdict(True)
 
     return check
 
 
-def trials_of(text: str, files: Files, context: Files, seconds: float, tick: Any) -> list[Trial]:
-    """Run the examples of one text on the Python among `files`."""
-    names = [python.inside(name) for name in files if language_of(name) == "python"]
-    examples = examples_in(text, "\n".join(files.values()))
-    if not (names and examples):
-        return []
-    leeway = [words.lastgroup for words in LEEWAY.finditer(text)]
-    given = {"files": names, "examples": examples, "leeway": leeway}
-    outcome = python.run(source_of(f"{__package__}.trying"), context | files, given, seconds, tick)
-    # A run that was cut short is the fault of the example under way, if it had its full time.
-    blame = None if outcome.lacking or seconds < SECONDS else False
-    results = [*outcome.reports, (blame, outcome.problem)]
-    results += [(None, f"the run ended: {outcome.problem}")] * len(examples)
-    pairs = zip(examples, results, strict=False)
-    return [trial_of(example, context, *result) for example, result in pairs if result]
+def verdict_on(state: State, this: Round) -> Verdict:
+    trials = this["examples"]
+    say(f"\n[EXAMPLES]: {counted(trials)}", "cyan")
+    if not_run := [trial["said"] for trial in trials if trial["passed"] is None]:
+        say(not_run[0], "dim")
+    broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]
+    # On a dispute they are put to a Checker, who rules on them before any review.
+    is_disputed = appealed_against(state, this) and "none" not in state["options"]["checker"]
+    if broken and not is_disputed:
+        this["failure"] = digest(str([trial["example"] for trial in broken]))
+        return Verdict(False, listed("These examples from the task fail", broken, False))
+    others = [trial for trial in trials if trial not in broken]
+    this["evidence"] = paragraphs(this["evidence"], *(listed(TITLES[x], others, x) for x in TITLES))
+    return Verdict(True)
 
 
-def trial_of(example: Any, context: Files, passed: bool | None, got: str) -> Trial:
-    for name in example["call"].split("'")[1::2]:
-        if name not in context and isfile(at(name)):
-            passed, got = None, f"it needs {name}. Give that as --context"
-    call, got, raises = clipped(example["call"]), clipped(got), example.get("raises")
-    want = clipped(example.get("want") or example.get("written", ""))
-    demand = f"should raise {raises}" if raises else f"should give {want}"
+def old_code(bench: Bench) -> list[Files]:
+    """What the latest text may speak of. A hint speaks of the file that the user saw last."""
+    state = bench.state
+    if hints(state):
+        seen = state["rounds"][: last_turn(state, "hint")["after"]]
+        return [files_of(state, this["candidate"]) for this in seen[-1:]]
+    python = [name for name in bench.start if name.endswith(".py")]
+    return [bench.original, dict.fromkeys(python[:1], pasted_code(state["task"]))]
+
+
+def trials_of(runner: Runner, texts: list[tuple[str, Files]]) -> list[Tried]:
+    """Run the examples of each text on its files, all in one process."""
+    jobs = [job for text, files in texts for job in jobs_for(runner, text, files)]
+    draft = {name: code for _, files in texts for name, code in files.items()}
+    results = run_jobs(runner, draft, jobs, trying, commands, comparing, unprompted)
+    tried = []
+    for n in range(0, len(jobs), 2):
+        examples, theirs = jobs[n].steps + jobs[n + 1].steps, results[n] + results[n + 1]
+        trials = [trial_of(*pair) for pair in zip(examples, theirs, strict=True) if pair[1]["did"]]
+        tried.append(Tried(trials, advice_in(theirs)))
+    return tried
+
+
+def jobs_for(runner: Runner, text: str, files: Files) -> tuple[Job, Job]:
+    """For a call the files are imported. A whole program is only started."""
+    rounds = any(word in text.lower() for word in (" round", "round ", "decimal"))
+    common = {"files": list(map(runner.inside, files)), "precision": "exact" if rounds else ""}
+    examples = [common | example for example in examples_in(text, files)]
+    calls = [example for example in examples if "command" not in example]
+    return Job(list(files), calls), Job([], [x for x in examples if "command" in x])
+
+
+def trial_of(example: Example, result: Result) -> Trial:
+    call, got = clipped(example["call"]), clipped(result["did"], 700)
+    if "prints" in example:
+        demand = f"should print {clipped(repr(example['prints']), 400)}"
+    elif example.get("raises"):
+        demand = f"should raise {example['raises']}"
+    else:
+        demand = f"should give {clipped(example.get('want') or example['written'])}"
     line = f"{call} {demand}"
     said = {
         True: line,
         False: f"{call} {got}, and {demand}",
         None: f"{line}, but was not run: {got}",
     }
-    gate = not example.get("reports")  # by its wording alone; set_gates has the last word
-    return Trial(example=line, call=call, passed=passed, got=got, said=said[passed], gate=gate)
+    trial = Trial(example=line, call=call, got=got, shown=f"{call} {got}")
+    trial["passed"], trial["said"] = result["passed"], said[result["passed"]]
+    trial["gate"] = bool(example.get("is_wish"))  # by its wording alone; the rung has the last word
+    if result.get("variables"):
+        trial["variables"] = clipped(result["variables"], 400)
+    return trial

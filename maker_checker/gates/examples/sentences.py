@@ -34,7 +34,7 @@ from ...parsing import parse_python
 #   written  what a transcript shows under the call
 #   end      where the example ends in the text
 #   about    whether a number is said to be rough
-#   reports  whether it may tell what happens now ("returns") and not what should
+#   is_wish  whether it says what should happen, and so cannot be a complaint of what does
 #   setup    the statements between the example before it and this one
 #   fresh    whether it starts without the variables of those before it
 Example = dict[str, Any]
@@ -94,11 +94,13 @@ AND_YET = re.compile(
 
 
 def statement(source: str) -> Any:
-    """The tree of the source if it is one statement, even with a word processor's quotes."""
+    """The tree of the source if it is Python, even with a word processor's quotes."""
     for spelling in (source, source.translate(TYPOGRAPHY)):
         with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            [only] = parse_python(spelling.strip()).body
-            return unparse(only) and only  # it may be too deep to be spelled again
+            tree = parse_python(spelling.strip())
+            if unparse(tree):  # it may be too deep to be spelled again
+                return tree if tree.body[1:] else tree.body[0]
+    return None
 
 
 def shortest(text: str, start: int, ends: re.Pattern[str]) -> tuple[Any, int]:
@@ -133,7 +135,7 @@ def linked_at(text: str, start: int, call: str, form: str = "") -> Example:
     if not link:
         return {}
     example = result_at(text, link.end(), call, form or link.lastgroup)
-    return example and {"reports": link[0].endswith("s")} | example
+    return example and {"is_wish": str(link["modal"]).strip() in ("should", "must")} | example
 
 
 def claim_at(text: str, start: int) -> Example:
@@ -141,13 +143,14 @@ def claim_at(text: str, start: int) -> Example:
     found, end = shortest(
         text, start, RESULT_END if text.startswith("assert ", start) else CALL_END
     )
+    asserted = {"form": "returns", "end": end, "is_wish": True}
     match found:
         case Assert(Compare(Call() as a, [Eq()], [b])) | Expr(
             Call(Attribute(attr="assertEqual" | "assert_equals"), [a, b, *_])
         ):
-            return {"call": unparse(a), "form": "returns", "want": unparse(b), "end": end}
+            return asserted | {"call": unparse(a), "want": unparse(b)}
         case Assert(test):
-            return {"call": f"bool({unparse(test)})", "form": "returns", "want": "True", "end": end}
+            return asserted | {"call": f"bool({unparse(test)})", "want": "True"}
         case Expr(Call(Name("print"), [shown], [])):
             return linked_at(text, end, unparse(shown), "shows")
         # "total(list) returns 0" describes a function, and does not call it.

@@ -1,162 +1,149 @@
-"""Run examples on a file. This module runs inside the sandbox, and never outside it."""
+"""Tries one example on a draft, for driver.py, in the project's own Python.
 
+The reader of sentences takes anything that looks like a call and a result. Only here, with the
+draft's names at hand, does it show that "F(0) = 0" was mathematics, and is no example.
+"""
+
+import ast
 import builtins
 import collections
 import datetime
-import decimal
-import fractions
 import sys
-from collections.abc import Awaitable, Iterator
-from contextlib import redirect_stdout, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
-from doctest import ELLIPSIS, NORMALIZE_WHITESPACE, OutputChecker
-from enum import Enum
-from importlib import import_module
-from io import StringIO
-from math import isclose, isinf
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-import pytest
-from sandbox_guest import lacks  # type: ignore[import-not-found]
+from ...execute.driver import Result, Session, Step, awaited, brief, described, drive, names_in
+from . import commands
+from .comparing import same
 
-Names = dict[str, Any]  # an example, as sentences.py describes it, or the variables that it sees
-Verdict = bool | None  # None settles nothing
-Result = tuple[Verdict, str] | None  # with what the call did or why not; None is "no example"
-
-ZERO = 1e-12  # what arithmetic on floats may add around zero, where nothing is relative
-LOOSELY = ELLIPSIS | NORMALIZE_WHITESPACE
-# What people write in an example without importing it. `math` comes with `fractions`.
-UNDERSTOOD = vars(collections) | vars(datetime) | vars(decimal) | vars(fractions) | vars(builtins)
-UNDERSTOOD.update(true=True, false=False, null=None, none=None)
-UNDERSTOOD.update(Path=Path, pytest=pytest, may_fail=suppress(Exception))
+NO_EXAMPLE = {"passed": None, "did": ""}
+NO_VALUE = ...  # in place of a result that is not Python
+# What people write in an example without importing it.
+UNDERSTOOD = vars(collections) | vars(datetime) | {"Decimal": Decimal, "Fraction": Fraction}
+UNDERSTOOD.update(true=True, false=False, null=None, none=None, __name__="example")
+UNDERSTOOD.update(Path=Path, may_fail=suppress(Exception))
 
 
-def main(given: Names, report: Any) -> None:
-    names: Names = {}
-    trouble = None
+def main() -> None:
+    drive(tried)
+
+
+def tried(given: Step, session: Session) -> Result:
+    if "command" in given:
+        return commands.tried(given, session)
+    example = collections.defaultdict(str, given)
+    prepare(example, session)
     try:
-        for path in map(Path, given["files"]):
-            sys.path.append(str(path.parent))
-            module = import_module(".".join(path.with_suffix("").parts))
-            names |= {path.stem: module, **vars(module), "__builtins__": UNDERSTOOD}
-    except BaseException as error:
-        trouble = crashed(error, "could not start: the file ")
-    # `datetime` names a module and a class, and the file may have imported the other one.
-    names["datetime"] = datetime if "datetime.date" in str(given) else datetime.datetime
-    result = None
-    for fields in given["examples"]:
-        example = collections.defaultdict(str, fields, leeway=given["leeway"])
-        # After one that was not run, the variables may not be what the next one expects.
-        if example["fresh"] or not result or result[0] is None:
-            space = dict(names)
-        result = None
-        with suppress(SyntaxError):  # only the compiler objects to, say, a stray `await`
-            result = trouble or tried(example, space)
-        report(result)
-
-
-def tried(example: Names, space: Names) -> Result:
-    call, form, printed, want = example["call"], example["form"], StringIO(), ...
-    source = example["setup"] + call
-    # `len("abc") == 3` says nothing of the file.
-    reaches_file = space.keys() & compile(source, "", "exec").co_names
-    code = compile(call, "", "exec")  # a transcript may show what a statement prints
-    with suppress(SyntaxError):
-        code = compile(call, "", "eval")
-    step = "could not be set up: an earlier line "
+        session.run(ast.parse(example["setup"]))
+    except Exception as error:
+        return crashed(example, session, error, "could not be set up: an earlier line ")
+    want = expected(example, session)
+    if want is NO_VALUE and not (example["raises"] or example["written"]):
+        return NO_EXAMPLE
+    session.watch()
     try:
-        exec(example["setup"], space)
-        step = ""
-        with suppress(Exception):
-            want = eval(example["want"], space)
-        # Words, a type and a list with a gap in it are no results, except in a transcript.
-        is_no_value = callable(want) or hasattr(want, "__args__") or "Ellipsis" in repr(want)
-        if is_no_value and not (example["raises"] or example["written"]):
-            return None
-        with redirect_stdout(printed):
-            got = eval(code, space)
-        return judged(example, got, printed.getvalue().strip(), want) if reaches_file else None
-    except BaseException as error:
-        trace: Any = error.__traceback__
-        if isinstance(error, NameError) and not trace.tb_next.tb_next:  # the example's own name
-            # "F(0) = 0" may be mathematics, and "pop() raises IndexError" may be about a method.
-            is_method = any(
-                hasattr(kind, str(error.name)) for kind in space.values() if isinstance(kind, type)
-            )
-            is_aside = form == "beside" or (form != "pair" and "explained" in example["leeway"])
-            if is_aside or is_method or reaches_file:
-                return (None, str(error)) if example["written"] else None
-            # A name that is not called is a letter in a formula, as in "f(x, 0) == 0".
-            return (False, f"could not be called: {error}") if f"{error.name}(" in source else None
-        # A pair whose input does not fit the parameters was not meant for this function.
-        if not reaches_file or (form == "pair" and not trace.tb_next.tb_next):
-            return None
-        verdict, did = crashed(error, step, call)
-        if verdict is False and not step:
-            kinds = [kind.__name__ for kind in type(error).__mro__]
-            verdict = example["raises"].split(".")[-1] in kinds
-        return verdict, did
+        result = judged(example, session, want)
+    except Exception as error:
+        result = crashed(example, session, error)
+    if result["passed"] is False and session.frame:
+        result["variables"] = described(session.frame.f_locals)
+    return result
 
 
-def crashed(error: Any, step: str, call: str = "") -> tuple[Verdict, str]:
-    # A file that the example itself names may be meant to be missing.
-    if repr(getattr(error, "filename", ...)) not in call and lacks(error):
-        return None, lacks(error)
-    return False, f"{step}raised {type(error).__name__}: {error!s:.300}"
+def prepare(example: Step, session: Session) -> None:
+    if example["fresh"]:
+        session.names.clear()
+    session.names |= UNDERSTOOD | session.theirs | session.names
+    # `datetime` names a module and a class, and the draft may have imported the other one.
+    if "datetime" in (source := example["setup"] + example["call"] + example["want"]):
+        is_module = any(f"datetime.{name}" in source for name in datetime.__all__)
+        session.names["datetime"] = datetime if is_module else datetime.datetime
 
 
-def judged(example: Names, got: Any, printed: str, want: Any) -> Result:
-    form, leeway = example["form"], example["leeway"]
-    did = f"gave {got!r:.300}" + f" and printed {printed!r:.300}" * bool(printed)
-    shown = f"{printed}\n{'' if got is None else repr(got)}".strip()
-    verdict = not example["raises"] and (
-        (shown and OutputChecker().check_output(example["written"], shown, LOOSELY))
-        or (form != "returns" and printed == str(want) != "")
-        or (form == "shows" and got == str(want) and not example["written"])  # print(f(2))  # 3
-        or same(got, want, example["about"] or "about" in leeway, "rounds" in leeway)
-    )
-    is_unclear = (
-        isinstance(got, Awaitable)
-        or (isinstance(got, Iterator) and form == "gives")  # it may be meant to yield the list
-        or (not shown and ("in_place" in leeway or want is ...) and not example["raises"])
-        or ("any_order" in leeway and sorted(repr(got)) == sorted(repr(want)))
-        or "any_answer" in leeway
-        or ("formula" in leeway and form == "beside")  # "f(1) = 3" may define a series
-        or got == example["want"].replace(" ", "") != example["want"]  # 3/4 may be a text
-    )
-    if verdict is None or (is_unclear and not verdict):
-        return None, f"it {did}, which may or may not be what is meant"
-    return verdict, did
+def expected(example: Step, session: Session) -> Any:
+    """Words, a type and a list with a gap in it are no values."""
+    with suppress(Exception):
+        want = session.run(ast.parse(example["want"] or "..."))
+        if not (callable(want) or hasattr(want, "__args__") or "Ellipsis" in repr(want)):
+            return want
+    return NO_VALUE
 
 
-def same(got: Any, want: Any, *how: bool) -> Verdict:
-    """Is the result what the example's author meant?"""
-    if got == want:
+def uses_draft(example: Step, session: Session) -> bool:
+    """`len("abc") == 3` says nothing of it."""
+    variables = session.names.keys() - UNDERSTOOD.keys() - sys.stdlib_module_names
+    used = names_in(ast.parse(example["setup"] + example["call"]))
+    return bool(used & (variables | session.theirs.keys()))
+
+
+def judged(example: Step, session: Session, want: Any) -> Result:
+    if example["written"] and "await " not in example["call"]:
+        passed, got, printed = by_doctest(example, session)
+    else:
+        passed, got, printed = False, session.run(ast.parse(example["call"])), session.printed()
+    if not uses_draft(example, session):
+        return NO_EXAMPLE
+    if isinstance(got, Iterator) and example["form"] == "gives":  # as in "yields [0, 2]"
+        got = list(got)
+    passed = passed or (not example["raises"] and is_meant(example, got, printed, want))
+    did = f"gave {brief(got)}" + (printed and f" and printed {brief(printed)}")
+    return {"passed": passed, "did": did}
+
+
+def is_meant(example: Step, got: Any, printed: str, want: Any) -> bool:
+    if example["form"] != "returns" and printed == str(want) != "":
         return True
-    if isinstance(got, (float, Decimal, fractions.Fraction)) and type(want) in (int, float):
-        return same_number(float(got), want, *how)
-    if type(got) is not type(want):
-        return False
-    if isinstance(got, (dict, set)):
-        got, want = (sorted(x.items() if isinstance(x, dict) else x, key=repr) for x in (got, want))
-    if not isinstance(got, (list, tuple)):
-        # Two objects of a class with no __eq__ are never equal, whatever they hold.
-        return None if got.__eq__(want) is NotImplemented and not isinstance(got, Enum) else False
-    verdicts = {same(a, b, *how) for a, b in zip(got, want, strict=False)}
-    return len(got) == len(want) and False not in verdicts and (None not in verdicts or None)
-
-
-def same_number(got: float, want: float, about: bool, rounds: bool) -> Verdict:
-    if isinstance(want, int) and not about:
-        return round(got, 9) == want
-    if isclose(got, want, abs_tol=0 if want else ZERO):
+    # "print(f(2))  # 3" does not tell a number from a text, and nor does "f(2) -> 3/4".
+    is_spelled = (example["form"] == "shows" and not example["written"]) or "/" in example["want"]
+    if is_spelled and isinstance(got, str) and got == example["want"].replace(" / ", "/"):
         return True
-    if isinf(want) or (not about and (rounds or want % 1 == 0)):
-        return False
-    places = -int(Decimal(repr(want)).as_tuple().exponent)
-    excess = (abs(got) - abs(want)) * 10.0**places  # in units of the last digit that was written
-    if got * want < 0 or not -0.5 <= excess < 0.999:  # it was neither rounded nor cut short
-        return False
-    # 3.14 may stand for pi, but 3.1 is too little to go on.
-    return about or (excess <= 0.5 and (places > 1 or abs(want) >= 10)) or None
+    return same(got, want, "rough" if example["about"] else example["precision"])
+
+
+def by_doctest(example: Step, session: Session) -> tuple[bool, Any, str]:
+    """Whether doctest passes a line of a transcript, what that line gave, and what it printed."""
+    import doctest
+
+    session.import_for(ast.parse(example["call"]))
+    line = doctest.Example(example["call"], example["written"])
+    test = doctest.DocTest([line], {}, "example", None, 0, None)
+    test.globs = session.names
+    runner = doctest.DebugRunner(None, False, doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    try:
+        runner.run(test, clear_globs=False)
+    except doctest.UnexpectedException as unexpected:
+        raise unexpected.exc_info[1] from unexpected.exc_info[1].__context__
+    except doctest.DocTestFailure as failure:
+        # It may be right all the same, as "a" is for 'a'. Python's prompt keeps the value in _.
+        value = vars(builtins).get("_")
+        printed = failure.got.removesuffix(f"{value!r}\n")
+        return False, awaited(value) if printed != failure.got else None, printed.strip()
+    return True, vars(builtins).get("_"), ""
+
+
+def crashed(example: Step, session: Session, error: Exception, step: str = "") -> Result:
+    if isinstance(error, NameError) and not session.frame:
+        return not_defined(example, session, error)
+    # A pair whose input does not fit the parameters was not meant for this function.
+    is_misread = example["form"] == "pair" or isinstance(error, SyntaxError)
+    if not uses_draft(example, session) or (is_misread and not session.frame):
+        return NO_EXAMPLE
+    result = session.crashed(error)
+    kinds = [kind.__name__ for kind in type(error).__mro__]
+    if not step and example["raises"].split(".")[-1] in kinds:
+        result["passed"] = True
+    return result | {"did": step + result["did"]}
+
+
+def not_defined(example: Step, session: Session, error: NameError) -> Result:
+    """A function that the draft lacks, or else a letter in a formula, or a word about a method."""
+    name = str(error.name)
+    is_method = any(hasattr(x, name) for x in session.theirs.values() if isinstance(x, type))
+    if is_method or example["form"] == "beside" or uses_draft(example, session):
+        return {"passed": None, "did": str(error)} if example["written"] else NO_EXAMPLE
+    is_called = f"{name}(" in example["setup"] + example["call"]
+    return {"passed": False, "did": f"could not be called: {error}"} if is_called else NO_EXAMPLE
