@@ -8,7 +8,6 @@ from pathlib import Path
 from ..console import say
 from ..errors import InputError
 from ..keys import DOTENV, PASTED_WITH
-from ..model import local
 from ..place import PLACE, at
 from ..project.disk import read_bytes, write_file
 from ..state import State
@@ -40,6 +39,8 @@ def ask_for_hint(state: State) -> str:
 
 def ask_for_a_way() -> str:
     """One of CHOICES, or "". The answer stays unseen, since it may be a key that is pasted."""
+    from ..model import local
+
     say(WAYS.format(local=local.offer()))
     with contextlib.suppress(EOFError):
         answer = getpass.getpass("Paste a key, or type 2 or 3, and press Enter (it stays unseen): ")

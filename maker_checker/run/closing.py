@@ -56,7 +56,10 @@ def deliver(state: State, workspace: Workspace) -> None:
     """Also stores the state."""
     if not is_approved(state):
         raise Stop("A stop rule said approved, but the last round was not.")
-    state["basis"], last = basis_of(state), state["rounds"][-1]
+    last = state["rounds"][-1]
+    if not last["ruling"] and any(x["passed"] is False and x["gate"] for x in last["examples"]):
+        raise Stop("An example fails, and no Checker in CHECKS has ruled on it.")
+    state["basis"] = basis_of(state)
     keep_checks(state)
     if not state["options"]["review"]:
         return workspace.deliver(files_of(state, last["candidate"]), place_of_draft(state, last))

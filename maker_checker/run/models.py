@@ -9,7 +9,6 @@ from typing import Any
 
 from ..console import say
 from ..gates.tests.outputs import without_noise
-from ..model import local
 from ..model.asking import FREE_ROUTER, Answer, answering
 from ..model.budget import Meter
 from ..model.connection import connected, is_openrouter
@@ -26,12 +25,17 @@ from .again import stored_replies
 from .job import Job
 
 Messages = Sequence[dict[str, Any]]
+MARKS = """\
+Each HIDDEN_SECRET_ mark stands for a real secret, which is put back when the file is saved. \
+Keep it as it is; it is no fault."""
 
 
 def client_for(job: Job, cleanup: ExitStack) -> tuple[Any, str]:
     """The SDK's client, and its server's address. Under --local, that server is started here."""
     options, url = job.options, job.options.base_url
     if options.local:
+        from ..model import local
+
         models = options.model, options.checker_model, *options.fallback_model
         url = cleanup.enter_context(local.serving(*models))
     return connected(job.lesson, url), url
@@ -114,6 +118,8 @@ def answer_in(reply: str) -> str:
 
 def briefed(messages: Messages, task: str, brief: str) -> Messages:
     """Hints and --context follow the task, at the front, where a provider can cache them."""
+    if "HIDDEN_SECRET_" in f"{brief}{messages}":
+        brief = paragraphs(brief, MARKS)
     if not (brief and messages):
         return messages
     (first, *rest), lead = messages, f"Task: {task}"

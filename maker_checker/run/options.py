@@ -10,7 +10,6 @@ from typing import Any
 from ..errors import InputError
 from ..lesson import Lesson
 from ..model.connection import check_url
-from ..model.local import DEFAULT_MODEL
 from ..place import at
 from ..project.encoding import check_encoding
 from ..review.specialists import CHECKERS
@@ -147,7 +146,9 @@ def settle(lesson: Lesson, given: dict[str, Any]) -> Options:
     real = [os.path.normcase(os.path.realpath(at(name))) for name in options.file]
     options.file = [options.file[real.index(path)] for path in dict.fromkeys(real)]
     usual = os.environ.get("LOOP_MODEL", "").strip() or lesson.MODEL
-    options.model = options.model.strip() or (DEFAULT_MODEL if options.local else usual)
+    if options.local:
+        from ..model.local import DEFAULT_MODEL as usual
+    options.model = options.model.strip() or usual
     options.base_url = check_url(options.base_url)
     options.checker = options.checker or ["review"]
     options.effort = options.effort.strip().lower()
