@@ -19,7 +19,7 @@ import threading
 import traceback
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
@@ -32,6 +32,7 @@ Step = dict[str, Any]
 #   variables  the draft's variables, at the end of the call
 Result = dict[str, Any]
 
+AT_HAND = {*sys.stdlib_module_names, "pytest"}
 SECONDS_TO_START = 1  # for each statement at the top of a script
 # The scripts that could not be imported to their end, and the names that they may lack for that.
 SCRIPTS: dict[Path, tuple[str, ...]] = {}
@@ -139,16 +140,20 @@ def imported_in_part(path: Path, name: str) -> ModuleType:
 class Session:
     """The variables of one job, and what is known of the step under way."""
 
-    def __init__(self, files: list[str], seconds: float) -> None:
-        self.files, self.seconds = [os.path.abspath(file) for file in files], seconds
+    def __init__(self, files: list[str]) -> None:
+        self.files = [os.path.abspath(file) for file in files]
         self.module = ModuleType("checks")
         self.names = vars(self.module)
         self.theirs: dict[str, Any] = {}  # the names that the draft gives
         self.unset: set[str] = set()  # those that a line would have set, had it not crashed
-        self.is_prepared = False  # a step that sets things up has reached the draft
+        self.notes: dict[str, Any] = {}  # whatever else one step leaves for the next
         self.frame: FrameType | None = None  # the step's call of the draft
+        self.output = io.BytesIO()
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(Keyboard()))
+        self.stdout = io.TextIOWrapper(self.output, "utf-8", newline="", write_through=True)
+        sys.stdout = self.stdout
 
-    def load(self) -> Result:
+    def load(self, seconds: float) -> Result:
         """Import the files afresh, so that no job sees what another did to them."""
         paths = [Path(file) for file in self.files if file.endswith(".py")]
         packages = [place_of(path)[1].split(".")[0] for path in paths]
@@ -156,25 +161,16 @@ class Session:
             if name.split(".")[0] in packages or getattr(module, "__file__", "") in self.files:
                 del sys.modules[name]
         for path in paths:
-            module = imported(path, self.seconds)
+            module = imported(path, seconds)
             sys.modules.setdefault(path.stem, module)
             self.theirs |= {path.stem: module, **vars(module)}
             self.unset.update(SCRIPTS.get(path, ()))
         self.names |= {name: value for name, value in self.theirs.items() if name[:2] != "__"}
         return {"passed": True, "did": "started"}
 
-    def import_for(self, tree: ast.Module) -> None:
-        """People and models write math.pi, and leave out the import."""
-        for node in ast.walk(tree):
-            match node:
-                case ast.Attribute(ast.Name(name)) if name not in self.names:
-                    if name in (*sys.stdlib_module_names, "pytest"):
-                        with suppress(ImportError):
-                            self.names[name] = importlib.import_module(name)
-
     def run(self, tree: ast.Module) -> Any:
         """Run statements as at Python's prompt, and give the last one's value. They may await."""
-        self.import_for(tree)
+        self.get_ready(tree)
         value = None
         for node in ast.fix_missing_locations(tree).body:
             part: Any = ast.Module([node], [])
@@ -185,6 +181,21 @@ class Session:
             value = awaited(eval(code, self.names))
         return value
 
+    def get_ready(self, tree: ast.Module) -> None:
+        sys.settrace(None)  # it would make an import twice as slow
+        for node in ast.walk(tree):
+            match node:  # people and models write math.pi, and leave out the import
+                case ast.Attribute(ast.Name(name)) if name in AT_HAND and name not in self.names:
+                    self.names[name] = importlib.import_module(name)
+        self.frame = None
+        self.output.truncate(self.output.seek(0))
+        if not ast.unparse(tree).startswith(("import ", "from ")):
+            self.watch()
+
+    def watch(self) -> None:
+        threading.settrace(self.on_call)
+        sys.settrace(self.on_call)
+
     def on_call(self, frame: FrameType, *_: Any) -> None:
         """Python calls this as any function starts. Once the draft is reached, it can stop."""
         if frame.f_code.co_filename in self.files and frame.f_code.co_name != "<module>":
@@ -192,24 +203,16 @@ class Session:
             if frame.f_code.co_name != "__init__":
                 sys.settrace(None)
 
-    def watch(self) -> None:
-        """Take note, from here on, of what is called and printed."""
-        self.frame = None
-        # As a real one has, it has a `buffer` and can be reconfigured.
-        self.out = sys.stdout = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-        threading.settrace(self.on_call)
-        sys.settrace(self.on_call)
-
     def printed(self) -> str:
-        return self.out.buffer.getvalue().decode(errors="replace").replace("\r\n", "\n").strip()
+        return self.output.getvalue().decode(errors="replace").strip()
 
-    def attempt(self, action: Callable[[], Result]) -> Result:
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(Keyboard()))
-        self.watch()
+    def attempt(self, action: Callable[..., Result], *given: Any) -> Result:
         try:
-            return action()
+            return action(*given)
         except BaseException as error:
             return self.crashed(error)
+        finally:
+            sys.settrace(None)
 
     def crashed(self, error: BaseException) -> Result:
         match error:
@@ -247,14 +250,14 @@ def described(variables: dict[str, Any]) -> str:
 
 
 def results_of(job: dict[str, Any], tried: Any, seconds: float) -> Iterator[Result]:
-    session, folder = Session(job["files"], seconds), os.getcwd()
+    session, folder = Session(job["files"]), os.getcwd()
     before = set(os.listdir())
-    start = session.attempt(session.load)
+    start = session.attempt(session.load, seconds)
     if start["passed"] is False:
         start["did"] = f"could not start: the file {start['did']}"
     for step in job["steps"]:
         in_time = time_limit(seconds)(tried)
-        yield session.attempt(partial(in_time, step, session)) if start["passed"] else start
+        yield session.attempt(in_time, step, session) if start["passed"] else start
     # The next job may want to make the same files.
     os.chdir(folder)
     for made in set(os.listdir()) - before:

@@ -29,12 +29,14 @@ from .statements import (
     names_set_by,
     own_part,
     statements_in,
+    text_of,
 )
 
 MAX_STATEMENTS = 200  # of one review
 MAX_SCRIPTS = 5
 MISSED = "was not counted: it did not test the file"
-RUBBISH = ")( this is in no language\n"
+INSTALLS = " install "
+RUBBISH = b")( this is in no language\n"
 # The report shows that the check got to its end, and that no file which it read in said `exit`.
 SCRIPT = 'chmod +x {files}; set -e\n{check}\ncode=$?; echo >"$LOOP_SCRATCH/report"; exit $code\n'
 
@@ -100,11 +102,16 @@ class Trier:
         self.trials: dict[str, Trial] = {}  # of every statement, by the source that ends with it
 
     def again(self, checks: list[Trial]) -> list[Trial]:
-        sources = {check["source"] for check in checks if check.get("language") != "sh"}
+        python = [check["source"] for check in checks if check.get("language") != "sh"]
+        spelled = {source: text_of(statements_in(source)) for source in python}
         # A check that leads up to another is run on the way there.
+        sources = set(spelled.values())
         longest = [x for x in sources if not any(y.startswith(x) for y in sources - {x})]
         self.python([statements_in(source) for source in sorted(longest)])
-        return [self.trials.get(x["source"]) or self.script(x["source"]) for x in checks]
+        return [
+            self.trials[spelled[source]] if source in spelled else self.script(source)
+            for source in (check["source"] for check in checks)
+        ]
 
     def python(self, bodies: list[Statements]) -> Tried:
         jobs = [Job(self.names, steps_of(body)) for body in bodies]
@@ -127,7 +134,7 @@ class Trier:
         return Tried(list(checks.values()), list(questions.values()))
 
     def script(self, source: str) -> Trial:
-        result = self.script_on(source, self.draft)
+        result = self.script_on(source, {})
         if (
             result["passed"]
             and self.script_on(source, dict.fromkeys(self.names, RUBBISH))["passed"]
@@ -139,10 +146,15 @@ class Trier:
         said = f"This check {verdict}:\n{shown}"
         return Trial(source=source, language="sh", passed=result["passed"], said=said, shown=shown)
 
-    def script_on(self, source: str, draft: Files) -> Result:
+    def script_on(self, source: str, instead: dict[str, bytes]) -> Result:
+        shell = shutil.which("bash") or shutil.which("sh")
+        if not shell:
+            return not_run("there is no sh here", "A check was not run, since there is no sh here.")
+        if INSTALLS in source:
+            return not_run("nothing may be installed")
         script = SCRIPT.format(files=shlex.join(map(self.runner.inside, self.names)), check=source)
-        shell = shutil.which("bash") or "sh"
-        outcome = self.runner.run([shell, "-c", script, "sh"], draft, 2 * trials.SECONDS)
+        command = [shell, "-c", script, "sh"]
+        outcome = self.runner.run(command, self.draft, 2 * trials.SECONDS, instead=instead)
         if outcome.passed is None:
             return not_run("it could not be run here", outcome.problem)
         if outcome.passed and not outcome.report:

@@ -3,13 +3,14 @@
 import ast
 import gc
 import json
-from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, ROOT, TEST, block, read, write
+from harness import BAD, GOOD, ROOT, TEST, block, write
 
+import loop
+from maker_checker.execute.runner import Outcome, Runner
+from maker_checker.gates.examples import gate
 from maker_checker.parsing import parse_python
-from maker_checker.sandbox import python
 
 pytestmark = pytest.mark.usefixtures("check")
 CASES = json.loads((ROOT / "tests/cases/tasks.json").read_text("utf-8"))
@@ -46,7 +47,7 @@ def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server
     assert server.roles == ["maker", "maker", "checker"]
     assert "add(1, 2) gave -1" in server.to("maker")[1]
     assert "add(0, 0) should give 0" in server.to("checker")[0]
-    assert "2 example(s) from the task" in run.said and "worth more" not in run.said
+    assert "examples" in run.state["basis"]
     assert run.state["rounds"][0]["examples"][0] == {
         "example": "add(1, 2) should give 3",
         "call": "add(1, 2)",
@@ -54,6 +55,8 @@ def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server
         "passed": False,
         "gate": True,
         "said": "add(1, 2) gave -1, and should give 3",
+        "shown": "add(1, 2) gave -1",
+        "variables": "a = 1, b = 2",
     }
 
 
@@ -64,19 +67,21 @@ def test_a_failure_is_told_by_which_examples_failed_and_not_by_what_they_gave(se
     assert first == second != third
 
 
-@pytest.mark.parametrize(
-    ("verdict", "code"), [("APPROVED", 0), ("REJECTED\nThe example stands.", 1)]
-)
-def test_the_checker_decides_on_a_disputed_example(server, cli, verdict, code):
-    server.says(maker=[block(GOOD), "DISPUTE: one and two make three."], checker=[verdict])
-    run = cli(WRONG)
-    [asked] = server.to("checker")
+@pytest.mark.parametrize(("ruling", "code"), [("APPROVED", 0), ("REJECTED\nIt stands.", 1)])
+def test_the_checker_rules_on_a_disputed_example(server, cli, ruling, code):
+    server.says(maker=[block(GOOD), "DISPUTE: one and two make three."], checker=[ruling])
+    run = cli(WRONG, "--max-rounds", 2)
+    asked = server.to("checker")[0]
     assert run.code == code and "gave 3, and should give 4" in asked and "make three" in asked
-    assert ("1 example(s) failed" in run.said) == (code == 0)
+    assert examples(run) == [("add(1, 2) should give 4", False, True)]
 
 
-def test_beside_tests_and_with_no_original_examples_are_evidence_only(server, cli):
-    assert cli(WRONG, *TEST).code == 0 and "gave 3, and should give 4" in server.to("checker")[0]
+def test_neither_tests_nor_a_dispute_that_no_checker_hears_excuse_an_example(server, cli):
+    server.says(maker=[block(GOOD), "DISPUTE: one and two make three."])
+    run = cli(WRONG, *TEST, "--checker", "none", "--max-rounds", 2)
+    assert (
+        run.code == 1 and [this["stopped_by"] for this in run.state["rounds"]] == ["examples"] * 2
+    )
 
 
 def test_a_hint_that_corrects_an_example_replaces_it(cli):
@@ -96,14 +101,13 @@ def test_after_a_hint_older_examples_are_evidence_only(server, cli):
     )
 
 
-@pytest.mark.parametrize("flags", [(), TEST])
 @pytest.mark.parametrize(
     ("answer", "line"), [("return None", "return None"), ("raise ValueError", "raise ValueError")]
 )
-def test_the_answer_to_an_open_question_is_a_gate(server, cli, answer, line, flags):
+def test_the_answer_to_an_open_question_is_a_gate(server, cli, answer, line):
     right = GOOD.replace("    return", f"    if a is None:\n        {line}\n    return")
     server.says(maker=[block(GOOD), block(GOOD + "# Done.\n"), block(right)])
-    cli(TASK, *flags)
+    cli(TASK)
     run = cli("--resume", f"add(None, 1) should {answer}")
     assert [this["stopped_by"] for this in run.state["rounds"]] == ["", "examples", ""]
 
@@ -123,7 +127,7 @@ def test_a_hint_may_complain_of_what_the_approved_file_does(server, cli, hint, g
     assert (passed, is_gate) == (False, gate)
 
 
-@pytest.mark.parametrize("pasted", ["", BAD, f"```python\n{BAD}```", f"Look: {BAD}"])
+@pytest.mark.parametrize("pasted", ["", f"```python\n{BAD}```", f"Look: {BAD}"])
 def test_what_the_original_does_already_may_be_the_complaint(server, cli, pasted):
     write("solution.py", BAD)
     task = f"{pasted}\nadd(1, 2) returns -1, and add(2, 2) returns 4."
@@ -137,34 +141,62 @@ def test_a_skeleton_is_no_original(cli):
     assert examples(run, 0) == [("add(None, 1) should give None", False, True)]
 
 
-def test_examples_that_contradict_each_other_are_left_to_the_checker(cli):
-    run = cli("Now add(1, 2) -> -1. Wanted: add(1, 2) -> 3")
-    assert run.code == 0 and [gate for _, _, gate in examples(run)] == [False, False]
+@pytest.mark.parametrize(
+    ("original", "task"),
+    [
+        ("import made_up\n" + BAD, "add(1, 2) returns -1"),
+        (BAD, "Tidy it. add(1, 2) should return -1"),
+    ],
+    ids=["the original cannot be run", "it is a wish"],
+)
+def test_nothing_else_is_taken_for_a_complaint(cli, original, task):
+    write("solution.py", original)
+    assert cli(task, *FILE, "--max-rounds", 1).state["rounds"][0]["stopped_by"] == "examples"
 
 
-def test_what_the_sandbox_lacks_is_neither_a_pass_nor_a_rejection_nor_run_outside(server, cli):
-    server.says(maker=[block("open('ran', 'w').close()\nimport httpx\n" + BAD)])
+def test_the_original_is_run_once(server, cli, monkeypatch):
+    write("solution.py", original := BAD + "# As it was.\n")
+    drafts, real = [], gate.run_jobs
+    monkeypatch.setattr(gate, "run_jobs", lambda *given: drafts.append(given[1]) or real(*given))
+    server.says(maker=[block(BAD), block(GOOD.replace("+", "*")), block(GOOD)])
+    assert cli(TASK, *FILE).code == 0
+    assert len(drafts) == 4 and drafts.count({"solution.py": original}) == 1
+
+
+def test_a_module_that_is_missing_is_neither_a_pass_nor_a_rejection(server, cli):
+    server.says(maker=[block("import made_up\n" + BAD)])
     run = cli(TASK)
-    assert "review alone" in run.said and "2 example(s) were not run" in read("STATE.md")
-    assert "httpx" in run.said and not Path("ran").exists()
+    assert "0 passed, 0 failed, 2 not run" in run.said and run.state["basis"] == ["review"]
+    assert run.said.count("The module made_up is not installed in") == 1
 
 
-def test_without_the_sandbox_everything_else_works(server, cli, monkeypatch):
-    monkeypatch.setattr(python, "FAULTS", ["it is not installed"])
+def test_without_a_sandbox_they_are_not_run_and_the_user_is_told(server, cli, monkeypatch):
+    outcome = Outcome(None, "", "There is no sandbox, so give --no-sandbox.")
+    monkeypatch.setattr(Runner, "run", lambda *given, **options: outcome)
     server.says(maker=[block(BAD)])
     run = cli(TASK)
-    assert run.code == 0 and "2 not run" in run.said and "review alone" in run.said
+    assert run.code == 0 and "2 not run" in run.said and outcome.problem in run.said
+
+
+def test_evidence_that_was_there_stays(server, cli, monkeypatch):
+    def noting(state, this, ask):
+        this["evidence"] = "A learner's own note."
+        return loop.Verdict(True)
+
+    monkeypatch.setattr(loop, "CHECKS", [loop.CHECKS[0], noting, *loop.CHECKS[1:]])
+    cli(TASK)
+    assert "own note" in server.to("checker")[0] and "should give 3" in server.to("checker")[0]
+
+
+def test_too_many_examples_are_refused_before_any_request(server, cli):
+    run = cli("".join(f"f({n}) -> {n}\n" for n in range(501)))
+    assert run.code == 2 and "more than 500 examples" in run.said and server.roles == []
 
 
 def test_no_examples_switches_it_off(server, cli):
     server.says(maker=[block(BAD)])
     run = cli(TASK, "--no-examples")
     assert run.code == 0 and "EXAMPLES" not in run.said and "worth more" not in run.said
-
-
-def test_a_task_with_none_is_told_once(cli):
-    assert cli("Write add").said.count("worth more") == 1
-    assert "worth more" not in cli("--resume", "Again").said + cli("t", "--file", "a.md").said
 
 
 def test_no_finaliser_runs_in_the_middle_of_a_parse():

@@ -80,6 +80,8 @@ FORMS = [
     "with pytest.raises(TypeError):\n    median(['a'])",
     "import unittest\nclass Even(unittest.TestCase):\n    def setUp(self): self.xs = [3, 1]\n"
     "    def test_it(self): self.assertEqual(median(self.xs), 2)\nunittest.main()",
+    "try:\n    median(['a'])\n    assert False\nexcept TypeError:\n    pass",
+    "sys.stdin = io.StringIO('3')\nassert median([int(input()), 1]) == 2",
     "assert math.isclose(median([3, 1]), 2)",
     f"@pytest.mark.asyncio\nasync def test_it():\n    await asyncio.sleep(0)\n    {EVEN}",
     f"async def test_it():\n    {EVEN}asyncio.run(test_it())",
@@ -267,6 +269,7 @@ COUNT = "echo one two > a.txt\npython wc.py a.txt | tee out\ngrep -x 2 out"
         (COUNT, "wc.py", "print(8)", False, "exit code 1, and printed:\n```\n8\n```"),
         ("python wc.py\necho fine", "wc.py", WC, False, 'File "wc.py", line 2'),
         ("python wc.py", "wc.py", "import made_up", None, "the module made_up"),
+        ("true install this && python wc.py", "wc.py", WC, None, "nothing may be installed"),
         ("echo 2 | grep 2", "wc.py", WC, None, "whatever the file holds"),
         ("echo Al | ./hi.sh | grep 'Hi Al'", "hi.sh", "read n; echo Hi $n", True, "Hi Al"),
         (". ./lib.sh\nfalse", "lib.sh", "exit 0", None, "before its end"),

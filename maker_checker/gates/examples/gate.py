@@ -88,27 +88,28 @@ def old_code(bench: Bench) -> list[Files]:
 
 def trials_of(runner: Runner, texts: list[tuple[str, Files]]) -> list[Tried]:
     """Run the examples of each text on its files, all in one process."""
-    jobs = [job for text, files in texts for job in jobs_for(runner, text, files)]
+    jobs = [job_for(runner, text, files) for text, files in texts]
     draft = {name: code for _, files in texts for name, code in files.items()}
-    results = run_jobs(runner, draft, jobs, trying, commands, comparing, unprompted)
-    tried = []
-    for n in range(0, len(jobs), 2):
-        examples, theirs = jobs[n].steps + jobs[n + 1].steps, results[n] + results[n + 1]
-        trials = [trial_of(*pair) for pair in zip(examples, theirs, strict=True) if pair[1]["did"]]
-        tried.append(Tried(trials, advice_in(theirs)))
-    return tried
+    all_results = run_jobs(runner, draft, jobs, trying, commands, comparing, unprompted)
+    return [
+        Tried(list(filter(None, map(trial_of, job.steps, results))), advice_in(results))
+        for job, results in zip(jobs, all_results, strict=True)
+    ]
 
 
-def jobs_for(runner: Runner, text: str, files: Files) -> tuple[Job, Job]:
-    """For a call the files are imported. A whole program is only started."""
-    rounds = any(word in text.lower() for word in (" round", "round ", "decimal"))
-    common = {"files": list(map(runner.inside, files)), "precision": "exact" if rounds else ""}
-    examples = [common | example for example in examples_in(text, files)]
-    calls = [example for example in examples if "command" not in example]
-    return Job(list(files), calls), Job([], [x for x in examples if "command" in x])
+def job_for(runner: Runner, text: str, files: Files) -> Job:
+    inside = {runner.inside(name): code for name, code in files.items()}
+    rounds = any(word.startswith(("round", "decimal")) for word in text.lower().split())
+    common = {"files": list(inside), "precision": "exact" if rounds else ""}
+    examples = [common | example for example in examples_in(text, inside)]
+    has_calls = any("command" not in example for example in examples)
+    return Job(list(files) if has_calls else [], examples)  # a program need not be imported
 
 
 def trial_of(example: Example, result: Result) -> Trial:
+    """Empty, if running it has shown that it is no example."""
+    if not result["did"]:
+        return {}
     call, got = clipped(example["call"]), clipped(result["did"], 700)
     if "prints" in example:
         demand = f"should print {clipped(repr(example['prints']), 400)}"

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from textwrap import dedent
 
-from ...text import Files
+from ...execute.trials import PACKAGE
+from ...text import Files, shell_words
 from .sentences import Example
 
 # A shell's prompt, its command with any further lines, and then its output.
@@ -16,7 +17,8 @@ COMMAND = re.compile(
     (?P<output>(?:\n(?![ \t]*(?:\$[ ]|\$?$|```|\"\"\")).+)*)""",
     re.MULTILINE | re.VERBOSE,
 )
-STARTED_BY = {".py": "python", ".js": "node", ".mjs": "node", ".sh": "bash", ".rb": "ruby"}
+UNPROMPTED = f"python -m {PACKAGE}.gates.examples.unprompted"
+STARTED_BY = {".py": UNPROMPTED, ".js": "node", ".mjs": "node", ".sh": "bash", ".rb": "ruby"}
 READS_INPUT = ("input(", "stdin", "standard input", "open(0", "Sync(0")
 
 
@@ -59,7 +61,7 @@ def for_a_program(pair: re.Match[str], files: Files) -> Example:
     typed = "\n".join(map(str.strip, given.split("\n")))
     return {
         "call": f"The program, given the input {typed!r},",
-        "command": [STARTED_BY[PurePath(name).suffix], name],
+        "command": f"{STARTED_BY[PurePath(name).suffix]} {shell_words(name)}",
         "typed": f"{typed}\n",
         "prints": dedent(output).strip("\n"),
         "setup": [],

@@ -44,10 +44,9 @@ def tried(given: Step, session: Session) -> Result:
     want = expected(example, session)
     if want is NO_VALUE and not (example["raises"] or example["written"]):
         return NO_EXAMPLE
-    session.watch()
     try:
         result = judged(example, session, want)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         result = crashed(example, session, error)
     if result["passed"] is False and session.frame:
         result["variables"] = described(session.frame.f_locals)
@@ -108,7 +107,7 @@ def by_doctest(example: Step, session: Session) -> tuple[bool, Any, str]:
     """Whether doctest passes a line of a transcript, what that line gave, and what it printed."""
     import doctest
 
-    session.import_for(ast.parse(example["call"]))
+    session.get_ready(ast.parse(example["call"]))
     line = doctest.Example(example["call"], example["written"])
     test = doctest.DocTest([line], {}, "example", None, 0, None)
     test.globs = session.names
@@ -125,7 +124,7 @@ def by_doctest(example: Step, session: Session) -> tuple[bool, Any, str]:
     return True, vars(builtins).get("_"), ""
 
 
-def crashed(example: Step, session: Session, error: Exception, step: str = "") -> Result:
+def crashed(example: Step, session: Session, error: BaseException, step: str = "") -> Result:
     if isinstance(error, NameError) and not session.frame:
         return not_defined(example, session, error)
     # A pair whose input does not fit the parameters was not meant for this function.

@@ -1,6 +1,6 @@
 """Runs a script as Python would, but without those prompts of input() that an example leaves out.
 
-The arguments are the script, and what it should print.
+The argument is the script, and LOOP_EXPECTED holds what it should print.
 """
 
 import builtins
@@ -9,8 +9,7 @@ import runpy
 import sys
 
 if __name__ == "__main__":
-    _, script, expected = sys.argv
-    ask = input
+    script, expected, ask = sys.argv[1], os.environ["LOOP_EXPECTED"], input
     vars(builtins)["input"] = lambda prompt="": ask(prompt if str(prompt) in expected else "")
     sys.argv, sys.path[0] = [script], os.path.dirname(os.path.abspath(script))
     runpy.run_path(script, run_name="__main__")
