@@ -1,0 +1,102 @@
+"""--local: a model on this computer, behind an address like any other server's."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from ..console import say
+from ..errors import InputError
+from ..text import source_of, two_ends
+from . import weights
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+NO_ENGINE = """--local needs the package mistralrs, which this Python lacks.
+It is made for Linux, Apple silicon and Windows on Intel or AMD. There, run:
+  python -m pip install -r requirements.txt
+Elsewhere, use a free key from OpenRouter, or Ollama with --base-url."""
+STARTING = threading.Lock()
+ENGINES: list["Engine"] = []  # one entry for each user of an engine
+
+
+def offer() -> str:
+    """What choosing the local model would take. This needs no network."""
+    if not find_spec("mistralrs"):
+        return "A model on this computer. This Python lacks its engine, so it cannot run here."
+    if weights.place_of(DEFAULT_MODEL).exists():
+        return "SmolLM3-3B, a small model on this computer. It is already downloaded."
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return f"SmolLM3-3B, a small model on this computer. It downloads 6.2 GB into {HF_HUB_CACHE}."
+
+
+@contextmanager
+def serving(*models: str) -> Iterator[str]:
+    """The base URL at which these models answer. Runs in threads share one engine."""
+    if not find_spec("mistralrs"):
+        raise InputError(NO_ENGINE)
+    with STARTING:
+        paths = {name: prepared(name) for name in models if name}
+        running = [each for each in ENGINES if paths.items() <= each.paths.items()]
+        engine = running[0] if running else Engine(paths)
+        ENGINES.append(engine)
+    try:
+        yield engine.url
+    finally:
+        with STARTING:
+            ENGINES.remove(engine)
+            if engine not in ENGINES:
+                engine.stop()
+
+
+def prepared(name: str) -> Path:
+    try:
+        return weights.prepared(name)
+    except InputError:
+        raise
+    except Exception as error:  # the network, the disk, or files that are no model
+        cure = f"Check the name, your network and your disk, and try again. {weights.NAMES}"
+        raise InputError(f"{name} could not be made ready: {error}\n{cure}") from None
+
+
+class Engine:
+    """engine.py, in a process of its own: its log, its crashes and its memory stay there."""
+
+    def __init__(self, paths: dict[str, Path]) -> None:
+        self.paths = paths
+        weights.check_memory(sum(weights.size_of(path, "*") for path in paths.values()))
+        say(f"Loading {', '.join(paths)}...", "dim")
+        program = source_of("maker_checker.model.engine")
+        self.process: Any = subprocess.Popen(
+            [sys.executable, "-c", program, json.dumps(paths, default=str)],
+            cwd=weights.cache(),  # so that no file of the user's is taken for a module
+            env=os.environ | {"RUST_LOG": "off", "HF_HUB_OFFLINE": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        )
+        try:
+            self.url = self.address()
+        except BaseException:
+            self.stop()
+            raise
+
+    def address(self) -> str:
+        said = ""
+        for line in self.process.stdout:
+            if line.startswith("http://127.0.0.1:"):
+                return str(line.strip())
+            said += line
+        cause = two_ends(said.strip(), 600) or "It ended without a word, as when memory runs out."
+        raise InputError(f"The local model could not be loaded. {cause}\n{weights.NAMES}")
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.communicate()
