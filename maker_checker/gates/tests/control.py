@@ -57,11 +57,11 @@ class Control:
     outcome: Outcome
     was_red: bool  # it failed on the user's own file, and so has shown that it can
     run_with: Callable[[str, bytes], Outcome]  # runs it again, with other bytes in one file
-    counted: list[int] | None = None  # the tests that ran and were skipped in a control run
+    counted: tuple[int, int] = (0, 0)  # the most tests that ran, and were skipped, in a control run
 
     def fails(self, name: str, data: bytes) -> bool:
         outcome = self.run_with(name, data)
-        self.counted = self.counted or outputs.tally(outcome.output)
+        self.counted = max(self.counted, outputs.tally(outcome.output), key=sum)
         return not outcome.passed
 
     def excuse(self, name: str, data: bytes) -> str:

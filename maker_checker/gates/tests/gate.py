@@ -45,7 +45,7 @@ class Tests:
             self.bench.state["tests"][digest(command)] = {
                 # Tests that stop at a missing name may never call it once it is there.
                 "can fail": exist and failed and "cannot import name" not in outcome.output,
-                "tally": outputs.tally(outcome.output),
+                "tally": list(outputs.tally(outcome.output)),
                 "written": list(runner.changed())[:1000],
             }
             reports.append(report(command, outcome) if exist else "")

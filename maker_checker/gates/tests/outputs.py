@@ -33,10 +33,10 @@ NOT_FOUND = re.compile(
 FILTERS = ("tail", "head", "tee", "cat", "sort")
 
 
-def tally(output: str) -> list[int]:
+def tally(output: str) -> tuple[int, int]:
     """How many tests ran, and how many were skipped."""
     total, skipped = (sum(map(int, re.findall(each, output))) for each in (TOTAL, SKIPPED))
-    return [total - skipped, skipped]
+    return total - skipped, skipped
 
 
 def missing_programs(command: str, output: str) -> set[str]:

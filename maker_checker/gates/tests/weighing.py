@@ -63,7 +63,7 @@ def see_that_all_ran(suite: Suite, control: Control, data: dict[str, bytes]) -> 
     known, exits = suite.known(command), [name for name in files if may_exit(files[name])]
 
     ran, skipped = outputs.tally(control.outcome.output)
-    before = known["tally"] if any(known.get("tally", ())) else control.counted or [0, 0]
+    before = max(known.get("tally", (0, 0)), control.counted, key=sum)
     if ran < before[0] and (skipped > before[1] or exits):
         raise Silenced(f"only {ran} of {before[0]} tests ran")
 
