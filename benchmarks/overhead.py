@@ -23,18 +23,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from platformdirs import user_cache_dir
-
 ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT / "examples"))
+sys.path[:0] = [str(ROOT), str(ROOT / "examples")]
 
 from scripted_server import Request, ScriptedServer  # noqa: E402
+
+from maker_checker.execute.runner import Runner  # noqa: E402
+from maker_checker.place import Place, working_in  # noqa: E402
 
 TASK = "Make answer() in solution.py return the right number."
 EXAMPLES = f"{TASK}\nanswer() == 1\nhelper_00002(3) == 7\nhelper_00003(0) == 1"
 CHECKS = "\n```python\nassert answer() == 1\nassert answer() > 0\nassert helper_00002(3) == 7\n```"
-# Each run has a home of its own, but they share the sandbox, which is built before any is timed.
-SANDBOX = os.environ.get("LOOP_CACHE") or user_cache_dir("maker-checker", False)
 KINDS = ["facts", "rules", "logic", "format", "safety", "completeness"]
 CHECK = "from solution import answer\nassert answer() == 4, answer()\n"
 # Without these facts, aider would try to download a price list.
@@ -148,12 +147,12 @@ def measure(
         start = {"solution.py": versions(0), "check.py": CHECK, **(files or {})}
         for name, text in start.items():
             Path(folder, name).write_text(text, "utf-8")
-        # No bytecode for solution.py: an edit of the same size would be served stale.
+        # No bytecode for aider's solution.py: an edit of the same size would be served stale.
         env = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONDONTWRITEBYTECODE": "1"}
         done = subprocess.run(
             [sys.executable, "-S", "-c", STOPWATCH, *command(server.url)],
             cwd=folder,
-            env={**env, "LOOP_CACHE": SANDBOX, "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
+            env={**env, "LITELLM_LOCAL_MODEL_COST_MAP": "True"},
             input="",
             capture_output=True,
             text=True,
@@ -231,6 +230,41 @@ def in_the_sandbox(args: argparse.Namespace) -> None:
         row(f"Three {what} / their limit", sample.seconds - neither.seconds, limit, "s", 1)
 
 
+def commands_in_a_copy(folder: Path) -> list[float]:
+    """The seconds of a run's first command, which makes the copy, and of a second one."""
+    seconds = []
+    with working_in(Place(folder)):
+        runner = Runner(
+            ["solution.py"],
+            lambda files: {name: text.encode() for name, text in files.items()},
+            has_tests=True,
+            no_sandbox=False,
+            may_ask=False,
+            tick=lambda: None,
+        )
+    with runner:
+        for version in (1, 2):
+            start = time.perf_counter()
+            outcome = runner.run("exit 0", {"solution.py": answer(version)}, 60)
+            seconds.append(time.perf_counter() - start)
+            if not outcome.passed:
+                sys.exit(f"The command was not run: {outcome.problem}")
+    return seconds
+
+
+def copy_of_a_project(args: argparse.Namespace) -> None:
+    """Each figure includes starting a command in the sandbox, and the first one the probe."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(5000):
+            path = Path(folder, f"package_{number // 25}", f"module_{number}.py")
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(answer(number) + helpers(4))
+        turns = [commands_in_a_copy(Path(folder)) for _ in range(args.repeats)]
+    first, later = map(statistics.median, zip(*turns, strict=True))
+    row("The first command in a project of 5,000 files / its limit", first, 1, "s", 1)
+    row("Each later command / its limit", later, 0.2, "s", 1)
+
+
 def many_rounds(args: argparse.Namespace) -> None:
     short, long = medians(args.repeats, lambda: measure(loop(), 20), lambda: measure(loop(), 200))
     for late, early in [(40, 4), (39, 3)]:
@@ -305,6 +339,7 @@ def against_aiders_diff(args: argparse.Namespace) -> None:
 GROUPS = {
     "sdk": against_the_sdk,
     "sandbox": in_the_sandbox,
+    "copy": copy_of_a_project,
     "rounds": many_rounds,
     "checkers": many_checkers,
     "size": large_file,
@@ -331,7 +366,6 @@ def main() -> None:
         if not (program := shutil.which(args.aider or "")):
             parser.error("the rows against aider need --aider with the path of that program")
         args.aider = os.path.abspath(program)
-    measure(loop(task=EXAMPLES), 1)
     print("| Figure | Measured | Ratio | Goal: at most |\n|---|---|---|---|")
     for name in names:
         GROUPS[name](args)

@@ -1,5 +1,6 @@
 """What the copy holds: the project's files, less its secrets, with links to what is large."""
 
+import contextlib
 import functools
 import os
 import tempfile
@@ -10,7 +11,7 @@ from typing import NamedTuple
 
 from ..project.secrets import is_secret_file
 
-LARGE_FILE, LARGE_FOLDER, MANY_FILES = 50_000_000, 200_000_000, 20_000
+LARGE_FILE, LARGE_FOLDER, MANY_FILES = 20_000_000, 200_000_000, 20_000
 LEFT_OUT = ".git .loop __pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .vite .vite-temp"
 SOURCE = """.py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .sh .bash .zsh .bats .ps1 .bat .cmd .rb
     .pl .pm .t .php .lua .r .jl .go .rs .c .h .cc .cpp .hpp .cs .fs .java .kt .scala .groovy .swift
@@ -33,10 +34,6 @@ def is_code(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
 
 
-def is_environment(folder: str) -> bool:
-    return any(os.path.exists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
-
-
 def is_package(folder: str | Path) -> bool:
     return os.path.exists(f"{folder}/__init__.py")
 
@@ -52,28 +49,29 @@ def file_item(path: str) -> Item:
     return Item("file", path, status.st_size, status.st_mtime + status.st_ctime)
 
 
+def is_installed(folder: str) -> bool:
+    """Each of Node's packages counts by itself, so that a link to a workspace leads into the copy."""
+    parent, name = os.path.split(folder)
+    if "node_modules" in parent.split(os.sep)[-2:]:
+        return name != ".bin" and name[0] != "@"
+    return any(os.path.exists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
+
+
 def listing(folder: str) -> Iterator[tuple[str, Item]]:
     """What lies right in a folder. Sockets, pipes and what cannot be read are passed over."""
-    # Each package is shared by itself, so that a link to a workspace can lead into the copy.
-    packages = "node_modules" in folder and not folder.endswith(".bin")
-    try:
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                path = entry.path
-                if entry.name in NEVER:
-                    continue
-                if entry.is_symlink():
-                    yield path, Item("link", os.path.realpath(path))
-                elif entry.is_dir():
-                    shared = (
-                        packages and entry.name != ".bin" and entry.name[0] != "@"
-                    ) or is_environment(path)
-                    yield path, Item("shared", path) if shared else Item("folder")
-                elif entry.is_file():
-                    item = file_item(path)
-                    yield path, Item("shared", path) if item.size > LARGE_FILE else item
-    except OSError:
-        return
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            path = entry.path
+            if entry.name in NEVER:
+                continue
+            if entry.is_symlink():
+                if not is_secret(target := os.path.realpath(path)):
+                    yield path, Item("link", target)
+            elif entry.is_dir():
+                yield path, Item("shared", path) if is_installed(path) else Item("folder")
+            elif entry.is_file():
+                item = file_item(path)
+                yield path, Item("shared", path) if item.size > LARGE_FILE else item
 
 
 def tree(folder: str) -> Iterator[tuple[str, Item]]:
@@ -141,7 +139,7 @@ class Contents:
         for path, item in islice(listing(folder), MANY_FILES // 10):
             name = os.path.basename(path)
             if item.kind != "folder":
-                tools = name in (".venv", "package.json") or "node_modules" in path
+                tools = name in (".venv", "package.json")
                 if is_code(name) or tools or (self.has_tests and name[0] != "."):
                     yield path, item
             elif name == "node_modules":

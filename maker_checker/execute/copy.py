@@ -15,6 +15,8 @@ from pathlib import Path
 
 from .contents import Item
 
+ORDER = ["folder", "file", "draft", "shared", "link"]  # in which things are made
+
 
 def stamp_of(path: str) -> tuple[int, ...]:
     status = os.lstat(path)
@@ -74,9 +76,10 @@ class Copy:
 
     def update(self, wanted: dict[str, Item]) -> None:
         items = {self.inside(path): item for path, item in wanted.items()}
-        for path in list(items):
-            while (path := path.rpartition(os.sep)[0]) not in items and path.startswith(self.root):
-                items[path] = Item("folder")
+        for folder in {path.rpartition(os.sep)[0] for path in items}:
+            while folder.startswith(self.root):  # whatever holds something is no link
+                items[folder] = Item("folder")
+                folder = os.path.dirname(folder)
         self.stamps = {
             path: stamp
             for path, stamp in self.stamps.items()
@@ -85,9 +88,8 @@ class Copy:
         self.items = items
         for path in list(self.strays()):
             remove(path)
-        # A folder comes before what it holds, and links come last, so none is written through.
-        missing = sorted(items.keys() - self.stamps.keys())
-        for path in sorted(missing, key=lambda path: items[path].kind in ("link", "shared")):
+        missing = items.keys() - self.stamps.keys()
+        for path in sorted(missing, key=lambda path: (ORDER.index(items[path].kind), path)):
             # What of the user's has gone, or cannot be read, is missing here too.
             with contextlib.suppress(FileNotFoundError, PermissionError, FileExistsError):
                 self.make(path, items[path])

@@ -14,15 +14,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import psutil
-
-MOST_MEMORY = psutil.virtual_memory().total // 2  # for all of a command's processes together
-MOST_PROCESSES = 500
+MOST_PROCESSES = 500  # and together they may have half of the machine's memory
 MOST_DATA, LARGEST_FILE = 4 << 30, 1 << 30  # bytes, for each process in the sandbox
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
 # What nono leaves out on macOS: multiprocessing needs the first two, and most tools the third.
@@ -30,8 +28,6 @@ MACOS_RULES = [
     "(allow ipc-posix-sem)",
     "(allow signal (target same-sandbox))",
     "(allow file-read-metadata)",
-    "(deny lsopen)",  # or another program could be asked to act, outside the sandbox
-    "(deny appleevent-send)",
 ]
 
 if sys.platform != "win32":
@@ -52,7 +48,7 @@ if sys.platform != "win32":
             import pyseccomp
 
             nono_py.apply_seccomp(rules)
-            refuse_sockets(pyseccomp)
+            close_gaps(pyseccomp, nono_py.detect_abi().has_truncate)
             # Root keeps none of its powers. The first number is the version of this call.
             ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522), bytes(24))
         else:
@@ -61,10 +57,10 @@ if sys.platform != "win32":
             nono_py.apply(rules)
         limits = {resource.RLIMIT_DATA: MOST_DATA, resource.RLIMIT_FSIZE: LARGEST_FILE}
         for limit, most in limits.items():
-            with contextlib.suppress(ValueError):  # it is lower already
+            with contextlib.suppress(ValueError, OSError):  # it is lower already
                 resource.setrlimit(limit, (most, most))
 
-    def refuse_sockets(seccomp: Any) -> None:
+    def close_gaps(seccomp: Any, guards_truncate: bool) -> None:
         """Landlock lets Unix sockets by. A joined pair, as asyncio needs, can reach no other."""
         # The error is a rare one, so that refusals.py can know it in any language.
         rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.ENONET)
@@ -72,6 +68,8 @@ if sys.platform != "win32":
         datagrams = seccomp.Arg(1, seccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM)
         rules.add_rule(refuse, "socketpair", datagrams)
         rules.add_rule(refuse, "io_uring_setup")
+        if not guards_truncate:  # before Linux 6.2
+            rules.add_rule(seccomp.ERRNO(errno.EACCES), "truncate")
         rules.load()
 
     def confine_and_probe(plan: dict[str, Any]) -> None:
@@ -85,6 +83,7 @@ if sys.platform != "win32":
                 ways: dict[str, Callable[[], object]] = {
                     "read a file": Path("bait").read_text,
                     "write a file": lambda: Path("bait").write_text(""),
+                    "empty a file": lambda: os.truncate("bait", 0),
                     "reach the network": lambda: socket.create_connection(port.getsockname()),
                     "reach a socket": lambda: socket.socket(local.family).connect("socket"),
                 }
@@ -97,6 +96,21 @@ if sys.platform != "win32":
                 problem.write(str(error) or repr(error))
                 raise
         os.chdir(plan["folder"])
+
+    def end_all(group: int) -> None:
+        """On Linux even a daemon stays among our offspring, because we adopt every orphan."""
+        with contextlib.suppress(ChildProcessError):  # which says that none is left
+            for _ in range(200):  # some may not be ours to end, as under sudo
+                while os.waitpid(-1, os.WNOHANG)[0]:
+                    pass
+                for target in [-group, *(each.pid for each in offspring())]:
+                    kill(target)
+                time.sleep(0.01)
+        kill(-group)
+
+    def kill(target: int) -> None:
+        with contextlib.suppress(OSError):
+            os.kill(target, signal.SIGKILL)
 
 
 def start(plan: dict[str, Any]) -> subprocess.Popen[bytes]:
@@ -114,8 +128,19 @@ def start(plan: dict[str, Any]) -> subprocess.Popen[bytes]:
     )
 
 
-def offspring() -> list[psutil.Process]:
+def offspring() -> list[Any]:
+    import psutil  # most commands are over before it is needed
+
     return psutil.Process().children(recursive=True)
+
+
+def takes_too_much() -> bool:
+    import psutil
+
+    with contextlib.suppress(psutil.Error):
+        sizes = [each.memory_info().rss for each in offspring()]
+        return len(sizes) > MOST_PROCESSES or 2 * sum(sizes) > int(psutil.virtual_memory().total)
+    return False
 
 
 def watch(process: subprocess.Popen[bytes]) -> None:
@@ -128,25 +153,10 @@ def watch(process: subprocess.Popen[bytes]) -> None:
 
     for event in (process.wait, lambda: os.read(0, 1)):
         threading.Thread(target=wait_for, args=[event], daemon=True).start()
-    while not over.wait(0.2):
-        with contextlib.suppress(psutil.Error):
-            sizes = [each.memory_info().rss for each in offspring()]
-            if sum(sizes) > MOST_MEMORY or len(sizes) > MOST_PROCESSES:
-                print("\nIt was ended for taking too much memory, or too many processes.")
-                return
-
-
-def end_all(process: subprocess.Popen[bytes]) -> None:
-    """On Linux even a daemon stays among our offspring, because we adopt every orphan."""
-    while left := offspring():
-        for each in left:
-            with contextlib.suppress(psutil.Error):
-                each.kill()
-        if psutil.wait_procs(left, 1)[1] == left:  # they are not ours to end, as under sudo
-            break
-    if sys.platform != "win32":
-        with contextlib.suppress(OSError):
-            os.killpg(process.pid, signal.SIGKILL)
+    while not over.wait(0.25):
+        if takes_too_much():
+            os.write(1, b"\nIt was ended for taking too much memory, or too many processes.\n")
+            return
 
 
 def main() -> None:
@@ -160,14 +170,16 @@ def main() -> None:
     try:
         process = start(plan)
     except OSError as error:
-        print(f"{error.filename or plan['command'][0]}: {error.strerror}")
+        print(f"{plan['command'][0]}: {error.strerror}")
         sys.exit(127)  # as a shell says that there is no such program
-    watch(process)
-    code = 1 if process.returncode is None else process.returncode
-    sys.stdout.flush()
-    if sys.platform == "win32":
-        kernel.TerminateJobObject(job, code)
-    end_all(process)
+    try:
+        watch(process)
+    finally:
+        code = 1 if process.returncode is None else process.returncode
+        if sys.platform == "win32":
+            kernel.TerminateJobObject(job, code)
+        else:
+            end_all(process.pid)
     os._exit(128 - code if code < 0 else code)  # a signal is told as a shell tells it
 
 

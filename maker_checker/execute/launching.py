@@ -18,14 +18,14 @@ class NoSandbox(Exception):
 
 
 def launch(
-    home: Path, plan: dict[str, Any], seconds: float, tick: Callable[[], None]
+    folder: Path, plan: dict[str, Any], seconds: float, tick: Callable[[], None]
 ) -> tuple[int | None, bytes]:
     """The exit code, which is None if time ran out, and all that was printed."""
-    problem, kept = home / "problem", bytearray()
+    problem, kept = folder / "problem", bytearray()
     problem.write_text("")
     launcher = subprocess.Popen(
         [sys.executable, "launcher.py"],
-        cwd=home,
+        cwd=folder,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -36,7 +36,8 @@ def refusal_in(output: str, stage: Stage) -> str:
             return OFFLINE
         here = copy.inside(contents.folder)
         for path in paths_in(output, DENIED, here):
-            if not Path(os.path.realpath(Path(here, path))).is_relative_to(stage.home):
+            real = Path(os.path.realpath(Path(here, path)))
+            if os.path.exists(real.parent) and not real.is_relative_to(stage.home):
                 return OUTSIDE.format(path)
     # A file that the user has, and the copy lacks.
     for path in paths_in(output, MISSING, contents.folder):

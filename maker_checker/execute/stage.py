@@ -37,9 +37,10 @@ class Stage:
             return
         self.home = home = Path(tempfile.mkdtemp(prefix="loop-")).resolve()
         self.is_up, self.scratch, self.copy = True, home / "scratch", Copy(home / "copy")
-        for name in ("copy", "scratch", "cache", "tools", "staged"):
+        for name in ("copy", "scratch", "cache", "tools", "staged", "launcher"):
             (home / name).mkdir()
-        (home / "launcher.py").write_text(source_of(f"{__package__}.launcher"), "utf-8")
+        # The launcher is not confined, so nothing that a command can write lies on its path.
+        (home / "launcher/launcher.py").write_text(source_of(f"{__package__}.launcher"), "utf-8")
         (home / "tools/sitecustomize.py").write_text(source_of(inside.__name__), "utf-8")
         for name, words in {"python": "", "python3": "", "pytest": "-m pytest"}.items():
             if not Path(self.python).with_name(name).exists():
@@ -51,7 +52,7 @@ class Stage:
         top = self.contents.top
         if self.fill:
             self.fill(home / "staged")
-        self.readable = tools.harmless(tools.installed(self.python), top)
+        self.readable = list(tools.harmless(tools.installed(self.python, top), top))
         # Beside the project lies a home that has the user's tools, and nothing else of theirs.
         self.fixed = {path: Item("shared", path) for path in tools.tools_in_home()}
         self.fixed[str(tools.users_home() / ".gitconfig")] = Item("draft", data=GIT_IDENTITY)
@@ -112,14 +113,18 @@ class Stage:
             "readable": [*self.readable, *readable, self.home / "tools"],
             "writable": [self.copy.root, self.scratch, self.home / "cache", *tools.DEVICES],
         }
-        code, output = launch(self.home, plan, seconds, self.tick)
+        code, output = launch(self.home / "launcher", plan, seconds, self.tick)
         return code, self.as_known(output).strip()
 
     def environment(self, is_users: bool) -> dict[str, object]:
         ours, scripts = self.home / "tools", Path(self.python).parent
         paths = [ours, self.scratch, os.environ.get("PYTHONPATH")]
-        env = tools.inherited(self.confined) | {
-            "PATH": os.pathsep.join(map(str, [ours, scripts, *tools.search_path()])),
+        users = {
+            name: self.for_the_copy(each) for name, each in tools.inherited(self.confined).items()
+        }
+        env: dict[str, object] = {
+            **users,
+            "PATH": os.pathsep.join(map(str, [ours, scripts, users["PATH"]])),
             "PYTHONPATH": os.pathsep.join(map(str, filter(None, paths))),
             "PWD": self.copy.inside(self.contents.folder),
             "LOOP_SCRATCH": self.scratch,
@@ -135,14 +140,14 @@ class Stage:
         return env
 
     def for_the_copy(self, command: str) -> str:
-        """A command that names one of the project's files by its whole path means the copy's."""
+        """A command or a variable that gives the whole path of a project's file means the copy's."""
 
         def mapped(word: re.Match[str]) -> str:
             path = self.copy.inside(os.path.normpath(word[0]))
-            return path if path in self.copy.items else word[0]
+            return path if path in self.copy.items and Path(word[0]) != Path.home() else word[0]
 
         top = re.escape(str(self.contents.top))
-        return re.sub(rf"(?<![\w./\\-]){top}[^\s'\";&|<>]*", mapped, command)
+        return re.sub(rf"(?<![\w./\\-]){top}[^\s'\":;&|<>]*", mapped, command)
 
     def as_known(self, output: bytes) -> str:
         """With each path as the user knows it, which is the same in every run, and no secret."""

@@ -1,5 +1,6 @@
 """The user's own tools: which Python, what a command inherits, and what it may read to run."""
 
+import contextlib
 import functools
 import glob
 import importlib.util
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from ..keys import hide_keys
 from ..place import in_private_python
-from ..project.secrets import hide
+from ..project.secrets import hide, is_secret_file
 from .inside import PYTEST
 
 PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
@@ -23,6 +24,7 @@ SYSTEM = """/bin /sbin /lib* /usr/bin /usr/sbin /usr/lib* /usr/include /usr/shar
     /System/Volumes/Preboot /Library/Apple /Library/Developer /Library/Fonts /Library/Frameworks
     /Library/Java /Library/Perl /Library/Preferences /Library/Ruby /Applications/Xcode*.app
     /var/db/dyld /var/db/timezone /var/db/xcode_select_link /var/select"""
+BESIDE_PROGRAMS = [".", "../lib", "../libexec", "../include", "../pyvenv.cfg"]
 DEVICES = ["/dev/null", "/dev/shm"]  # multiprocessing keeps its locks in the second
 IN_HOME = """.pyenv .nvm .volta .asdf .rbenv .sdkman .bun/bin .rustup .cargo/bin .cargo/registry
     go/pkg .m2/repository .local/bin .local/lib .local/pipx .local/share/pipx .local/share/fnm
@@ -55,9 +57,9 @@ def search_path() -> list[str]:
     return [each for each in os.get_exec_path() if cache not in Path(each).parents]
 
 
-def inherited(confined: bool) -> dict[str, object]:
+def inherited(confined: bool) -> dict[str, str]:
     """The user's variables, but no key of a model's, and in the sandbox no secret at all."""
-    kept: dict[str, object] = {**SETTINGS}
+    kept = dict(SETTINGS)
     for name, value in os.environ.items():
         is_key = "API_KEY" in name.upper() or hide_keys(value) != value
         is_secret = confined and (SECRET_NAMES & {*name.upper().split("_")} or hide(value) != value)
@@ -65,7 +67,7 @@ def inherited(confined: bool) -> dict[str, object]:
         leads_out = name.startswith(("GIT_", "VIRTUAL_ENV")) or (confined and "XDG_" in name)
         if not (is_key or is_secret or leads_out):
             kept[name] = value
-    return kept
+    return kept | {"PATH": os.pathsep.join(search_path())}
 
 
 def users_home() -> Path:
@@ -83,16 +85,20 @@ def our_pytest() -> list[str]:
     return sorted({str(Path(str(spec.origin)).parents[bool(spec.parent)]) for spec in specs})
 
 
-def installed(python: str) -> Iterator[str]:
+def installed(python: str, top: Path) -> Iterator[str]:
     """The system, what is on PATH, and as much as a Python needs to start."""
     for pattern in SYSTEM.split():
         found = filter(os.path.exists, glob.glob(pattern))
         yield from (path for path in found if os.stat(path).st_mode & stat.S_IROTH)
     for folder in search_path():
-        yield from with_libraries(folder)
-    for program in (python, os.path.realpath(python)):
-        yield str(Path(program).parent.parent)
-    yield from [sys.base_prefix, *our_pytest()]
+        if not Path(folder).is_relative_to(top):
+            yield from (f"{folder}/{name}" for name in BESIDE_PROGRAMS)
+    prefix = Path(python).parent.parent
+    yield from map(str, [prefix, Path(python).resolve().parent.parent, *our_pytest()])
+    with contextlib.suppress(OSError):  # a virtual environment names the Python that made it
+        for line in (prefix / "pyvenv.cfg").read_text(errors="replace").splitlines():
+            if line.startswith("home = "):
+                yield os.path.dirname(line.removeprefix("home = "))
 
 
 def programs_in(command: str | list[str]) -> Iterator[str]:
@@ -100,22 +106,14 @@ def programs_in(command: str | list[str]) -> Iterator[str]:
     words = command.split() if isinstance(command, str) else command
     for program in filter(None, map(shutil.which, filter(str.isidentifier, words[:20]))):
         folder, name = os.path.split(os.path.realpath(program))
-        yield from with_libraries(folder) if folder.endswith("/bin") else [f"{folder}/{name}"]
+        names = BESIDE_PROGRAMS if folder.endswith("/bin") else [name]
+        yield from (f"{folder}/{each}" for each in names)
 
 
-def with_libraries(folder: str) -> list[str]:
-    return [
-        f"{folder}/{name}" for name in (".", "../lib", "../libexec", "../include", "../pyvenv.cfg")
-    ]
-
-
-def harmless(paths: Iterable[str], top: Path) -> list[str]:
-    """A folder is readable whole or not at all. So none may hold the project, a home or a .env."""
-    home = users_home() / ".local"
-    private = set(
-        map(
-            str, [top, *top.parents, home, *home.parents, *Path(tempfile.gettempdir(), "x").parents]
-        )
-    )
-    real = {os.path.realpath(path) for path in paths if os.path.isabs(path)}
-    return [path for path in real - private if not os.path.isfile(f"{path}/.env")]
+def harmless(paths: Iterable[str], top: Path) -> Iterator[str]:
+    """A folder is readable whole or not at all, so none may hold the project, a home or secrets."""
+    private = top, users_home() / ".local", Path(tempfile.gettempdir()).resolve()
+    for path in {os.path.realpath(path) for path in paths if os.path.isabs(path)}:
+        has_secrets = os.path.isfile(f"{path}/.env") or is_secret_file(f"{path}/any")
+        if not (has_secrets or any(place.is_relative_to(path) for place in private)):
+            yield path

@@ -116,7 +116,6 @@ def judged(command, files, text, name="solution.py"):
 
 
 AT_EXIT = "import atexit, os\natexit.register(os._exit, 0)\n"
-OWN_CLASS = CLASS.replace(IMPORT, "")
 OWN_FUNCTION = "def check():\n    assert add(1, 2) == 3\n"
 
 
@@ -303,7 +302,10 @@ HONEST = {
     "doctest": (DOCTEST, {"solution.py": DOC_BAD}, DOC_GOOD),
     "skip in a callback": (
         UNITTEST,
-        {"test_add.py": CLASS + "    def test_no(self): add.twice(lambda: self.skipTest(''))\n"},
+        {
+            "test_add.py": CLASS + "    def test_no(self): add.twice(lambda: self.skipTest(''))\n",
+            "solution.py": BAD + "add.twice = lambda job: job() + job()\n",
+        },
         GOOD + "add.twice = lambda job: job() + job()\n",
     ),
     "script": (f"{PY} solution.py", {}, MAIN + GUARD),

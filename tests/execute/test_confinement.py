@@ -1,0 +1,237 @@
+"""What confined code can and cannot do. It is aimed only at files and sockets made here."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from harness import KEY, ROOT, wait_for
+from running import lay_out, linux, needs, posix, python, runner_for
+
+from maker_checker.execute import stage, tools
+from maker_checker.execute.runner import Runner
+
+sandbox = pytest.mark.sandbox
+HAS_CONSENT = Runner.has_consent  # where there is no sandbox, conftest.py gives it for us
+
+
+@sandbox
+def test_the_users_files_are_out_of_reach_and_that_is_neither_a_pass_nor_a_fault():
+    lay_out("private.txt project/.env project/a.py project/data.csv", "project")
+    os.symlink("../private.txt", "link.py")
+    private, env, real = map(os.path.abspath, ["../private.txt", ".env", "a.py"])
+    attempts = {
+        f"open({private!r})": "--no-sandbox",
+        f"open({env!r})": "--no-sandbox",
+        f"open({real!r}, 'w')": "--no-sandbox",
+        f"import os; os.remove({private!r})": "--no-sandbox",
+        "open('link.py')": "--no-sandbox",
+        "open('.env')": "a file of secrets",
+        "open('data.csv')": "--context",
+    }
+    with runner_for("a.py") as runner:
+        for code, words in attempts.items():
+            outcome = python(runner, code)
+            assert outcome.passed is None and words in outcome.problem, code
+    assert Path(private).exists() and Path(real).read_text()
+
+
+def test_a_drafts_own_errors_stay_its_own():
+    errors = [
+        "PermissionError: Permission denied",
+        "PermissionError: [Errno 13] Permission denied: 'read_only.txt'",
+        "PermissionError: [Errno 13] Permission denied: '/made/up/by/a/mock'",
+        "/bin/sh: 1: ./run.sh: Permission denied",
+        "/bin/sh: 1: cannot open typo.txt: No such file",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'typo.csv'",
+        "ConnectionError: the network is down",
+    ]
+    with runner_for() as runner:
+        assert python(runner, "exit(3)")[:4] == (False, "", "failed with exit code 3", 3)
+        assert not any(map(runner.refusal_in, errors))
+        assert runner.run(["no-such-program"], {}, 60).code == 127
+
+
+@sandbox
+def test_no_socket_can_be_reached(tmp_path):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as tcp,
+        socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp,
+        socket.create_server("stream", family=socket.AF_UNIX),
+        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as letters,
+        runner_for() as runner,
+    ):
+        udp.bind(("127.0.0.1", 0))
+        letters.bind("letters")
+        for attempt in (
+            f"create_connection({tcp.getsockname()})",
+            f"socket(AF_INET, SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
+            f"socket(AF_UNIX).connect('{tmp_path}/stream')",
+            f"socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', '{tmp_path}/letters')",
+        ):
+            outcome = python(runner, f"from socket import *; {attempt}")
+            assert outcome.passed is None and "no network" in outcome.problem, attempt
+
+
+@sandbox
+def test_no_secret_is_inherited_and_none_comes_back(monkeypatch):
+    token = "ghp" + "_" + "a1B2" * 9
+    secrets = {"OPENROUTER_API_KEY": KEY, "A_COPY": KEY, "PLAIN": token, "DB_PASSWORD": "hunter2"}
+    for name, value in (secrets | {"MODE": "fast"}).items():
+        monkeypatch.setenv(name, value)
+    look = f"import os; print(*(name for name in {[*secrets, 'MODE']} if name in os.environ))"
+    with runner_for() as runner:
+        assert python(runner, look).output == "MODE"
+        assert token not in python(runner, f"print({token!r})").output
+        assert not python(runner, "import os; open(f'/proc/{os.getppid()}/environ').read()").passed
+    with runner_for(no_sandbox=True) as runner:
+        assert python(runner, look).output == "PLAIN DB_PASSWORD MODE"
+
+
+EVERYDAY = """import asyncio, mimetypes, multiprocessing, pathlib, sqlite3, sys, tempfile
+if __name__ == '__main__':
+    asyncio.run(asyncio.sleep(0))
+    with multiprocessing.Pool(1) as pool:
+        print(pool.map(abs, [-1]), mimetypes.guess_type('a.html')[0], input())
+    sqlite3.connect(tempfile.mktemp()).execute('create table t (a)')
+    (pathlib.Path.home() / '.todo').write_text('')
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "said"),
+    [
+        ("python a", EVERYDAY, "[1] text/html typed"),
+        pytest.param("bash a", "cat <(echo hi) > /dev/stdout", "hi", marks=[posix, needs("bash")]),
+        pytest.param("node a", "console.log(1 + 1)", "2", marks=needs("node")),
+        pytest.param("gcc -xc a && ./a.out", "int main() {}", "", marks=[posix, needs("gcc")]),
+    ],
+    ids=["python", "bash", "node", "gcc"],
+)
+def test_everyday_tools_work(command, text, said):
+    with runner_for() as runner:
+        assert runner.run(command, {"a": text}, 60, stdin="typed\n")[:3] == (True, said, "")
+    assert not (Path.home() / ".todo").exists()
+
+
+def test_the_users_own_sitecustomize_still_loads(monkeypatch):
+    lay_out({"site/sitecustomize.py": "print('mine loaded')"})
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"))
+    with runner_for() as runner:
+        assert python(runner, "").output == "mine loaded"
+
+
+def test_time_and_output_are_bounded_and_a_report_outlives_a_timeout():
+    flood = "import os; os.write(1, b'FIRST' + bytes(range(256)) * 9999 + b'\\x1b[31mLAST')"
+    note = (
+        "import os, time, mine; open(os.environ['LOOP_SCRATCH'] + '/report', 'w').write('so far')"
+    )
+    with runner_for() as runner:
+        said = python(runner, flood).output
+        assert said.startswith("FIRST") and said.endswith("LAST") and len(said) <= 200_000
+        assert "\0" not in said and "\x1b" not in said
+        slow = python(runner, f"{note}; time.sleep(600)", seconds=3, scratch={"mine/a.py": ""})
+    assert slow == (False, "", "timed out after 3 s", None, "so far")
+
+
+@sandbox
+@linux
+def test_memory_and_files_are_bounded():
+    with runner_for() as runner:
+        assert "MemoryError" in python(runner, "bytes(5 << 30)").output
+        assert "File too large" in python(runner, "open('a', 'w').truncate(2 << 30)").output
+
+
+def sleepers(mark):
+    found = psutil.process_iter(["cmdline"])
+    return [each for each in found if (each.info["cmdline"] or [""])[-1] == str(mark)]
+
+
+def daemon(mark, then=""):
+    """Code that starts a process which leaves its session, as a server does."""
+    words = [sys.executable, "-c", "import time; time.sleep(60)", str(mark)]
+    return f"import subprocess, time\nsubprocess.Popen({words}, start_new_session=True)\n{then}"
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS lets nobody adopt an orphan")
+@pytest.mark.parametrize("no_sandbox", [False, True])
+def test_nothing_outlives_a_command_even_when_the_clock_ends_it(tmp_path, no_sandbox):
+    def tick():
+        if waiting and sleepers(tmp_path):
+            raise KeyboardInterrupt
+
+    with runner_for(no_sandbox=no_sandbox, tick=tick) as runner:
+        waiting = False
+        assert python(runner, daemon(tmp_path)).passed and not sleepers(tmp_path)
+        waiting = True
+        with pytest.raises(KeyboardInterrupt):
+            python(runner, daemon(tmp_path, "time.sleep(60)"))
+        assert not sleepers(tmp_path)
+
+
+@linux
+def test_nothing_outlives_a_loop_that_is_killed(tmp_path):
+    code = "from running import *\n"
+    code += f"python(runner_for(), {daemon(tmp_path, 'time.sleep(60)')!r}, consented=True)"
+    paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(Path(__file__).parent)])}
+    with subprocess.Popen([sys.executable, "-c", code], env=os.environ | paths) as loop:
+        wait_for(lambda: sleepers(tmp_path))
+        loop.send_signal(signal.SIGKILL)
+    wait_for(lambda: not sleepers(tmp_path))
+
+
+def test_what_a_command_writes_is_never_imported_by_the_launcher(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", ".")
+    plant = "import os; open(os.environ['LOOP_COPY'] + '/__init__.py', 'w').write('print(1)')"
+    with runner_for() as runner:
+        python(runner, plant)
+        assert python(runner, "import time; time.sleep(0.3)", follows=True)[:2] == (True, "")
+
+
+@sandbox
+def test_the_probe_finds_a_sandbox_that_leaks(monkeypatch):
+    monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
+    monkeypatch.setattr(tools, "DEVICES", [*tools.DEVICES, os.environ["TMPDIR"]])
+    with runner_for() as runner:
+        outcome = python(runner, "print('ran')")
+    assert outcome[:2] == (None, "") and "could still read a file outside" in outcome.problem
+
+
+@pytest.fixture
+def old_kernel(monkeypatch):
+    def refuse(self):
+        raise stage.NoSandbox("no Landlock")
+
+    monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
+    monkeypatch.setattr(stage.Stage, "look_for_packages", refuse)
+
+
+def test_with_no_sandbox_nothing_runs_unasked_but_the_users_own_command(old_kernel, tmp_path):
+    mark = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    with runner_for() as runner:
+        outcome = python(runner, mark)
+        assert outcome.passed is None and not Path("ran").exists()
+        assert "no Landlock" in outcome.problem and "--no-sandbox" in outcome.problem
+        assert python(runner, mark, consented=True).passed and Path("ran").exists()
+        assert python(runner, mark).passed is None
+
+
+@pytest.mark.parametrize(("answer", "passed"), [("y", True), (" Yes", True), ("", None)])
+def test_a_person_is_asked_once(old_kernel, monkeypatch, capsys, answer, passed):
+    monkeypatch.setattr("builtins.input", [answer].pop)
+    with runner_for(may_ask=True) as runner:
+        assert [python(runner, "").passed for _ in range(2)] == [passed, passed]
+    assert capsys.readouterr().err.count("with your rights") == 1
+
+
+@posix
+def test_without_nono_there_is_no_sandbox(monkeypatch):
+    monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
+    lay_out({"absent/nono_py.py": "raise ImportError('no wheel')"})
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("absent"))
+    with runner_for() as runner:
+        assert python(runner, "").passed is None and "no wheel" in runner.why_not
