@@ -94,7 +94,7 @@ def cli(server, monkeypatch, capsys, waits):
             code = stop.code
         out, said = capsys.readouterr()
         state = json.loads(out) if out else {}
-        assert "A mistake in the code" not in said, said
+        assert not said.count("A mistake in the code"), said
         return SimpleNamespace(code=code, said=said, state=state, status=state.get("status"))
 
     return run

@@ -13,6 +13,7 @@ from ..place import PLACE, Place, at, working_in
 from ..project.disk import write_file
 from ..project.workspace import Workspace
 from ..report import last_message, offers
+from ..report.basis import basis_of
 from ..report.pages import Pages
 from ..state import HOME, State
 from ..store.recovery import recover
@@ -74,6 +75,7 @@ def get_going(job: Job, cleanup: ExitStack) -> tuple[Any, str]:
         state["again"] = again.comparison(job.earlier, state)
     job.status_before, state["status"] = state["status"], "running"
     job.lesson.apply_stop_rules(state, stop_rules(job.lesson, options))
+    state["basis"] = basis_of(state)
     has_agents = job.checkers or options.checks or not options.review
     if options.report or (state["status"] == "running" and has_agents):
         return models.client_for(job, cleanup)
@@ -101,7 +103,6 @@ class Session:
         if state["status"] != "running":
             return None
         state["reason"] = state["reported"] = state["best_candidate"] = state["kept_checks"] = ""
-        state["basis"] = []
         for name in self.job.own:
             self.bench.workspace.keep_original(name)
         self.store()

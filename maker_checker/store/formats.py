@@ -76,6 +76,7 @@ def from_format_3(state: Any, rounds: list[Any]) -> Log:
             known |= {"reply": reply, "model": models.get(key, ""), "request": asked.get(key, "")}
             log.replies.append(blank(Reply) | known | {"reused": key in reused})
 
+    state["options"] = {"review": False, "local": False} | state["options"]
     move(state, "replies", 0, 0)
     for this in rounds:
         this["no_maker"] = this.pop("hearing", False)

@@ -98,7 +98,7 @@ def test_a_long_run_opens_with_a_table_and_shows_later_drafts_as_diffs(server, c
     assert "| 1 | REJECTED | examples | 0 of 1 examples |" in top and "starting afresh" in top
     assert "| 4 | APPROVED |  | 1 of 1 examples, 1 of 1 checks |" in top
     assert "The file is unchanged." in third and "I know best." in third.split("<details>")[0]
-    assert "Checks That Were Run" in third and "add(2, 2) == 4" in third
+    assert "Checks That Were Run" in fourth and "add(2, 2) == 4" in fourth
     diff, folded = fourth.split("<details>")
     assert "-    return a - b\n+    return a + b" in diff and GOOD in folded
     assert read(re.search("The whole file: (.*)", folded)[1]) == GOOD
@@ -112,7 +112,7 @@ def test_each_speaker_has_a_heading_and_none_is_lost(server):
         return loop.Verdict(True, "Tidy enough.")
 
     wrong = block("assert add(1, 1) == 3\n")
-    server.says(checker=[f"APPROVED\nAt first.\n{wrong}", "APPROVED\nMy slip.", "Too clever."])
+    server.says(checker=[f"APPROVED\nAt first.\n{wrong}", "APPROVED\nMy slip.", "APPROVED", "Too clever."])
     with mock.patch.object(loop, "CHECKS", [*loop.CHECKS, teacher]):
         loop.run_loop("t", max_rounds=1, checks=[tidy])
     said = dict(part.split("\n", 1) for part in read("STATE.md").split("\n### ")[1:])

@@ -51,9 +51,10 @@ def test_a_run_that_ran_out_of_requests(server, resume):
 
 def test_a_half_answered_panel(server, resume):
     run = resume("format-1-half-panel")
-    [asked] = server.to("checker")
-    assert run.status == "approved" and "facts" in asked and len(server.requests) == 1
-    assert "The logic holds." in read("STATE.md") and run.state["usage"]["requests"] == 4
+    # The stored approval has a remark, so its Checker is asked for one word.
+    [review] = [asked for asked in server.to("checker") if loop.ONE_WORD not in asked]
+    assert run.status == "approved" and "facts" in review and len(server.requests) == 2
+    assert "The logic holds." in read("STATE.md") and run.state["usage"]["requests"] == 5
 
 
 def test_a_run_with_tests_and_a_file(server, resume, python_on_path):
