@@ -86,11 +86,12 @@ CUT_OFF = "\n\n[This reply was cut off before its end.]"
 
 def ask_once(client: Any, role: str, request: Any, tell: Any) -> str:
     # Send one request, and return the reply. `tell` shows it on the screen.
+    chunks = client.chat.send(**request, stream=True, retries=None)
     tell(f"\n[{role.upper()}]:")
     reply = unshown = ""
     finish = "error"  # until we hear otherwise
     # The reply comes in small chunks, so you can watch it being written, word by word.
-    for chunk in client.chat.send(**request, stream=True, retries=None):
+    for chunk in chunks:
         for choice in chunk.choices:
             piece = choice.delta.content or ""
             reply += piece

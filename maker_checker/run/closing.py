@@ -57,7 +57,7 @@ def deliver(state: State, workspace: Workspace) -> None:
     if not is_approved(state):
         raise Stop("A stop rule said approved, but the last round was not.")
     last = state["rounds"][-1]
-    if not last["ruling"] and any(x["passed"] is False and x["gate"] for x in last["examples"]):
+    if not last["ruling"] and any(x["passed"] is False and x.get("gate") for x in last["examples"]):
         raise Stop("An example fails, and no Checker in CHECKS has ruled on it.")
     state["basis"] = basis_of(state)
     keep_checks(state)

@@ -37,7 +37,7 @@ def starting_point(job: Job, name: str) -> Own:
     if not (options.file or ours or file.data):
         state["left"].pop(name, None)  # to clear it away is no edit
     changed = ours or was_edited(state, name, file)
-    if options.file or changed:
+    if options.file or changed or job.earlier or name in state["base"]:
         # A stored run goes on even if its file is over today's limit.
         file = read_own(name, options.encoding, MAX_INPUT if state["folder"] else MAX_FILE)
     if changed:

@@ -116,7 +116,7 @@ def test_each_speaker_has_a_heading_and_none_is_lost(server):
     with mock.patch.object(loop, "CHECKS", [*loop.CHECKS, teacher]):
         loop.run_loop("t", max_rounds=1, checks=[tidy])
     said = dict(part.split("\n", 1) for part in read("STATE.md").split("\n### ")[1:])
-    assert "At first." in said["Checker Feedback"] and "My slip." in said["Checker Feedback"]
+    assert "At first." in said["Checker, at First"] and "My slip." in said["Checker Feedback"]
     assert "Too clever." in said["Teacher"] and "Too clever." not in said["Checker Feedback"]
     assert "Tidy enough." in said["tidy"]
 

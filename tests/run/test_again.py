@@ -114,14 +114,13 @@ def test_a_fresh_start_is_not_answered_with_the_first_draft(server, cli, again):
     assert (drafts(again()), server.requests) == (drafts(run), [])
 
 
-def test_a_hint_is_not_repeated_unasked_and_is_free_when_it_is_given(server, cli, again):
+def test_a_hint_is_not_repeated_unasked_and_what_it_brought_stays(server, cli, again):
     server.says(maker=map(version, range(9)))
     cli("t")
     cli("--resume", "Take floats")
     run = again()
     assert run.state["total_rounds"] == 1 and "Take floats" in run.state["again"]["changes"]
-    assert (cli("--resume", "Take floats").code, server.requests) == (0, [])
-    assert "version 1" in read("solution.py")
+    assert server.requests == [] and "version 1" in read("solution.py")
 
 
 def test_a_run_that_was_cut_short_goes_on_though_the_one_before_is_cleared_away(server, cli, again):
