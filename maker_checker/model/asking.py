@@ -6,6 +6,7 @@ from typing import Any
 from ..console import say
 from ..errors import Stop
 from ..lesson import Lesson
+from ..text import tidy
 from .failures import Failure
 from .tries import Client, Line
 
@@ -26,7 +27,7 @@ def answering(
         except lesson.Stop as stop:  # it gave up, on a Hiccup that stands for our Failure
             failure = stop.__cause__ and stop.__cause__.__cause__
             raise (failure if isinstance(failure, Failure) else Stop(stop)) from None
-        return reply, client.answered_by or settings["model"]
+        return tidy(reply), client.answered_by or settings["model"]
 
     def answer(*conversation: Any, model: str | None = None, **settings: Any) -> tuple[str, str]:
         first = model or default_model

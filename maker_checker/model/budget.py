@@ -20,10 +20,10 @@ class OutOfBudget(Stop):
 
 
 class Meter:
-    """`limits` has the --max- options by their last word, and `save` stores the count."""
+    """`limits` has the --max- options by their last word."""
 
-    def __init__(self, usage: Any, limits: dict[str, Any], save: Callable[[], None]) -> None:
-        self.usage, self.limits, self.save = usage, limits, save
+    def __init__(self, usage: Any, limits: dict[str, Any], *_: Any) -> None:
+        self.usage, self.limits = usage, limits
         self.started = time.monotonic() - usage["seconds"]
         self.lock = threading.RLock()  # Checkers count and save from their own threads
         self.closed = False  # tells those threads that the run is over
@@ -55,7 +55,6 @@ class Meter:
         with self.lock:
             self.check_budgets()
             self.usage["requests"] += 1
-            self.save()
             return int(self.usage["requests"])
 
     def count_usage(self, usage: dict[str, Any], finished: bool) -> None:

@@ -1,8 +1,10 @@
 """Which server, and which key goes to it."""
 
 import contextlib
+import os
 import re
 import threading
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,10 +17,11 @@ NO_KEY = """No API key is set. There are three ways forward:
   1. Get a free key at https://openrouter.ai/keys, then set it:
        macOS, Linux:  export OPENROUTER_API_KEY="sk-or-..."
        PowerShell:    $env:OPENROUTER_API_KEY = "sk-or-..."
-  2. Use a local model, such as one in Ollama:
-       python loop.py "a task" --base-url http://localhost:11434/v1 --model qwen3:14b
+  2. Add --local, to run a small model on this computer. It downloads 6.2 GB, once.
+     For a server of your own, such as Ollama, give --base-url and --model.
   3. Watch the demo, which needs neither:  python examples/demo.py"""
 LOOPBACK = re.compile(r"https?://(localhost|127[\d.]+|0\.0\.0\.0|\[::1\])([:/]|$)", re.I)
+IPV6_RANGE = re.compile(r"[^,]*(\[|:[\da-f]*/\d)[^,]*", re.I)  # fd00::/8, or [::1]
 LOADING = threading.Lock()  # The SDK loads its parts on first use, and not safely in two threads.
 
 
@@ -51,7 +54,7 @@ def connected(lesson: Lesson, base_url: str) -> Any:
     if not re.fullmatch(r"[!-~]*", key):
         raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
     try:
-        with LOADING:
+        with LOADING, readable_proxies():
             client = lesson.connect(url, key or "none")
             _ = client.chat
         if LOOPBACK.match(url):
@@ -64,6 +67,21 @@ def connected(lesson: Lesson, base_url: str) -> Any:
         advice = "Check the proxy settings and SSL_CERT_FILE in your environment."
         raise InputError(f"The SDK could not start: {error}\n{advice}") from None
     return client
+
+
+@contextlib.contextmanager
+def readable_proxies() -> Iterator[None]:
+    """httpx cannot start while NO_PROXY has an IPv6 range, so for that long it has none."""
+    from httpx import InvalidURL
+
+    before = {name: text for name, text in os.environ.items() if name.lower() == "no_proxy"}
+    os.environ.update({name: IPV6_RANGE.sub("", text) for name, text in before.items()})
+    try:
+        yield
+    except InvalidURL as error:  # that of a proxy
+        raise ValueError(error) from None
+    finally:
+        os.environ.update(before)
 
 
 def leave_out_proxies(client: Any) -> None:

@@ -53,7 +53,8 @@ def cure_for(complaint: str, request: Request) -> tuple[Request, str] | None:
 
 
 def cured(request: Request, changes: Request) -> Request:
-    request = {name: value for name, value in (request | changes).items() if value is not None}
+    # The request's own None must stay: `retries=None` stops the SDK from retrying for an hour.
+    request = {k: v for k, v in (request | changes).items() if changes.get(k, "") is not None}
     if "system" in changes and len(request["messages"]) > 1:
         system, first, *rest = request["messages"]
         request["messages"] = [opening_with(system["content"], first), *rest]

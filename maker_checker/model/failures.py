@@ -14,7 +14,10 @@ USUAL_WAITS = (1, 3, 9)
 PER_MINUTE_WAITS = (5, 15, 45)  # they add up to more than a minute
 SLOW_ADVICE = "If the model is just slow, raise --timeout."
 BUSY_ADVICE = "Try again later, or name a --fallback-model."
-NO_USE = "It says that retrying will not help. Use another --model."
+ANOTHER_MODEL = (
+    "This model cannot answer, and retrying will not help. Name another with --model or "
+    "--fallback-model: on OpenRouter, try openrouter/free. Elsewhere, --base-url ends in /v1."
+)
 ACCOUNTS_LIMIT = "That limit is your account's, and passes by itself. Resume in a minute."
 FILTERED = "The provider's content filter stopped it. Reword the task, or choose another --model."
 REFUSED = "The model refused to answer. Reword the task, or name a --fallback-model."
@@ -29,114 +32,67 @@ class Failure(Stop):
     model = ""  # the one that was asked
 
     def __init__(
-        self,
-        words: str,
-        advice: str,
-        waits: Sequence[float] = (),
-        the_models: bool = False,
+        self, words: str, advice: str, waits: Sequence[float] = (), the_models: bool = False
     ) -> None:
         super().__init__(f"{words}\n{advice}")
         self.words, self.waits, self.the_models = words, waits, the_models
 
 
 class Kind(NamedTuple):
-    """A failure that waiting will not cure."""
-
-    label: str  # a pattern for the error's code, type and metadata, which are read first
-    prose: str  # a pattern for "status message"
+    pattern: str  # for "status message labels", in lower case
     advice: str
-    the_models: bool = False
 
 
-HOPELESS = [
+# No wait and no other model cures these two lists. Any other failure goes to the next model.
+THE_REQUESTS = [
     Kind(
-        r"per.day",
-        r"per.day|daily limit",
-        "Today's requests are used up. They come back at midnight UTC.",
-    ),
-    Kind(
-        r"image_too_large",
-        r"^4.*image.{0,60}(too (large|big)|exceeds? .{0,20}(size|[km]b|bytes|pixels))",
+        r"image_too_large|^4.*image.{0,60}(too (large|big)|exceeds? .{0,20}(size|[km]b|bytes|pix))",
         "The --image is too large for the server. Have the test write a smaller picture.",
     ),
     Kind(
-        r"context_length|exceed_context",
-        r"context (length|window|size)|prompt is too long|^413",
-        "The prompt is too long. Send less --context or a smaller --image, "
-        "or choose a larger --model.",
-    ),
-    Kind(r"refusal", r"model refused", REFUSED, the_models=True),
-    Kind(
-        r"region_restricted",
-        r"in your (region|country)",
-        "This model is not offered where you are. Name another with --model or --fallback-model.",
-        the_models=True,
-    ),
-    Kind(
-        r"max_tokens_exceeded",
-        r"^400.*max_(completion_)?tokens",
-        "The reply ran into a limit on tokens. Change --max-tokens, or lower --effort.",
-    ),
-    Kind(
-        r"content_policy|content_filter|moderation", r"moderation|content (policy|filter)", FILTERED
-    ),
-    Kind(
-        r"data_policy|privacy_restricted",
-        r"data policy",
-        "Allow this model at https://openrouter.ai/settings/privacy, or use another.",
-        the_models=True,
-    ),
-    Kind(
-        r"invalid_image|image_format",
-        r"^400.*(invalid|unknown|unsupported) image(?! input)|image: unknown format",
+        r"image.format|(invalid|unknown|unsupported).image(?!.input)|image: unknown format",
         "The server cannot read the --image. Have the test write a PNG or a JPEG.",
     ),
     Kind(
-        r"unsupported_image|image_input",
-        r"image input|support (image|vision)",
-        "Choose a --checker-model that can see pictures.",
+        r"max_tokens_exceeded|^400.*max_(completion_)?tokens",
+        "The reply ran into a limit on tokens. Change --max-tokens, or lower --effort.",
     ),
     Kind(
-        r"invalid_api_key",
-        r"^401",
+        r"context.(length|window|size)|prompt is too long|^413",
+        "The prompt is too long. Send less --context or a smaller --image, "
+        "or choose a larger --model.",
+    ),
+    Kind(r"moderation|content.(policy|filter)", FILTERED),
+    Kind(r"unknown_url|unexpected endpoint|^404 404 page not found", NO_V1),
+]
+THE_ACCOUNTS = [
+    Kind(r"free.models.per.day", "Today's requests are used up. They come back at midnight UTC."),
+    Kind(
+        r"^401|invalid_api_key",
         "The key was refused. Check OPENROUTER_API_KEY (LOOP_API_KEY with --base-url).",
     ),
     Kind(
-        r"key_limit",
-        r"key limit",
-        "This key has spent its own limit. Raise that at https://openrouter.ai/keys.",
+        r"key.limit", "This key has spent its own limit. Raise that at https://openrouter.ai/keys."
     ),
     Kind(
-        r"insufficient_(quota|credit)|payment_required",
-        r"^402|insufficient.quota",
+        r"^402|insufficient.(quota|credit)|payment_required",
         "The account needs credit. A negative balance blocks free models.",
     ),
+]
+HOPELESS = THE_REQUESTS + THE_ACCOUNTS
+# These are the model's like any other, but there is something more to say.
+THE_MODELS = [
     Kind(
-        r"permission_denied",
-        r"^403",
-        "The request was forbidden. Check the key's permissions and the task's wording.",
+        r"data.policy|privacy_restricted",
+        "Allow this model at https://openrouter.ai/settings/privacy, or use another.",
     ),
-    Kind(
-        r"unknown_url",
-        r"unexpected endpoint|^404 404 page not found",
-        NO_V1,
-    ),
-    Kind(
-        r"model_not_found",
-        r"^404|^410|^400.*(valid model|model.*not (found|exist))",
-        "The model is unknown. On OpenRouter try --model openrouter/free; "
-        "elsewhere check --model, and that --base-url ends in /v1.",
-        the_models=True,
-    ),
-    Kind(
-        r"bad_request",
-        r"^(3..|4(?!08|29)..)",
-        "The server refused the request. Check --model and --base-url.",
-    ),
+    Kind(r"image.input|support (image|vision)", "Choose a --checker-model that can see pictures."),
+    Kind(r"refusal|model refused", REFUSED),
+    Kind(r"per.day|limit_rpd|daily limit", "This model has had its fill for today. Use another."),
 ]
 LABELS = ("code", "type", "error_type", "reason")  # the fields in which servers name a cause
-THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|per.min")
-THE_MODELS_WILL_PASS = re.compile(r"overloaded|provider_unavailable|timeout")
+THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|free.models.per.min")
+TOKENS_ASKED = re.compile(r"length is (\d+).* requested \D*(\d+).* (\d+) in the (output|compl)")
 
 
 def passing(words: str, advice: str = BUSY_ADVICE) -> Failure:
@@ -158,7 +114,10 @@ def explain(error: BaseException) -> Failure:
                 "set SSL_CERT_FILE to the path of that .pem file."
             )
             return Failure(words, advice)
-        advice = "Check your network, or that the server at --base-url is running."
+        advice = (
+            "Check your network, or that the server at --base-url is running. "
+            "The one that --local starts ends if memory runs out."
+        )
         return Failure(words, advice, waits=[1])
     if isinstance(error, httpx.TimeoutException):
         return passing("Timed out: the server went silent.", SLOW_ADVICE)
@@ -167,46 +126,57 @@ def explain(error: BaseException) -> Failure:
 
 def diagnose(status: int, body: Any, headers: Any) -> Failure:
     """Turn a server's complaint into its own words, advice and a plan for retries."""
-    if isinstance(body, dict):
-        error = part_of(body, "error") or body
-    elif status == 200:
+    if status == 200 and not isinstance(body, dict):
         return Failure(NOT_CHAT, NO_V1)
-    else:
-        error = {}
+    error = part_of(body, "error") or (body if isinstance(body, dict) else {})
     details, availability = part_of(error, "metadata"), part_of(error, "availability")
     if status == 200:  # the real status is inside
         status = int(error["code"]) if str(error.get("code")).isdecimal() else 502
     reasons = details.get("reasons", "")
     said = hide_keys(f"{error.get('message') or body} {details.get('raw') or ''} {reasons}")
     said = " ".join(two_ends(said, 600).split())
-    facts = [part.get(name) for part in (error, details, availability) for name in LABELS]
-    label = f"{facts} {reasons and 'moderation'}".lower()
-
+    labels = [part.get(name) for part in (error, details, availability) for name in LABELS]
+    facts = f"{status} {said} {labels} {reasons and 'moderation'}".lower()
+    # A provider's key and credit are OpenRouter's affair, unless the user brought that key.
+    the_providers = details.get("provider_name") and not details.get("is_byok")
+    hopeless = THE_REQUESTS if the_providers else HOPELESS
+    will_pass = availability.get("retryable", status in (408, 429) or status >= 500)
     wait = hinted_wait({**availability, **part_of(details, "headers"), **headers})
-    failure = judge(status, said, label, availability.get("retryable"), wait)
+    waits = [wait] * 3 if wait else PER_MINUTE_WAITS if status in (402, 429) else USUAL_WAITS
+
+    words = f"The server said ({status}): {said}"
+    if THE_ACCOUNTS_WILL_PASS.search(facts) and wait <= LONGEST_WAIT:
+        failure = Failure(words, ACCOUNTS_LIMIT, waits)
+    elif advice := cap_too_high(facts) or advice_in(hopeless, facts):
+        failure = Failure(words, advice)
+    elif advice := advice_in(THE_MODELS, facts) or why_not_to_wait(will_pass, wait):
+        failure = Failure(words, advice, the_models=True)
+    else:
+        failure = Failure(words, BUSY_ADVICE, waits, the_models=True)
     failure.complaint = f"{status} {error.get('param')} {said}"
     return failure
 
 
-def judge(status: int, said: str, label: str, retryable: Any, wait: float) -> Failure:
-    words, prose = f"The server said ({status}): {said}", f"{status} {said}".lower()
-    the_accounts = THE_ACCOUNTS_WILL_PASS.search(label + prose)
-    kinds = [kind for kind in HOPELESS if re.search(kind.label, label)]
-    if not (the_accounts or retryable or THE_MODELS_WILL_PASS.search(label)):
-        kinds += [kind for kind in HOPELESS if re.search(kind.prose, prose)]
-    if kinds:
-        return Failure(words, kinds[0].advice, the_models=kinds[0].the_models)
-    if retryable is False:
-        return Failure(words, NO_USE, the_models=True)
+def advice_in(kinds: list[Kind], facts: str) -> str:
+    return next((kind.advice for kind in kinds if re.search(kind.pattern, facts)), "")
+
+
+def cap_too_high(facts: str) -> str:
+    """A server counts the longest reply that is allowed as part of the request's length."""
+    asked = TOKENS_ASKED.search(facts)
+    context, total, reply = map(int, asked.groups()[:3]) if asked else (0, 0, 0)
+    room = context - (total - reply)
+    return f"The prompt leaves room for {room} tokens. Lower --max-tokens." if room > 0 else ""
+
+
+def why_not_to_wait(will_pass: bool, wait: float) -> str:
     if wait > LONGEST_WAIT:
-        advice = f"It asks for a wait of {wait / 60:.0f} minutes. Resume then."
-        return Failure(words, advice, the_models=True)
-    waits = [wait] * 3 if wait else PER_MINUTE_WAITS if status in (402, 429) else USUAL_WAITS
-    return Failure(words, ACCOUNTS_LIMIT if the_accounts else BUSY_ADVICE, waits, not the_accounts)
+        return f"It asks for a wait of {wait / 60:.0f} minutes. Resume then."
+    return "" if will_pass else ANOTHER_MODEL
 
 
-def part_of(fields: dict[str, Any], name: str) -> dict[str, Any]:
-    part = fields.get(name)
+def part_of(fields: Any, name: str) -> dict[str, Any]:
+    part = isinstance(fields, dict) and fields.get(name)
     return part if isinstance(part, dict) else {}
 
 

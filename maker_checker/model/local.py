@@ -15,6 +15,7 @@ from ..console import say
 from ..errors import InputError
 from ..text import source_of, two_ends
 from . import weights
+from .connection import readable_proxies
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 NO_ENGINE = """--local needs the package mistralrs, which this Python lacks.
@@ -57,11 +58,12 @@ def serving(*models: str) -> Iterator[str]:
 
 def prepared(name: str) -> Path:
     try:
-        return weights.prepared(name)
+        with readable_proxies():
+            return weights.prepared(name)
     except InputError:
         raise
     except Exception as error:  # the network, the disk, or files that are no model
-        cure = f"Check the name, your network and your disk, and try again. {weights.NAMES}"
+        cure = f"Check the name, your network and your disk.\n{weights.NAMES}"
         raise InputError(f"{name} could not be made ready: {error}\n{cure}") from None
 
 
@@ -70,12 +72,13 @@ class Engine:
 
     def __init__(self, paths: dict[str, Path]) -> None:
         self.paths = paths
-        weights.check_memory(sum(weights.size_of(path, "*") for path in paths.values()))
+        files = [file for path in paths.values() for file in (path, *path.glob("*"))]
+        weights.check_memory(sum(map(os.path.getsize, files)))
         say(f"Loading {', '.join(paths)}...", "dim")
         program = source_of("maker_checker.model.engine")
         self.process: Any = subprocess.Popen(
             [sys.executable, "-c", program, json.dumps(paths, default=str)],
-            cwd=weights.cache(),  # so that no file of the user's is taken for a module
+            cwd=sys.prefix,  # so that no file of the user's is taken for a module
             env=os.environ | {"RUST_LOG": "off", "HF_HUB_OFFLINE": "1"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

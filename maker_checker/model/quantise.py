@@ -26,7 +26,7 @@ def convert(source: Path, target: Path) -> None:
     plain = {}
     shards = source.glob("*.safetensors")
     tensors = [(name, shard) for shard in shards for name in safe_open(shard, "np").keys()]  # noqa: SIM118
-    for name, shard in tqdm(tensors, "Converting"):
+    for name, shard in tqdm(tensors, "Converting", mininterval=1):
         # The file is opened anew each time, or all that was read of it would stay in memory.
         weights = safe_open(shard, "np").get_tensor(name)
         kinds = [kind for ending, kind in FORMATS.items() if name.endswith(ending)]

@@ -98,7 +98,11 @@ def refuse_useless(wire: Wire) -> None:
         raise Failure("The reply was a refusal.", REFUSED, the_models=True)
     if wire.finish == "content_filter":
         raise Failure("The reply did not come through.", FILTERED)
-    if without_reasoning(text).strip():
+    answer = without_reasoning(text).strip()
+    # openrouter/free picks a model at random, and some can only label a text as safe or unsafe.
+    if answer.startswith("User Safety:") and all("Safety" in line for line in answer.splitlines()):
+        raise passing("A safety classifier answered, and not a model that can do the work.")
+    if answer:
         return
     if wire.thought or text.strip() or wire.finish == "length":
         advice = "Raise --max-tokens, lower --effort, or choose another --model."

@@ -4,15 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
-import platformdirs
-
 from ..console import say
 from ..errors import InputError
 from ..place import PLACE, at
 from ..text import digest
 
 WANTED = (".safetensors", ".json", ".jinja")  # weights, settings and a template; never code
-SHRINKS_TO = 0.32  # of its size, in the conversion
+SHRINKS_TO = 0.31  # of its size, in the conversion
 NAMES = (
     "With --local, --model is OWNER/NAME or OWNER/NAME/FILE.gguf on Hugging Face, "
     "a folder with safetensors files, or a GGUF file."
@@ -20,39 +18,36 @@ NAMES = (
 ANOTHER_WAY = "Or name a smaller --model, or leave out --local and use a free key from OpenRouter."
 
 
-def cache() -> Path:
-    folder = os.environ.get("LOOP_CACHE") or platformdirs.user_cache_dir("maker-checker", False)
-    return Path(folder).absolute() / "models"
-
-
 def place_of(name: str) -> Path:
     """Where the model lies when it is ready. That of the user's folder changes with its files."""
+    from platformdirs import user_cache_dir
+
     path = at(os.path.expanduser(name)).resolve()
-    if os.path.isfile(path):
+    if path.is_file():
         return path
-    times = sorted((each.name, each.stat().st_mtime) for each in path.glob("*.safetensors"))
-    return cache() / f"{path.name}-{digest(f'{path} {times}' if times else name)}"
+    version = sorted((each, each.stat().st_mtime) for each in path.glob("*.*")) or name
+    cache = os.environ.get("LOOP_CACHE") or user_cache_dir("maker-checker", False)
+    return Path(cache, "models", f"{path.name}-{digest(str(version))}").absolute()
 
 
 def prepared(name: str) -> Path:
     """The model as the engine wants it: a GGUF file, or a folder that we have converted."""
-    from filelock import FileLock
-
     target = place_of(name)
-    cache().mkdir(parents=True, exist_ok=True)
-    with FileLock(cache() / f"{target.name}.lock"):  # another program may be at the same work
-        if target.exists():
-            return target
-        import huggingface_hub as hub
+    if target.exists():
+        return target
+    from filelock import FileLock
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-        if PLACE.get().quiet:
-            hub.utils.disable_progress_bars()
-        source = at(os.path.expanduser(name))
-        if not source.exists():
-            source = downloaded(name)
-        if source.is_file():
-            return source
-        convert(source, target)
+    if PLACE.get().quiet:
+        disable_progress_bars()
+    say(f"Getting {name} ready...", "dim")
+    with FileLock(f"{target}.lock"):  # Another program may be at the same work.
+        if not target.exists():
+            source = at(os.path.expanduser(name))
+            source = source if source.exists() else downloaded(name)
+            if source.is_file():
+                return source
+            convert(source, target)
     return target
 
 
@@ -61,54 +56,54 @@ def downloaded(name: str) -> Path:
     import huggingface_hub as hub
 
     hub.logging.set_verbosity_error()
-    parts = name.split("/", 2)
-    repo, files = "/".join(parts[:2]), parts[2:]
-    if files and isinstance(found := hub.try_to_load_from_cache(repo, files[0]), str):
+    repo, _, file = name.rpartition("/")
+    gguf = file.endswith(".gguf")
+    if not gguf:
+        repo = name
+        files = [each for each in hub.list_repo_files(repo) if is_wanted(each)]
+    elif isinstance(found := hub.try_to_load_from_cache(repo, file), str):
         return Path(found)
-    files = files or [f for f in hub.list_repo_files(repo) if f.endswith(WANTED) and "/" not in f]
-    if not any(file.endswith((".safetensors", ".gguf")) for file in files):
-        raise InputError(f"{name} has no weights that can be used. {NAMES}")
-    plan = [hub.hf_hub_download(repo, file, dry_run=True) for file in files]
-    missing = sum(each.file_size or 0 for each in plan if each.will_download)
-    size = sum(each.file_size or 0 for each in plan)
-    converted = 0 if name.endswith(".gguf") else size * SHRINKS_TO
+    else:
+        files = [file]
+    plan = [hub.hf_hub_download(repo, each, dry_run=True) for each in files]
+    size = sum(each.file_size for each in plan)
+    missing = sum(each.file_size for each in plan if each.will_download)
+    converted = 0 if gguf else size * SHRINKS_TO
     check_memory(converted or size)
-    folder = Path(hub.constants.HF_HUB_CACHE)
-    check_disk(folder, missing + converted)
+    check_disk(Path(hub.constants.HF_HUB_CACHE), missing + converted)
     if missing:
-        say(f"Downloading {name}, once: {gigabytes(missing)} into {folder}")
-    paths = [Path(hub.hf_hub_download(repo, file)) for file in files]
-    return paths[0].parent if converted else paths[0]
+        say(f"Downloading it, once: {gigabytes(missing)} into {hub.constants.HF_HUB_CACHE}")
+    # One after another, because the hub's own pool of threads does not stop for Ctrl-C.
+    paths = [Path(hub.hf_hub_download(repo, each)) for each in files]
+    return paths[0] if gguf else paths[0].parent
+
+
+def is_wanted(file: str) -> bool:
+    return file.endswith(WANTED) and "/" not in file
 
 
 def convert(source: Path, target: Path) -> None:
     """The target appears whole or not at all, so a conversion that was killed starts again."""
     from . import quantise
 
-    size = size_of(source, "*.safetensors") * SHRINKS_TO
+    size = sum(map(os.path.getsize, source.glob("*.safetensors"))) * SHRINKS_TO
     if not size:
-        raise InputError(f"{source} has no weights that can be used. {NAMES}")
-    check_memory(size)
-    check_disk(cache(), size)
-    say(f"Converting the model, once: {gigabytes(size)} into {target}")
+        raise ValueError("It has no safetensors files.")
     partial = Path(f"{target}.partial")
     shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir()
+    check_memory(size)
+    check_disk(partial, size)
+    say(f"Converting it, once: {gigabytes(size)} into {target}")
     quantise.convert(source, partial)
     partial.rename(target)
-
-
-def size_of(path: Path, pattern: str) -> int:
-    return sum(each.stat().st_size for each in ([path] if path.is_file() else path.glob(pattern)))
 
 
 def check_memory(size: float) -> None:
     """The engine holds weights of this size twice: as stored, and laid out for the processor."""
     import psutil
 
-    needed = 2.2 * size + 4e8
     free = psutil.virtual_memory().available + psutil.swap_memory().free
-    refuse_without("memory", needed, free, "Close other programs.")
+    refuse_without("memory", 2.2 * size + 4e8, free, "Close other programs.")
 
 
 def check_disk(folder: Path, needed: float) -> None:
@@ -119,10 +114,10 @@ def check_disk(folder: Path, needed: float) -> None:
 
 def refuse_without(what: str, needed: float, free: float, cure: str) -> None:
     if needed > free:
-        lack = (
-            f"The local model needs {gigabytes(needed)} of {what}, and {gigabytes(free)} is free."
+        raise InputError(
+            f"The local model needs {gigabytes(needed)} of {what}, and {gigabytes(free)} is free.\n"
+            f"{cure} {ANOTHER_WAY}"
         )
-        raise InputError(f"{lack}\n{cure} {ANOTHER_WAY}")
 
 
 def gigabytes(size: float) -> str:

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from ..console import say
-from ..text import load_json, tidy
+from ..text import load_json
 from .failures import NO_V1, NOT_CHAT, SLOW_ADVICE, Failure, diagnose, passing
 
 PATIENCE = 5  # keep-alives alone are taken for thinking for this many times --timeout
@@ -35,7 +35,7 @@ class Wire:
 
     def send(self, **request: Any) -> Iterator[Fields]:
         patience = PATIENCE * request.get("timeout_ms", 120_000) / 1000
-        size, heard, held = 0, time.monotonic(), ""
+        size, heard = 0, time.monotonic()
         try:
             for chunk in map(Fields, receive(self.client, request)):
                 self.check_clock()
@@ -43,17 +43,14 @@ class Wire:
                 text = delta.content or ""
                 self.text += [text] if text else []
                 # Reasoning, under whatever name, is progress too. A keep-alive is not.
-                news = [len(str(part)) for key, part in delta.items() if part and key != "role"]
+                news = [part for key, part in delta.items() if part and key != "role"]
                 if news:
-                    size, heard = size + max(news), time.monotonic()
+                    size, heard = size + max(map(length_of, news)), time.monotonic()
                     self.thought |= not text
                 if not self.quiet:
                     self.show_progress(text)
-                # Whole words only, so that a key that comes in two chunks is still hidden.
-                cut = max(text.rfind(" "), text.rfind("\n")) + 1
-                words, held = (held + text[:cut], text[cut:]) if cut else ("", held + text)
-                if words or chunk.usage or (news and not text):
-                    yield well_formed(chunk, delta, words)
+                if news or chunk.usage:
+                    yield well_formed(chunk, delta, text)
                 if size > MAX_REPLY:
                     self.finish = "length"
                     break
@@ -65,7 +62,7 @@ class Wire:
             if not self.finish:  # once the reply is whole, trouble with the last bytes is free
                 raise
         finish = "stop" if self.finish in NATURAL_ENDS else self.finish or None
-        yield well_formed({}, {}, held, finish)
+        yield well_formed({}, {}, "", finish)
 
     def note(self, chunk: Fields) -> Fields:
         """Keep the chunk's facts, and return its delta."""
@@ -93,8 +90,13 @@ class Wire:
             self.dots = waited
 
 
+def length_of(part: Any) -> int:
+    """A list, such as `reasoning_details`, is one token in a large wrapping."""
+    return len(part) if isinstance(part, str) else 4
+
+
 def well_formed(chunk: Any, delta: Any, text: str, finish: str | None = None) -> Fields:
-    choice = Fields(index=0, delta=Fields(delta, content=tidy(text)), finish_reason=finish)
+    choice = Fields(index=0, delta=Fields(delta, content=text), finish_reason=finish)
     return Fields(chunk, choices=[choice])
 
 
