@@ -33,7 +33,7 @@ def repair_has_failed(state: State) -> bool:
 
 def failed(this: Round) -> set[str]:
     """The examples and checks that this round's file failed."""
-    trials = [*(t for t in this["examples"] if t["gate"]), *this["objections"], *this["checks"]]
+    trials = [*(t for t in this["examples"] if t.get("gate")), *this["objections"], *this["checks"]]
     names = (t.get("call") or t.get("source") for t in trials if t["passed"] is False)
     return set(filter(None, names))
 
@@ -46,7 +46,7 @@ def lines_of(text: str) -> set[str]:
 def what_goes_along(state: State, start: Candidate) -> str:
     """What was proved by running, less every line of the Maker's old code."""
     rounds = since_turn(state)
-    proved = [check["said"] for check in rounds[-1]["checks"] if check["proof"]]
+    proved = [check["said"] for check in rounds[-1]["checks"] if check.get("proof")]
     failed_last = [this for this in rounds[-2:] if this["stopped_by"] in BY_RUNNING]
     proved += [this["checker_feedback"] for this in failed_last[-1:]]
 

@@ -21,7 +21,7 @@ SCORE = re.compile(
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 # The titles that a model may put over those parts.
-TITLE = re.compile(r"^[#* ]*(verdict|checks)[* ]*(:[* ]*|$)", re.IGNORECASE | re.MULTILINE)
+TITLE = re.compile(r"^[#* ]*(verdict|decision|checks)[* ]*(:[* ]*|$)", re.IGNORECASE | re.MULTILINE)
 
 
 def verdict_in(lesson: Lesson, reply: str) -> bool | None:
@@ -40,8 +40,9 @@ def words_of(reply: str) -> str:
 
 
 def gives_no_reason(reply: str) -> bool:
-    """Whether the reply is at most one word, which leaves nothing to act on."""
-    return len(words_of(reply.removesuffix(CUT_OFF)).split()) <= 1
+    """Whether the reply is its verdict alone, which leaves nothing to act on."""
+    words = words_of(spelled_out(reply.removesuffix(CUT_OFF)))
+    return len(words.split()) <= 1
 
 
 def score_in(reply: str) -> float | None:
