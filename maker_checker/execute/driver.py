@@ -268,6 +268,7 @@ def results_of(job: dict[str, Any], tried: Any, seconds: float) -> Iterator[Resu
 def drive(tried: Callable[[Step, Session], Result]) -> None:
     given = json.load(sys.stdin)
     with open(Path(os.environ["LOOP_SCRATCH"], "report"), "w", 1) as report:
+        print("started", file=report)
         for job in given["jobs"]:
             for result in results_of(job, tried, given["seconds"]):
                 print(json.dumps(result), file=report)

@@ -17,6 +17,7 @@ PACKAGE = "loop_trials"
 NO_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([\w@/-]+)'")
 # An address or a temporary name would make each request differ from that of the run before.
 BY_CHANCE = re.compile(r"(?<= at 0x)[0-9a-fA-F]+|(?<=[/\\]tmp)\.?\w{8,10}\b|(?<=pytest-)\d+")
+NO_PYTHON = "Examples and checks were not run: they need Python 3.10 or later, which {} is not."
 UNREADABLE = {"passed": False, "did": "gave a result that could not be read"}
 
 
@@ -50,12 +51,13 @@ def run_jobs(
     sent = [{"files": list(map(runner.inside, job.files)), "steps": job.steps} for job in jobs]
     given = json.dumps({"jobs": sent, "seconds": SECONDS})
     outcome = runner.run(command, draft, SECONDS_IN_ALL, stdin=given, scratch=scratch)
-    lines = steady(outcome.report).split("\n")[:-1]  # the last may be cut short
+    lines = steady(outcome.report).split("\n")[1:-1]  # the last may be cut short
     results = [excused(runner, load_json(line) or UNREADABLE) for line in lines]
-    # Whatever ended the process did so in the first step that has no result.
     if outcome.passed is None:
         rest = not_run("it could not be run here", outcome.problem)
-    else:
+    elif not outcome.report:
+        rest = not_run("it could not be run here", NO_PYTHON.format(runner.python))
+    else:  # whatever ended the process did so in the first step that has no result
         results.append({"passed": False, "did": f"ended Python: {outcome.problem or 'it exited'}"})
         rest = not_run("an earlier one ended Python")
     in_order = iter(results)

@@ -187,6 +187,17 @@ def test_a_module_that_is_not_installed_is_named_with_its_python_but_only_to_the
     ]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="the stand-in is a script of sh")
+def test_a_python_that_cannot_start_the_driver_fails_no_check():
+    os.makedirs(".venv/bin")
+    write(".venv/bin/python", "#!/bin/sh\necho SyntaxError; exit 1\n")
+    os.chmod(".venv/bin/python", 0o755)
+    with bench_of(["a.py"]) as bench:
+        bench.runner.python = os.path.abspath(".venv/bin/python")
+        assert passes(try_checks(bench, blocks(EVEN), {"a.py": RIGHT}).checks) == [None]
+    assert "Python 3.10 or later" in bench.state["pending"]["not_run"][0]
+
+
 @pytest.mark.sandbox
 def test_what_the_sandbox_refuses_is_not_run_and_spoils_no_other_check(tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside") / "notes.txt"
