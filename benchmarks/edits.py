@@ -130,7 +130,7 @@ def measure(options: dict[str, Any], cache: Path, fault: Fault) -> Row:
     name = f"my_{fault.module.removesuffix('/__init__').replace('/', '_')}.py"
     run = measuring.run_cached(
         fault.task,
-        {**options, "file": name, "max_rounds": 1, "no_examples": True},
+        {**options, "file": name, "max_rounds": 1, "no_run": True},
         cache,
         files={name: broken},
         log=cache / f"{name}.log",
@@ -194,7 +194,8 @@ def main() -> int:
 
     say(f"{len(faults)} fix(es) on {options['model']}. Replies and logs: {cache}")
     work = functools.partial(measure, options, cache)
-    rows = measuring.gather(work, faults, args.jobs, progress)
+    with measuring.serving(args, options["model"]):
+        rows = measuring.gather(work, faults, args.jobs, progress)
 
     if args.json:
         print(json.dumps(rows, indent=2))

@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import judging
 import measuring
 from labelling import Case, load_cases
 from measuring import Run, say, share
@@ -200,21 +201,26 @@ def main() -> int:
     add("--cases", type=Path, default=Path(__file__).parent / "checker_cases", help="a folder")
     add("--limit", type=measuring.positive, help="use only this many cases")
     add("--no-run", action="store_true", help="grade the review alone, without its checks")
+    measuring.add_no_sandbox(parser)
     args = parser.parse_args()
-    options = {**measuring.loop_options(args, None), "no_run": args.no_run}
+    judging.need_a_sandbox(args.no_sandbox)
+    options = measuring.loop_options(args, None)
+    options.update(no_run=args.no_run, no_sandbox=args.no_sandbox)
     models, checkers = args.model or [options["model"]], checkers_for(args.checker)
     if others := set_other_checks_aside():
         say(f"Only the Checker is graded, so these are left out of CHECKS: {', '.join(others)}.")
     pairs = list(dict.fromkeys((checker, model) for model in models for checker in checkers))
-    cases, cache = load_cases(args.cases, args.limit), measuring.cache_folder("grades")
+    cases = load_cases(args.cases, args.limit, args.no_sandbox)
+    cache = measuring.cache_folder("grades")
 
     # Case by case, so that an unfinished day still compares like with like.
     questions = [Question(*pair, case) for case in cases for pair in pairs]
-    cached, todo = from_cache(questions, options, cache)
-    say(f"This needs {len(todo)} request(s); {len(cached)} are cached.")
-    if todo:
-        say("A review that is unclear, or at odds with its own checks, costs more.")
-    fresh, used = ask_all(todo, options, cache, args.jobs, args.max_requests)
+    with measuring.serving(args, *models):
+        cached, todo = from_cache(questions, options, cache)
+        say(f"This needs {len(todo)} request(s); {len(cached)} are cached.")
+        if todo:
+            say("A review that is unclear, or at odds with its own checks, costs more.")
+        fresh, used = ask_all(todo, options, cache, args.jobs, args.max_requests)
 
     rows = [grade(*pair, cached | fresh, todo) for pair in pairs]
     unanswered = len(todo) - len(fresh)

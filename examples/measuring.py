@@ -10,8 +10,9 @@ import itertools
 import json
 import math
 import os
+import random
 import shutil
-import subprocess
+import statistics
 import sys
 import tempfile
 import threading
@@ -24,6 +25,7 @@ from typing import Any, NamedTuple, TypeVar
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import loop
+from maker_checker.model import local
 
 HOME = Path(".loop")
 CARRY_ON = "Run the same command again to carry on."
@@ -53,6 +55,7 @@ class Run(NamedTuple):
     state: State
     replies: list[str]  # one for each request that a user would have made, cached or not
     problem: str  # why the run is no result ("" if it is one)
+    best: str = ""  # without an approval: the draft that the last message names as the best
 
 
 class Replies:
@@ -62,6 +65,8 @@ class Replies:
         self.folder, self.offline = folder, offline
         # These shape a reply, but are not among call_agent's arguments.
         self.settings = [options.get(name) for name in ("base_url", "max_tokens", "effort")]
+        if options.get("local"):
+            self.settings[0] = "local"
         self.times_asked: collections.Counter[str] = collections.Counter()
         self.given: list[str] = []
         self.missing = False
@@ -99,11 +104,12 @@ def write_reply(path: Path, reply: str) -> None:
     partial.replace(path)
 
 
-def cache_folder(name: str) -> Path:
-    """A folder under .loop/ that git ignores."""
-    folder = (HOME / name).resolve()
+def cache_folder(name: str, chosen: Path | None = None) -> Path:
+    """The folder that the user chose, or else one under .loop/ that git ignores."""
+    folder = (chosen or HOME / name).resolve()
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / ".gitignore").write_text("*\n", "utf-8")
+    if not chosen:
+        (folder / ".gitignore").write_text("*\n", "utf-8")
     return folder
 
 
@@ -112,6 +118,7 @@ def scratch_folder(files: Mapping[str, str | bytes]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="maker-checker-", ignore_cleanup_errors=True) as name:
         for file, content in files.items():
             data = content.encode("utf-8", "replace") if isinstance(content, str) else content
+            Path(name, file).parent.mkdir(parents=True, exist_ok=True)
             Path(name, file).write_bytes(data)
         yield Path(name)
 
@@ -152,13 +159,15 @@ def run_cached(
         state = loop.run_loop(task, **options, folder=folder, quiet=True)
         if log:
             shutil.copyfile(folder / "STATE.md", log)
+        named = folder / state["best_candidate"]
+        best = named.read_text("utf-8", "replace") if named.is_file() else ""
     if state["status"] == "interrupted":
         raise KeyboardInterrupt
     # A Checker that is unclear twice ends the run with "error" too, but that is a result.
     unclear = None in verdicts(state)
     failed = replies.missing or (state["status"] == "error" and not unclear)
     unfinished = failed or state["status"] == "out_of_budget"
-    return Run(state, replies.given, state["reason"] if unfinished else "")
+    return Run(state, replies.given, state["reason"] if unfinished else "", best)
 
 
 def rounds_of(state: State) -> list[State]:
@@ -250,31 +259,6 @@ def attempt(job: tuple[Callable[[Any], Any], int, Any]) -> Any:
         return failure
 
 
-# ---- Running code to learn whether it is right ---------------------------------------
-
-
-def run_python(arguments: Sequence[str], folder: Path, seconds: float) -> bool:
-    """Run Python with no keyboard, no output and no API key. False if time ran out.
-
-    This is no sandbox. The code can do whatever the user can.
-    """
-    env = {name: value for name, value in os.environ.items() if "API_KEY" not in name.upper()}
-    nowhere = subprocess.DEVNULL
-    try:
-        subprocess.run(
-            [sys.executable, *arguments],
-            cwd=folder,
-            env={**env, "PYTHONHASHSEED": "0"},
-            stdin=nowhere,
-            stdout=nowhere,
-            stderr=nowhere,
-            timeout=seconds,
-        )
-    except subprocess.TimeoutExpired:
-        return False
-    return True
-
-
 # ---- Figures and the command line ----------------------------------------------------
 
 
@@ -288,6 +272,20 @@ def wilson(count: int, total: int) -> tuple[float, float]:
 
 def share(count: int, total: int) -> str:
     return "{}/{} ({:.0%}-{:.0%})".format(count, total, *wilson(count, total)) if total else "-"
+
+
+def mean(values: Sequence[int]) -> str:
+    """With its 95% interval, found by drawing from the values again and again."""
+    draw = random.Random(0).choices
+    means = sorted(statistics.fmean(draw(values, k=len(values))) for _ in range(2000))
+    return f"{statistics.fmean(values):.1f} ({means[50]:.1f}-{means[-51]:.1f})"
+
+
+def sign_test(higher: int, lower: int) -> float:
+    """How often a fair coin splits this unevenly or more so: the exact two-sided p."""
+    tosses = higher + lower
+    as_uneven = sum(math.comb(tosses, heads) for heads in range(min(higher, lower) + 1))
+    return min(1, 2 * as_uneven / (1 << tosses))
 
 
 def markdown(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -316,6 +314,7 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("--base-url", default=os.environ.get("LOOP_BASE_URL", "").strip(), help="as for loop.py")
+    add("--local", action="store_true", help="as for loop.py")
     add("--timeout", type=float, help="as for loop.py")
     add("--max-tokens", type=positive, help="as for loop.py")
     add("--effort", help="as for loop.py")
@@ -324,11 +323,24 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def add_no_sandbox(parser: argparse.ArgumentParser) -> None:
+    words = "run the code that a model wrote with your own rights"
+    parser.add_argument("--no-sandbox", action="store_true", help=words)
+
+
 def loop_options(args: argparse.Namespace, model: str | None) -> dict[str, Any]:
     """Those flags, as run_loop takes them."""
     given = {name: getattr(args, name) for name in ("base_url", "timeout", "max_tokens", "effort")}
     given["model"] = model or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL
+    if args.local:
+        given.update(local=True, base_url="", model=model or local.DEFAULT_MODEL)
     return {name: value for name, value in given.items() if value not in (None, "")}
+
+
+def serving(args: argparse.Namespace, *models: str) -> contextlib.AbstractContextManager[object]:
+    """Under --local, the models stay loaded from one run to the next."""
+    names = dict.fromkeys(filter(None, models))
+    return local.serving(*names) if args.local else contextlib.nullcontext()
 
 
 def exit_code(main: Callable[[], int]) -> int:
