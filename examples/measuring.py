@@ -313,8 +313,9 @@ def new_parser(description: str | None) -> argparse.ArgumentParser:
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     add = parser.add_argument
-    add("--base-url", default=os.environ.get("LOOP_BASE_URL", "").strip(), help="as for loop.py")
-    add("--local", action="store_true", help="as for loop.py")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where("--base-url", default=os.environ.get("LOOP_BASE_URL", "").strip(), help="as for loop.py")
+    where("--local", action="store_true", help="as for loop.py")
     add("--timeout", type=float, help="as for loop.py")
     add("--max-tokens", type=positive, help="as for loop.py")
     add("--effort", help="as for loop.py")
