@@ -70,6 +70,7 @@ def run_task(arms: list[Arm], cache: Path, no_sandbox: bool, task: Task) -> Row:
             "first_right": is_right(drafts[0]),
             "last_right": is_right(last),
             "best_right": is_right(last if run.state["status"] == "approved" else run.best),
+            "drafts_right": [is_right(draft) for draft in drafts],
             "rounds": len(rounds),
             "fresh_starts": sum(this["fresh"] for this in rounds),
             "requests": len(run.replies),

@@ -39,13 +39,16 @@ def run(arguments: list[str], files: Files, no_sandbox: bool) -> Outcome:
             return runner.run([runner.python, *arguments], {}, SECONDS)
 
 
+def why_no_sandbox() -> str:
+    """What the loop itself would say, or "" if this machine has a sandbox."""
+    outcome = run(["-c", "pass"], {}, no_sandbox=False)
+    return outcome.problem if outcome.passed is None else ""
+
+
 def need_a_sandbox(no_sandbox: bool) -> None:
     """Stop before any request is spent on code that could not be judged."""
-    if not no_sandbox and run(["-c", "pass"], {}, no_sandbox).passed is None:
-        raise ValueError(
-            "This tool runs code that a model wrote, and this machine has no sandbox for it. "
-            "Nothing was run. To run that code with your own rights, add --no-sandbox."
-        )
+    if not no_sandbox and (reason := why_no_sandbox()):
+        raise ValueError(f"This tool has to run code that a model wrote. {reason}")
 
 
 def run_tests(files: Files, no_sandbox: bool) -> Report:

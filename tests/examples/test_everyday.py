@@ -9,7 +9,7 @@ import shutil
 from typing import NamedTuple
 
 import pytest
-from harness import block, read, text_of, write
+from harness import block, read, text_of
 
 
 class Case(NamedTuple):

@@ -12,7 +12,9 @@ import loop
 
 def run(**options):
     cache = measuring.cache_folder("replies")
-    return measuring.run_cached("Write add", {"max_rounds": 3, "model": "m", **options}, cache)
+    return measuring.run_cached(
+        "Write add", {"max_rounds": 3, "model": "m", "no_run": True, **options}, cache
+    )
 
 
 def test_a_rerun_is_free_and_a_run_leaves_nothing_behind(server):
@@ -46,3 +48,17 @@ def test_a_damaged_reply_is_asked_again(server):
     for path in Path(".loop/replies").glob("*.json"):
         path.write_text('{"rep')
     assert (run().state["status"], len(server.requests)) == ("approved", 4)
+
+
+def test_intervals_are_wilsons():
+    assert measuring.wilson(0, 12) == pytest.approx((0, 0.2425), abs=1e-4)
+    assert measuring.wilson(5, 10) == pytest.approx((0.2366, 0.7634), abs=1e-4)
+
+
+def test_the_sign_test_is_exact():
+    splits = [(0, 0), (3, 3), (5, 0), (0, 6), (8, 2)]
+    assert [measuring.sign_test(*split) for split in splits] == [1, 1, 2 / 32, 2 / 64, 112 / 1024]
+
+
+def test_a_mean_has_an_interval():
+    assert measuring.mean([2, 4] * 50) == "3.0 (2.8-3.2)"
