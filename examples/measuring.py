@@ -25,7 +25,6 @@ from typing import Any, NamedTuple, TypeVar
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 import loop
-from maker_checker.model import local
 
 HOME = Path(".loop")
 CARRY_ON = "Run the same command again to carry on."
@@ -151,7 +150,7 @@ def run_cached(
         if no_checks and role.startswith("Checker"):
             first = loop.user(messages[0]["content"].partition(ASKS_FOR_CHECKS)[0])
             review = replies.ask(client, role, prompt, [first, *messages[1:]], **how)
-            return review.replace("```", "")  # so that no check is run if it writes some anyway
+            return "".join(review.split("```")[::2])  # less any checks that it wrote even so
         return replies.ask(client, role, prompt, messages, **how)
 
     with scratch_folder(files or {}) as folder, contextlib.ExitStack() as undo:
@@ -334,14 +333,19 @@ def loop_options(args: argparse.Namespace, model: str | None) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in ("base_url", "timeout", "max_tokens", "effort")}
     given["model"] = model or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL
     if args.local:
+        from maker_checker.model import local
+
         given.update(local=True, base_url="", model=model or local.DEFAULT_MODEL)
     return {name: value for name, value in given.items() if value not in (None, "")}
 
 
 def serving(args: argparse.Namespace, *models: str) -> contextlib.AbstractContextManager[object]:
     """Under --local, the models stay loaded from one run to the next."""
-    names = dict.fromkeys(filter(None, models))
-    return local.serving(*names) if args.local else contextlib.nullcontext()
+    if not args.local:
+        return contextlib.nullcontext()
+    from maker_checker.model import local
+
+    return local.serving(*filter(None, models))
 
 
 def exit_code(main: Callable[[], int]) -> int:

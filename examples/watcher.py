@@ -95,7 +95,8 @@ def main() -> None:
     sys.path[0] = os.getcwd()
     os.environ.pop("PYTEST_ADDOPTS", None)  # it could leave tests out
     vars(unittest)["main"] = lambda *args, **options: None  # often called with no __main__ guard
-    exit_code = pytest.main(["tests.py", "-p", "no:cacheprovider"], plugins=[watcher])
+    quickly = ["-pno:cacheprovider", "-pno:unraisableexception", "--assert=plain", "--tb=no"]
+    exit_code = pytest.main(["tests.py", *quickly], plugins=[watcher])
     report.write_text(json.dumps(watcher.report(int(exit_code))), "utf-8")
 
 

@@ -13,7 +13,6 @@ import task_folders
 from harness import BAD, GOOD, block, failing, role_of, text_of, write
 
 from maker_checker.execute.runner import Outcome
-from maker_checker.model import local
 
 TESTS = "from solution import add\ndef test(): assert add(20, 22) == 42\n"
 EVERYDAY = task_folders.read_tasks(compare.EVERYDAY_TASKS)
@@ -164,6 +163,8 @@ def test_a_free_key_is_told_what_fits_in_a_day(as_host, tool, monkeypatch):
 
 
 def test_local_replies_are_kept_though_the_port_changes(server, run, monkeypatch):
+    from maker_checker.model import local
+
     @contextlib.contextmanager
     def serving(*models):
         with type(server)() as engine:
