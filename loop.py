@@ -306,7 +306,7 @@ def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) 
         word = ask("Checker again", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
         # This time the first line decides, whatever follows it.
         if CUT_OFF not in word:
-            passed = read_verdict(word.split("</think>")[-1].strip().split("\n")[0])
+            passed = read(word.split("</think>")[-1].strip().split("\n")[0])
     # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
     if passed is None:
         raise Stop("The Checker gave no clear verdict, though it was asked twice.")

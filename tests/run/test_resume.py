@@ -357,8 +357,9 @@ def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file
 
 @pytest.mark.parametrize("words", [[], ["--quiet"]])
 def test_a_reply_that_a_full_disk_loses_is_owned_up_to(server, cli, monkeypatch, words):
-    def fsync(_):
+    def fsync(file):
         if server.requests:
+            os.ftruncate(file, 9)
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch:

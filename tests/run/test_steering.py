@@ -233,8 +233,9 @@ def test_a_fresh_start_keeps_the_hints_and_loses_no_better_draft(server, cli):
 def test_the_same_file_with_a_reason_takes_a_wrong_example_to_the_checker(server, cli, word):
     server.says(maker=[block(GOOD), f"{word}: one and two make three.\n{block(GOOD)}"])
     run = cli("Write add, so that add(1, 2) == 4")
-    assert (run.status, server.roles) == ("approved", ["maker", "maker", "checker"])
-    assert "make three" in server.to("checker")[0] and run.state["basis"] == ["review"]
+    assert (run.status, server.roles) == ("approved", ["maker"] * 2 + ["checker"] * 2)
+    assert run.state["rounds"][-1]["ruling"] in run.said.split("rests on")[1]
+    assert run.state["rounds"][-1]["ruling"] and run.state["basis"] == ["review"]
 
 
 def test_a_lost_dispute_of_an_example_is_followed_by_a_fresh_start(server, cli):
