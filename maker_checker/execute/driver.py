@@ -183,9 +183,9 @@ class Session:
 
     def get_ready(self, tree: ast.Module) -> None:
         sys.settrace(None)  # it would make an import twice as slow
-        for node in ast.walk(tree):
-            match node:  # people and models write math.pi, and leave out the import
-                case ast.Attribute(ast.Name(name)) if name in AT_HAND and name not in self.names:
+        for name in modules_used_in(tree):
+            if name not in self.names:
+                with suppress(ImportError):  # it may be a variable that is called turtle
                     self.names[name] = importlib.import_module(name)
         self.frame = None
         self.output.truncate(self.output.seek(0))
@@ -228,6 +228,14 @@ class Session:
         did += f" at `{lines[-1]}`" if lines else ""
         output = "".join(traceback.format_exception(error, limit=0))
         return {"passed": False, "did": did, "output": output[-2000:]}
+
+
+def modules_used_in(tree: ast.AST) -> Iterator[str]:
+    """People and models write math.pi, and leave out the import."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Attribute(ast.Name(name)) if name in AT_HAND:
+                yield name
 
 
 def names_in(tree: ast.AST) -> set[str]:

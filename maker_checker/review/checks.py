@@ -32,8 +32,8 @@ from .statements import (
     text_of,
 )
 
-MAX_STATEMENTS = 200  # of one review
-MAX_SCRIPTS = 5
+MAX_STATEMENTS = 100  # of one review
+MAX_SCRIPTS = 10
 MISSED = "was not counted: it did not test the file"
 INSTALLS = " install "
 RUBBISH = b")( this is in no language\n"
@@ -66,8 +66,11 @@ def try_checks(bench: Bench, blocks: list[Block], files: Files) -> Tried:
     """Run the checks of one review on a draft's files."""
     scripts = [block.text for block in blocks if is_script(block)]
     trier = Trier(bench.runner, list(files), files)
-    tried = trier.python(jobs_in(blocks, files))
+    jobs = jobs_in(blocks, files)
+    tried = trier.python([job[:MAX_STATEMENTS] for job in jobs])
     tried.checks.extend(map(trier.script, scripts[:MAX_SCRIPTS]))
+    if scripts[MAX_SCRIPTS:] or jobs[0][MAX_STATEMENTS:]:
+        trier.results.append(not_run("", "A review had too many checks, so the last were not run."))
     bench.state["pending"].get("not_run", []).extend(advice_in(trier.results))
     return tried
 
@@ -80,7 +83,7 @@ def try_again(bench: Bench, checks: list[Trial], files: Files) -> list[Trial]:
 def jobs_in(blocks: list[Block], files: Files) -> list[Statements]:
     """Bare statements follow on from each other. Each test starts afresh, from the set-up."""
     python = [statements_in(block.text) for block in blocks if not is_script(block)]
-    body = [node for each in python for node in own_part(each, files)][:MAX_STATEMENTS]
+    body = [node for each in python for node in own_part(each, files)]
     bare = [node for node in body if not is_test(node)]
     set_up = [node for node in bare if kind_of(node, bare) == "set-up" or called(node)]
     return [bare, *([*set_up, test] for test in filter(is_test, body))]
@@ -135,10 +138,8 @@ class Trier:
 
     def script(self, source: str) -> Trial:
         result = self.script_on(source, {})
-        if (
-            result["passed"]
-            and self.script_on(source, dict.fromkeys(self.names, RUBBISH))["passed"]
-        ):
+        rubbish = dict.fromkeys(self.names, RUBBISH)  # for a control run
+        if result["passed"] and self.script_on(source, rubbish)["passed"]:
             result = not_run("it passes whatever the file holds")
         self.results.append(result)
         verdict = {True: "passed", False: "failed", None: "was not counted"}[result["passed"]]

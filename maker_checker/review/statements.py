@@ -12,6 +12,7 @@ from ..parsing import parse_python
 from ..text import Files
 
 MAX_MENDS = 30  # lines that may be dropped from a block, as prose
+IMPORTS = (ast.Import, ast.ImportFrom)
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 Statements = list[Any]
@@ -112,7 +113,7 @@ class WithoutGuesses(ast.NodeTransformer):
 def input_of(source: str) -> str:
     """What a check does to the file. Earlier checks are left out, unless there is a set-up."""
     *before, last = statements_in(source)
-    before = [node for node in before if not isinstance(node, (ast.Import, ast.ImportFrom))]
+    before = [node for node in before if not isinstance(node, IMPORTS)]
     if all(isinstance(node, ast.Assert) for node in before):
         before = []
     return text_of([WithoutGuesses().visit(node) for node in (*before, last)]).strip()

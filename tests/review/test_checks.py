@@ -2,13 +2,21 @@
 
 import json
 import os
+import subprocess
+import sys
 
 import pytest
-from harness import read, write
+from harness import write
 from trial_bench import bench_of
 
 from maker_checker.execute import trials
-from maker_checker.review.checks import blocks_of_checks, jobs_in, try_again, try_checks
+from maker_checker.review.checks import (
+    MAX_STATEMENTS,
+    blocks_of_checks,
+    jobs_in,
+    try_again,
+    try_checks,
+)
 from maker_checker.review.kept import keep_checks, run_kept
 from maker_checker.review.statements import text_of
 
@@ -304,8 +312,36 @@ def test_kept_checks_run_again_on_the_file_as_it_now_is(name, tmp_path, monkeypa
     state = {"name": name, "options": {}, "folder": ".loop/run-001"}
     state["rounds"] = [{"result": "APPROVED", "checks": checks}]
     keep_checks(state)
-    assert EVEN in read(state["kept_checks"])
+    assert state["kept_checks"] == ".loop/run-001/test_checks.py"
     write(name, code + WRONG)
     with bench_of([name]) as bench:
         assert passes(run_kept(bench.runner, state)) == [True, False]
     assert not os.path.exists("d")
+
+
+def test_the_kept_files_can_be_run_by_hand():
+    os.makedirs("src/shop")
+    write("src/shop/__init__.py", "")
+    write("src/shop/maths.py", WRONG + TODO)
+    sources = [
+        "from maths import *\nmedian([])\nassert median([1]) == 9\nassert median([math.e]) > 2\n",
+        "add(1)\nassert count() == 1\n",
+        "add(1)\nassert count() == 1\nadd(2)\nassert count() == 2\n",
+        "def test_it():\n    assert maths.median([1]) == 1\n",
+        f"def test_it():\n    {EVEN}",
+    ]
+    checks = [{"source": source, "passed": True} for source in sources]
+    checks.append({"source": "echo one\n", "passed": True, "language": "sh"})
+    state = {"name": "src/shop/maths.py", "options": {}, "folder": "."}
+    state["rounds"] = [{"result": "APPROVED", "checks": checks}]
+    keep_checks(state)
+    command = [sys.executable, "-IB", "-m", "pytest", "-q", state["kept_checks"]]
+    assert "1 failed, 4 passed" in subprocess.run(command, capture_output=True, text=True).stdout
+    assert os.path.exists("check-6.sh")
+
+
+def test_checks_past_the_limit_are_not_dropped_in_silence():
+    with bench_of(["a.py"]) as bench:
+        found = try_checks(bench, blocks(EVEN * (MAX_STATEMENTS + 1)), {"a.py": RIGHT})
+    assert passes(found.checks) == [True] * MAX_STATEMENTS
+    assert "too many checks" in bench.state["pending"]["not_run"][0]
