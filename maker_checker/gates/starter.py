@@ -29,16 +29,18 @@ def lacking(tree: ast.Module) -> Iterator[str]:
                 used += [(module, alias.name) for alias in aliases]
             case ast.Attribute(ast.Name(module), name):
                 used.append((module, name))
-    for module in (each.partition(".")[0] for each in modules):
+    for module, *parts in (each.split(".") for each in modules):
         if module not in sys.stdlib_module_names and not util.find_spec(module):
-            refuse_a_slip(module, [name for owner, name in used if owner == module], modules)
+            refuse_a_slip(
+                module, parts + [name for owner, name in used if owner == module], modules
+            )
             yield f"No module named {module!r}"
 
 
 def refuse_a_slip(module: str, names: list[str], imported: list[str]) -> None:
     """`collection` means `collections`. But `httpx` is no slip for `http`, which has no `get`."""
     real = [*sys.stdlib_module_names, *(each.name for each in pkgutil.iter_modules())]
-    for near in difflib.get_close_matches(module, real, cutoff=0.8):
+    for near in difflib.get_close_matches(module, real, n=1, cutoff=0.8):
         if (
             near not in imported
             and util.find_spec(near)
@@ -51,8 +53,9 @@ def main() -> None:
     del sys.argv[0]  # what is left is the draft and its arguments
     path = Path(sys.argv[0]).absolute()
     module, code = put_on_path(path), path.read_bytes()
-    Path(os.environ["LOOP_SCRATCH"], "report").write_text("\n".join(lacking(ast.parse(code))))
     try:
+        report = "\n".join(lacking(ast.parse(code, path)))
+        Path(os.environ["LOOP_SCRATCH"], "report").write_text(report, "utf-8")
         if module == path.stem:  # it is in no package
             runpy.run_path(str(path), run_name="__main__")
         elif b"__main__" in code and path.stem != "__init__":

@@ -5,7 +5,7 @@ import os
 import re
 
 from ..execute.runner import Outcome
-from ..execute.trials import NO_MODULE, launching, steady
+from ..execute.trials import NO_MODULE, PACKAGE, launching, steady
 from ..fences import last_line
 from ..parsing import parse_python
 from ..project.languages import runs_as
@@ -13,7 +13,7 @@ from ..state import Ask, Check, Round, State, Verdict, files_of
 from ..text import Files, digest, paragraphs, show, two_ends
 from . import starter
 from .bench import Bench
-from .syntax import python_fault
+from .syntax import python_fault, syntax_problem
 
 SECONDS = 3  # a program that is still running by then has started
 MOST_STARTED = 10  # of the files in a large change
@@ -32,10 +32,13 @@ ERROR = re.compile(
 # Each kind of error, and the signs in a program that it may come of what a bare start lacks.
 EXCUSES = {
     # Input of a certain form, a variable, the files in a folder or the rows of a table.
-    "ValueError KeyError IndexError ZeroDivisionError RuntimeError AssertionError Exception"
+    "ValueError KeyError IndexError ZeroDivisionError RuntimeError AssertionError Exception empty"
     " NoneType undefined null": "stdin fileinput environ getenv .env glob( dir( walk( connect(",
-    "raise assert": "argv",  # it wants some number of arguments
-    "ReferenceError": "document window alert( prompt( localStorage describe( test(",  # a browser
+    # A certain number of arguments.
+    "raise assert": "argv",
+    # A browser, a test runner or a compiler for JSX.
+    "ReferenceError": "document window navigator HTML Storage alert( prompt( $( describe( test(",
+    "Unexpected": "/> </ @",
 }
 NO_FAULT = "That is no fault if it only lacks arguments, input or a file, or is meant to run on."
 
@@ -81,9 +84,13 @@ def fault_at_start(bench: Bench, this: Round, name: str, files: Files) -> str:
         this["not_run"].append(f"The module {module} is not installed in {where}.")
         tell(this, f"{name} needs the module {module}, which is not installed and may not exist.")
     if first.code == NO_SUCH_PROGRAM:
-        this["not_run"].append(f"{name} could not be started: {last_line(first.output)}")
+        this["not_run"].append(
+            f"{name} needs a program that is not here: {last_line(first.output)}"
+        )
     if first.passed is None:
         this["not_run"].append(first.problem)
+    elif PACKAGE in first.output:  # starter.py itself has failed
+        this["not_run"].append(f"{name} was not started. That takes Python 3.10 or later.")
     elif not (first.passed or NO_MODULE.search(first.output)):
         output = show("Its output", two_ends(first.output, SHOWN)) if first.code else ""
         if output and always_crashes(bench, name, files, first):
@@ -97,7 +104,8 @@ def always_crashes(bench: Bench, name: str, files: Files, first: Outcome) -> boo
     """Arguments and input make no difference to the crash, and the original did not have it."""
     crash, error = first.output.rpartition("Traceback")[2], error_in(first.output)
     excused = any(holds(crash, kind) and holds(files[name], sign) for kind, sign in EXCUSES.items())
-    if excused or not ERROR.match(error):
+    never_parsed = bench.change and syntax_problem(name, files[name])  # the last rung let it by
+    if excused or never_parsed or not ERROR.match(error):
         return False
     if crash not in start(bench, name, files, *"123456789").output:
         return False

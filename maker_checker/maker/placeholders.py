@@ -14,8 +14,10 @@ DOTS = r"(?:\.\.\.|\u2026)"
 # Honest comments have two of the shapes too: "# ... and then fall back" above a line of code,
 # and the one in an empty hook. Where no lines went, only such words tell them apart.
 LEFT_OUT = r"(?i:.*\b(?:same as|the same$|unchanged|as before|rest of|your code|todo|so on)\b)"
-# A long string, or an example in a document, may show anything.
-QUOTED = re.compile(r"(\"\"\"|'''|```).*?\1", re.S)
+# A long string, or an example in a document, may show anything. And a long comment may trail off.
+QUOTED = re.compile(
+    r"(\"\"\"|'''|```)(?s:.*?)\1|(?:^[ \t]*#.*\n){2}[ \t#]*\.\.\.(?: ?and so on\.?)?$", re.M
+)
 OPENS_WITH_DOTS = rf"[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}"
 GAP = re.compile(
     # A comment that opens with dots, and has brackets, more dots or nothing after them,

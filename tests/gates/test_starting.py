@@ -26,12 +26,13 @@ def started(monkeypatch):
     """Gives the round, with the verdict's two fields."""
     monkeypatch.setattr(starting, "SECONDS", 60)  # a busy machine must not look like a server
 
-    def run(text, name="a.py", original=None):
+    def run(text, name="a.py", original=None, change=None):
         state = {"name": name, "options": {"no_run": False}}
         this = blank(Round) | {"candidate": text}
         options = {"has_tests": False, "no_sandbox": False, "may_ask": False, "tick": int}
         with Runner([name], encode, **options) as runner:
-            bench = SimpleNamespace(runner=runner, original={name: original} if original else {})
+            before = {name: original} if original else {}
+            bench = SimpleNamespace(runner=runner, original=before, change=change)
             verdict = starting.starts(bench)(state, this, None)
         return SimpleNamespace(**this, passed=verdict.passed, feedback=verdict.feedback)
 
@@ -69,6 +70,7 @@ def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, erro
         ("a.py", "import glob\nmax(glob.glob('*.log'))\n", "ValueError"),
         pytest.param("a.js", "process.argv[2].trim();\n", "TypeError", marks=needs_node),
         pytest.param("a.js", "document.title = 1;\n", "ReferenceError", marks=needs_node),
+        pytest.param("a.js", "f(<p>hi</p>);\n", "SyntaxError", marks=needs_node),
         pytest.param("a.sh", 'set -u\necho "$1"\n', "unbound", marks=needs_bash),
     ],
 )
@@ -93,6 +95,7 @@ def test_what_the_original_did_is_not_the_drafts_fault(started):
     same = started(f"{GOOD}1 / 0\n", original="1 / 0\n")
     assert same.passed and "ZeroDivisionError" in same.evidence
     assert not started("1 / 0\n", original=GOOD).passed
+    assert started("x = (\n", original="x = = 1\n", change=True).passed
 
 
 @pytest.mark.parametrize(
@@ -112,6 +115,8 @@ def test_a_slip_in_a_modules_name_goes_back_to_the_maker(started, text, meant):
     [
         ("a.py", "def f():\n    import kettle_tools\n", "kettle_tools"),
         ("a.py", "import calendarx\ncalendarx.get()\n", "calendarx"),
+        ("a.py", "from urllib4.util import Retry\n", "urllib4"),
+        ("a.py", "try:\n    import xjson as json\nexcept ImportError:\n    import json\n", "xjson"),
         pytest.param("a.js", "require('kettle-tools');\n", "kettle-tools", marks=needs_node),
     ],
 )

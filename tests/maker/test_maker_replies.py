@@ -348,6 +348,7 @@ def test_what_is_not_a_file_is_refused(name, reply):
         ("try:\n    f()\nexcept OSError:\n    # it may be missing\n    pass", False),
         ("# Leave the rest of the string unchanged", False),
         ("# Loading...", False),
+        ("# k=1 gives 1\n# k=2 gives 4\n# ...and so on.", False),
         ('x = "a # ... b"', False),
         ("[...rest] = other", False),
         ('HINT = """\n# ... rest unchanged ...\n"""', False),
