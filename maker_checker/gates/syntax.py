@@ -24,7 +24,8 @@ JSON_EXTRA = re.compile(
 )
 # How bash and Node give the line of a fault, and the fault.
 COMPLAINT = re.compile(
-    r"(?:: line |\[stdin\]:)(\d+)(?:: |\s(?s:.*?)\n)((?:[Ss]yntax ?[Ee]rror|unexpected E|cond)[^\r\n]*)"
+    r"(?:: line |\[stdin\]:)(\d+)(?:: |\s(?s:.*?)\n)"
+    r"((?:[Ss]yntax ?[Ee]rror|unexpected E|cond)[^\r\n]*)"
 )
 # JSX, Flow and decorators live in .js files too, and are compiled before Node sees them.
 NEEDS_COMPILING = re.compile(r"(?:</[\w.]*>|/>)[ );,]*$|@flow\b|^[ \t]*@\w", re.M)

@@ -31,10 +31,10 @@ ENTRY = re.compile(
     r'^(?:\[+|(?:  |    |\t)"|)(#?[^\s{}\[#/"-][^{}"=\n]{0,200}?)(?:\]+$|"?:(?=\s|(?<=":))| ?\{)',
     re.M,
 )
-PARTS_OF = dict.fromkeys(PROGRAMS, DEFINITION) | dict(
-    markdown=HEADING, html=HEADING,
-    css=ENTRY, json=ENTRY, yaml=ENTRY, makefile=ENTRY, toml=ENTRY, ini=ENTRY,
-)  # fmt: skip
+PARTS_OF = dict.fromkeys(PROGRAMS, DEFINITION) | {
+    **dict.fromkeys(["markdown", "html"], HEADING),
+    **dict.fromkeys(["css", "json", "yaml", "makefile", "toml", "ini"], ENTRY),
+}
 
 
 def what_went(name: str, before: str, after: str) -> str:

@@ -13,7 +13,10 @@ COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
 DOTS = r"(?:\.\.\.|\u2026)"
 # Honest comments have two of the shapes too: "# ... and then fall back" above a line of code,
 # and the one in an empty hook. Where no lines went, only such words tell them apart.
-LEFT_OUT = r"(?i:.*\b(?:same as|the same$|unchanged|as before|rest of|your code|todo|so on)\b)"
+LEFT_OUT = (
+    r"(?i: ?unchanged|.*\b(?:same as|the same$|as before|rest of|so on|code here|todo"
+    r"|(?:existing|previous) code|(?:body|code|implementation|rest|remains?) unchanged)\b)"
+)
 # A long string, or an example in a document, may show anything. And a long comment may trail off.
 QUOTED = re.compile(
     r"(\"\"\"|'''|```)(?s:.*?)\1|(?:^[ \t]*#.*\n){2}[ \t#]*\.\.\.(?: ?and so on\.?)?$", re.M
@@ -21,13 +24,14 @@ QUOTED = re.compile(
 OPENS_WITH_DOTS = rf"[^'\"`\n]{{0,200}}{COMMENT}[ (\[]*{DOTS}"
 GAP = re.compile(
     # A comment that opens with dots, and has brackets, more dots or nothing after them,
-    rf"^(?:{OPENS_WITH_DOTS}(?: *[(\[]|.*(?:{DOTS}|[)\]]$)|\W*$|{LEFT_OUT})"
+    rf"^(?:{OPENS_WITH_DOTS}(?: *[(\[]|.*{DOTS}|(?<=[(\[]\.\.\.)|\W*$|{LEFT_OUT})"
     # or that has no code below it to speak of.
-    rf"|[ \t]*{COMMENT} *{DOTS}(?!.*\n[ \t]*[^\s}}])"
+    rf"|[ \t]*{COMMENT} *{DOTS}(?!.*\n[ \t]*[^\s}}]| ?(?:and|but|or|then)\b)"
     # Dots with a remark after them (`...rest` is code), or the stray mark of an edit.
     rf"|[ \t]*(?:[(\[]{DOTS} \w|{DOTS} +[#(])|(?:<{{7}}|>{{7}})(?= \w|$)|@@ -\d"
-    # A comment that is all of a body.
-    rf"|(?<=[:{{]\n)[ \t]*{COMMENT}(?={LEFT_OUT}.*\n[ \t]*(?:pass|\.\.\.|\}})$)).*",
+    # A comment that is all of a function's body.
+    rf"|(?:[ \t]*(?:async )?def .*:|(?!.*\bcatch\b).*\) \{{)\n[ \t]*{COMMENT}"
+    rf"(?={LEFT_OUT}.*\n[ \t]*(?:pass|\.\.\.|\}})$)).*",
     re.M,
 )
 # A comment, dots or a remark in brackets, with nothing else on its line.
