@@ -61,7 +61,7 @@ PRIVATE_KEY = r"""
 """
 # Loading detect-secrets takes longer than a round, and no secret is without a long or mixed word.
 LONG_WORD = re.compile(r"[A-Za-z0-9]{16}|(?=[\w/+-]{20}).{0,19}[A-Z]")
-MARK = re.compile(r"HIDDEN_SECRET\w*|\[hidden key\]", re.ASCII)
+MARK = re.compile(r"HIDDEN_SECRET_[0-9a-f]{4,8}|\[hidden key\]")
 
 Secrets = dict[str, str]  # by mark: what it stands for
 

@@ -92,7 +92,7 @@ def test_a_private_key_is_hidden_whole(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "import secrets\ntoken = secrets.token_hex(16)\n",
+        "import secrets\nHIDDEN_SECRET = secrets.token_hex(16)\n",
         f"SHA256 = '{noise(64, HEX)}'\nCOMMIT = '{noise(40, HEX)}'\nID = 'AC{noise(32, HEX)}'",
         "password = 'hunter2'\nurl = 'postgres://user:password@localhost/test_database'",
         'START = "-----BEGIN PRIVATE KEY-----"\nEND = "-----END PRIVATE KEY-----"\n' + noise(64),
@@ -115,7 +115,7 @@ def test_a_private_key_is_hidden_whole(text):
     ],
 )
 def test_ordinary_code_is_left_as_it_is(text):
-    assert hide(text) == text
+    assert hide(text) == text == put_back(text, "")
 
 
 def test_each_mark_gets_its_own_secret_wherever_it_has_moved():
@@ -125,7 +125,7 @@ def test_each_mark_gets_its_own_secret_wherever_it_has_moved():
     assert put_back(f"{b}\n{a} # é\n", original) == f"b = '{STRIPE}'\na = '{GITHUB}' # é\n"
 
 
-@pytest.mark.parametrize("mark", [hide(STRIPE), hide(GITHUB)[:-1], "HIDDEN_SECRET", "[hidden key]"])
+@pytest.mark.parametrize("mark", [hide(STRIPE), hide(GITHUB)[:-1], "[hidden key]"])
 def test_a_mark_that_is_not_the_files_own_is_refused(mark):
     with pytest.raises(NoFile, match="environment variable"):
         put_back(f"a = '{mark}'", f"a = '{GITHUB}'")
