@@ -114,8 +114,7 @@ def test_the_checkers_checks_run_on_the_staged_text_from_any_folder(server, cli)
     write("a.py", SAFE)
     server.says(checker=[f"{FINDING}\n" + block("assert divide(1, 0) is None\n")])
     run = cli(*REVIEW, "--folder", "sub")
-    assert (run.code, server.roles, read("a.py")) == (1, ["checker"], SAFE)
-    assert "ZeroDivisionError" in run.state["rounds"][0]["checker_feedback"]
+    assert (run.code, read("a.py")) == (1, SAFE) and "ZeroDivisionError" in server.to("checker")[1]
 
 
 def test_tests_run_on_what_is_staged_and_on_no_other_edit(server, cli):

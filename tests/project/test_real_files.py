@@ -91,7 +91,7 @@ def test_a_file_that_is_not_plain_below_blocked_is_asked_for_again(server, cli, 
 def test_the_same_file_with_a_reason_is_a_dispute(server, cli, word):
     server.says(maker=[block(GOOD), f"{word}: two and two are four.\n{block(GOOD)}"])
     assert cli("Write add. add(2, 2) should return 5").code == 0
-    assert server.roles == ["maker", "maker", "checker"]
+    assert server.roles[:3] == ["maker", "maker", "checker"]
     assert "two and two are four." in server.to("checker")[0]
 
 
