@@ -86,11 +86,12 @@ def names_for(pattern: str) -> Reasons:
 
 def names_in(base: Path, glob: str) -> Reasons:
     root = real_path(base)
-    taken, ignored = listing(root, glob)
-    found = {(base / name).as_posix(): "git-ignored" for name in ignored}
-    for name in taken:
+    found = {}
+    for name, reason in listing(root, glob).items():
         if hidden := hidden_part(Path(name)):
             found[(base / hidden).as_posix()] = "hidden"
+        elif reason:
+            found[(base / name).as_posix()] = reason
         elif name.endswith("/"):  # That is how git names a repository inside this one.
             found |= names_in(base / name, EVERYTHING)
         elif os.path.islink(root / name) or not os.path.isdir(root / name):
@@ -103,12 +104,12 @@ def hidden_part(path: Path) -> Path | None:
     return next((up for up in [*reversed(path.parents), path] if up.name.startswith(".")), None)
 
 
-def listing(root: Path, glob: str) -> tuple[list[str], list[str]]:
-    """What matches and is not ignored, and what git ignores."""
+def listing(root: Path, glob: str) -> Reasons:
+    """What matches. git is asked only where something may be ignored, as not everyone has it."""
     visible = (path for path in root.glob(glob) if not hidden_part(path.relative_to(root)))
     folders = (folder for path in visible for folder in path.parents)
     if not any(os.path.exists(each / name) for each in folders for name in (".git", ".gitignore")):
-        return [path.relative_to(root).as_posix() for path in root.glob(glob)], []
+        return {path.relative_to(root).as_posix(): "" for path in root.glob(glob)}
     if not shutil.which("git"):
         raise InputError(NEEDS_GIT)
     with tempfile.TemporaryDirectory() as scratch:
@@ -116,7 +117,8 @@ def listing(root: Path, glob: str) -> tuple[list[str], list[str]]:
         words = *repository_for(root, scratch), "ls-files", "-z", "--others", "--exclude-standard"
         ask = partial(git, root, *words, index=f"{scratch}/index", advice=NEEDS_GIT)
         wanted = f":(glob){glob}"
-        return fields(ask(wanted)), fields(ask("--ignored", "--directory", wanted))
+        ignored = dict.fromkeys(fields(ask("--ignored", "--directory", wanted)), "git-ignored")
+        return ignored | dict.fromkeys(fields(ask(wanted)), "")
 
 
 def repository_for(root: Path, scratch: str) -> list[str]:

@@ -70,13 +70,14 @@ def test_the_summary_says_what_was_taken_and_what_was_left():
     make(".gitignore", data="build/\r\n".encode("utf-8-sig"))
     make("logo.png", data=PICTURE + bytes(MAX_INPUT))
     make(".loop/run-001/STATE.md")
+    make(".loop/.gitignore", data=b"*\n")
     make("wide.txt", data="café\r\n".encode("utf-16"))
     files, summary = gather(["."], [])
     assert files == {"a.py": "text\n", "REPORT.md": "text\n", "wide.txt": "café\n"}
     taken, left = summary.split("\n")
     assert "24 bytes" in taken and "a.py (5)" in taken
     for words in ("logo.png (binary)", "build (git-ignored)", ".env (hidden)", "STATE.md"):
-        assert words in left
+        assert words in left and ".loop/" not in left
 
 
 def test_what_is_named_outright_is_taken_though_hidden_or_ignored():
