@@ -36,12 +36,12 @@ def write_file(path: Path, data: bytes, mode: int | None = None) -> None:
         draft.unlink(missing_ok=True)
 
 
-def replace(path: Path, data: bytes | None, mode: int | None = None) -> None:
+def replace(path: Path, data: bytes | None) -> None:
     """Rewrite one of the user's files, or with None remove it."""
     if data is None:
         path.resolve().unlink(missing_ok=True)
     else:
-        write_file(path, data, mode)
+        write_file(path, data)
     forget_bytecode(path)
 
 
