@@ -195,7 +195,7 @@ def say(text: str, end: str = "\n") -> None:
     print(printable(text), end=end, flush=True)
 
 
-def say_nothing(text: str, end: str = "") -> None:
+def say_nothing(*text: str, **how: str) -> None:
     pass
 
 
@@ -296,7 +296,7 @@ def read_verdict(review: str) -> bool | None:
 
 def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) -> Verdict:
     # The Checker sees the task, the file and any evidence: no drafts and no excuses.
-    file = show(f"{state['name']}, the file to review", this["candidate"])
+    file = show(state["name"] + ", the file to review", this["candidate"])
     talk = [user(f"Task: {state['task']}", file, this["evidence"], QUESTION)]
     review = ask("Checker", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
     passed = read(review)
@@ -377,7 +377,7 @@ def play_round(state: Any, run: Run) -> None:
         if verdict.feedback:
             this["checker_feedback"] = verdict.feedback
             if not verdict.on_screen:
-                run.say(f"\n{verdict.feedback}")
+                run.say("\n" + verdict.feedback)
         if not verdict.passed:
             break
     this["result"] = "APPROVED" if verdict.passed else "REJECTED"
@@ -427,7 +427,7 @@ def quote(text: str) -> str:
 
 def write_page(name: str, page: Any) -> None:
     # The paragraphs go into a spare file first, so that a crash cannot leave half a page.
-    spare = Path(f"{name}.part")
+    spare = Path(name + ".part")
     spare.write_text(printable("\n\n".join(filter(None, page))) + "\n", "utf-8")
     spare.replace(name)
 
@@ -438,7 +438,7 @@ def save_state(state: Any) -> None:
     # sections that only the package fills, such as the overview, cost the lone copy nothing.
     page = [
         "# Maker-Checker Loop State",
-        f"Task: {inline(state.get('title') or state['task'])}",
+        f"Task: {inline(state.get('title', state['task']))}",
         f"Status: {state['status']}",
         f"Total Rounds: {state['total_rounds']}",
         state.get("reason") and f"Reason: {inline(state['reason'])}",
@@ -457,7 +457,7 @@ def save_state(state: Any) -> None:
         ]
     # If the run was cut short, its last draft is still worth keeping.
     draft = state.get("pending", {}).get("maker_output")
-    page += [draft and f"## Unfinished Round\n\nMaker replied:\n\n{quote(draft)}", state.get("end")]
+    page += [draft and "## Unfinished Round\n\nMaker replied:\n\n" + quote(draft), state.get("end")]
     write_page(state.get("page", "STATE.md"), page)
 
 
@@ -466,8 +466,12 @@ def save_state(state: Any) -> None:
 
 def summary_of(log: str, ask: Any) -> Any:
     # Have the text of STATE.md told as a story.
-    message = user(show("The log", log), "Write the summary.")
-    return ask("Summarizer", SUMMARIZER_SYSTEM_PROMPT, [message], temperature=0.1)
+    return ask(
+        "Summarizer",
+        SUMMARIZER_SYSTEM_PROMPT,
+        [user(show("The log", log), "Write the summary.")],
+        temperature=0.1,
+    )
 
 
 # ---- 7. The command line ---------------------------------------------------------------
@@ -522,12 +526,16 @@ def summarize(ask: Any) -> int:
     # Write REPORT.md from the STATE.md that is there, and return an exit code.
     try:
         log = Path("STATE.md").read_text("utf-8")
-        # We copy the facts from the top of the log ourselves, so the model cannot forge them.
-        facts = log.split("\n\n## ")[0].replace("Loop State", "Loop Report", 1)
-        # Its own words go in a block, where they can be nothing but text.
-        summary = quote(summary_of(log, ask))
         set_aside("REPORT.md")
-        write_page("REPORT.md", [facts, "## Summary", "> " + summary.replace("\n", "\n> ")])
+        write_page(
+            "REPORT.md",
+            [
+                # We copy the facts from the top of the log, so the model cannot forge them.
+                log.split("\n\n## ")[0].replace("Loop State", "Loop Report", 1),
+                # Its own words go in a quoted block, where they can be nothing but text.
+                "## Summary\n\n> " + quote(summary_of(log, ask)).replace("\n", "\n> "),
+            ],
+        )
         return 0
     except (Stop, OSError) as error:
         say(f"REPORT.md was not written. {error}")

@@ -22,7 +22,7 @@ FROM_DOTENV: ContextVar[dict[str, str]] = ContextVar("from_dotenv")
 
 def load_dotenv() -> None:
     """Take the two keys and nothing else: a stranger's folder must not say where they go."""
-    found = {}
+    found: dict[str, str] = {}
     for path in filter(Path.is_file, (DOTENV, at(DOTENV))):  # the one in --folder wins
         from dotenv import parser
 

@@ -12,7 +12,7 @@ LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one 
 WIDTH = 100  # columns of prose
 SIGNS = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![a-z])_|_(?![a-z])")
 LIKE_OURS = re.compile("^(#|Task:|Status:|Total Rounds:|Result:)", re.M)
-# Code that Markdown cannot read in any other way, or else a sign that could begin HTML or a picture.
+# Code that Markdown can read in no other way, or else a sign that could begin HTML or a picture.
 CODE_OR_SIGN = re.compile(r"(^```\w*\n[^`~]*^```$|`[^`|\n]+`)|\\*([`<~]|!(?=\[))", re.M)
 
 

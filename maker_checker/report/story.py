@@ -14,6 +14,8 @@ from ..text import paragraphs
 from .basis import checks_in
 from .markdown import boxed, one_line, row, section, speech
 
+EDITED = "## The User's Edit\n\nWork goes on from the file as the user left it."
+NEW_JUDGE = "## Another Judge\n\nThe Checkers or the tests changed, so the file is reviewed again."
 REMARKS = {  # on a round, by the key that is set in it
     "fresh": "starting afresh",
     "dispute": "the Maker disputes",
@@ -125,10 +127,8 @@ def what_the_user_did(state: State, log: Log, after: int) -> str:
     parts = [replies_section("## Set Aside", void)]
     for turn in state["turns"]:
         if turn["after"] == after:
-            edit = "## The User's Edit\n\nWork goes on from the file as the user left it."
-            judge = "## Another Judge\n\nThe Checkers or the tests changed, so the file is reviewed again."
-            parts += [section("## The User Adds", turn["hint"]), edit * turn["edited"]]
-            parts += [judge * turn["no_maker"], section("### Test Output", turn["baseline"])]
+            parts += [section("## The User Adds", turn["hint"]), EDITED * turn["edited"]]
+            parts += [NEW_JUDGE * turn["no_maker"], section("### Test Output", turn["baseline"])]
     return paragraphs(*parts)
 
 

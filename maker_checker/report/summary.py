@@ -31,7 +31,7 @@ class Summary(NamedTuple):
 
 def summary_of(state: State, log: Log) -> Summary:
     approved, usage = state["status"] == "approved", state["usage"]
-    last: Round = blank(Round) | (state["rounds"][-1] if state["rounds"] else {})
+    last: Round = state["rounds"][-1] if state["rounds"] else blank(Round)
     not_run = [*last["not_run"], *state["pending"].get("not_run", []), last["hollow"]]
     cost = f"cost ${usage['cost']:.4f}" if usage["priced"] else "cost not reported"
     return Summary(

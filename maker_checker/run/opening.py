@@ -95,7 +95,7 @@ def stored_options(state: State, given: Given) -> Given:
             "Go on from Python, and give checks=[...] again, or checks=[] to do without them."
         )
     state["options"] = Options().stored() | state["options"]
-    stored = state["options"] | {"no_sandbox": False}  # a file in the folder cannot allow that
+    stored: Given = state["options"] | {"no_sandbox": False}  # no file can allow that
     stored["timeout"] = stored["timeout"] or None
     if len(keys := real_keys()) == 1:
         stored["test"] = [each.replace(HIDDEN, min(keys)) for each in stored["test"]]

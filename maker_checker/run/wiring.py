@@ -18,7 +18,7 @@ from ..review.panel import panel_for
 from ..review.tester import ask_the_tester
 from ..state import Ask, Round, State, blank
 from .job import Job
-from .ladder import is_new, ladder
+from .ladder import Rung, is_new, ladder
 from .stop_rules import stop_rules
 
 
@@ -65,7 +65,7 @@ def put_together(
         lesson.parses: ("syntax", parses(lesson.parses, bench)),
         lesson.checker_approves: ("review", panel),
     }
-    free = [
+    free: list[Rung] = [
         ("starts", starts(bench)),
         ("examples", examples_hold(bench)),
         ("tests", tests),

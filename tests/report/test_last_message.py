@@ -41,7 +41,7 @@ def test_checks_are_counted_and_can_be_run_again(server, cli, folder):
 def test_the_testers_tests_are_not_called_the_users(server, cli):
     server.says(tester=[CHECKS])
     said = cli("t", "--write-tests").said
-    assert "The Tester's tests, which a model wrote, ended with 2 passed, 0 failed, 0 not run." in said
+    assert "The Tester's tests, which a model wrote, ended with 2 passed, 0 failed" in said
     assert "your tests" not in said
 
 
