@@ -45,6 +45,17 @@ def replace(path: Path, data: bytes | None) -> None:
     forget_bytecode(path)
 
 
+def restore(path: Path, data: bytes | None) -> None:
+    """Undo a replace. A full disk may still have room for the original where it was."""
+    try:
+        replace(path, data)
+    except OSError:
+        if data is None:
+            raise
+        path.write_bytes(data)
+        forget_bytecode(path)
+
+
 def forget_bytecode(path: Path) -> None:
     """Python trusts its cache if size and second match, as they do after a quick edit."""
     for each in {path, path.resolve()}:

@@ -11,7 +11,7 @@ from ..state import State, note
 from ..text import Files, digest
 from ..turns import last_turn
 from .diffs import merged
-from .disk import keep, read_bytes, replace
+from .disk import keep, read_bytes, replace, restore
 from .encoding import MAX_INPUT, lines_of
 from .inputs import Own, blank, read_own
 from .secrets import hide
@@ -75,7 +75,7 @@ class Workspace:
                     if now.data is not None:
                         self.keep_copy(name)
                     replace(at(name), data)
-                    undo.callback(replace, at(name), now.data)
+                    undo.callback(restore, at(name), now.data)
             self.save()
             undo.pop_all()
         for name, (now, text, _) in plans.items():
