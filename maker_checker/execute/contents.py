@@ -26,8 +26,15 @@ class Item(NamedTuple):
     kind: str
     source: str = ""  # where its bytes are, or where it leads
     size: int = 0
-    changed: float = 0
+    mode: int = 0o644
+    times: tuple[int, int] = (0, 0)  # of its last change of any kind, and of its bytes
     data: bytes = b""  # of a draft
+
+    def read(self) -> bytes:
+        if self.kind != "file":
+            return self.data
+        with open(self.source, "rb", buffering=0) as file:
+            return file.read()
 
 
 def is_code(name: str) -> bool:
@@ -46,7 +53,8 @@ def is_catch_all(folder: Path) -> bool:
 
 def file_item(path: str) -> Item:
     status = os.stat(path)
-    return Item("file", path, status.st_size, status.st_mtime + status.st_ctime)
+    times = status.st_ctime_ns, status.st_mtime_ns
+    return Item("file", path, status.st_size, status.st_mode, times)
 
 
 def is_installed(folder: str) -> bool:

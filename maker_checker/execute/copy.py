@@ -11,6 +11,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from .contents import Item
@@ -111,20 +112,21 @@ class Copy:
         """What has come, gone or been given other bytes since the last update or look."""
         before = set(self.stamps)
         for path in {*self.strays()} | (before - self.stamps.keys()):
-            item = self.items.get(path, Item("new"))
-            data = bytes_at(item.source, item.size) if item.kind == "file" else item.data
-            if not data or bytes_at(path, len(data) + 1) != data:
-                yield path
+            with contextlib.suppress(OSError):
+                data = self.items.get(path, Item("new")).read()
+                if data and bytes_at(path, len(data) + 1) == data:
+                    continue
+            yield path
 
     def make(self, path: str, item: Item) -> None:
         if item.kind == "folder":
             os.mkdir(path)
-        elif item.kind == "file":
-            shutil.copy2(item.source, path)
-        elif item.kind == "draft":
-            Path(path).write_bytes(item.data)
-            with contextlib.suppress(OSError):  # a script stays one that can be started
-                os.chmod(path, os.stat(item.source).st_mode | stat.S_IWUSR)
+        elif item.kind in ("file", "draft"):  # shutil.copy2 would take twice as long
+            data = item.read()
+            with open(path, "wb", opener=partial(os.open, mode=item.mode | stat.S_IWUSR)) as file:
+                file.write(data)
+            if item.kind == "file":  # a draft stays the newest, so that `make` builds it
+                os.utime(path, ns=item.times)
         else:
             mirrored = item.kind == "link" and self.inside(item.source) in self.items
             link(self.inside(item.source) if mirrored else item.source, path)

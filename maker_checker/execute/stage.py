@@ -88,7 +88,8 @@ class Stage:
             found = repository.as_staged(found, self.contents.top, self.home / "staged")
         for name, data in files.items():
             path = str(self.contents.real(name))
-            found[path] = Item("draft", path, data=data)
+            mode = found.get(path, Item("new")).mode  # a script stays one that can be started
+            found[path] = Item("draft", mode=mode, data=data)
         self.copy.update(self.fixed | found)
 
     def run(
