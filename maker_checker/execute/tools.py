@@ -39,7 +39,7 @@ SETTINGS |= {"PYTHONDONTWRITEBYTECODE": "1", "UV_NO_SYNC": "1"}
 def projects_python(folder: Path, top: Path) -> str:
     """That of an active virtual environment, else of .venv, else the one that runs the loop."""
     active: list[str | Path] = [os.environ.get("VIRTUAL_ENV", "")]
-    if in_private_python():  # `uv run` has put its own in front of the one that the user activated
+    if is_the_loops_alone():  # it stands in front of any that the user activated
         homes = (Path(each).parent for each in search_path())
         active = [each for each in homes if (each / "pyvenv.cfg").exists()]
     if os.environ.get("CONDA_DEFAULT_ENV") != "base":
@@ -51,9 +51,13 @@ def projects_python(folder: Path, top: Path) -> str:
     return sys.executable
 
 
+def is_the_loops_alone() -> bool:
+    """Whether `uv run loop.py` or pre-commit made the environment that we run in."""
+    return in_private_python() or Path(sys.prefix).name.startswith("py_env-")
+
+
 def search_path() -> list[str]:
-    """PATH, without what `uv run loop.py` added for the script alone."""
-    cache = Path(sys.prefix).parent.parent if in_private_python() else None
+    cache = Path(sys.prefix).parent.parent if is_the_loops_alone() else None
     return [each for each in os.get_exec_path() if cache not in Path(each).parents]
 
 

@@ -168,10 +168,11 @@ def test_an_editable_install_in_a_venv_without_pytest_leads_into_the_copy(kind):
         assert "No module named 'psutil'" in python(runner, "import psutil").output  # it is ours
 
 
-def test_an_active_environment_comes_first_but_not_the_one_that_uv_made(monkeypatch):
+@pytest.mark.parametrize("made", ["uv/environments-v2/loop", "pre-commit/repo1/py_env-python3"])
+def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeypatch, made):
     scripts = "Scripts/python.exe" if os.name == "nt" else "bin/python"
     assert runner_for().python == sys.executable
-    homes = [".venv", "active", "cache/environments-v2/loop"]
+    homes = [".venv", "active", made]
     lay_out(" ".join(f"{home}/{name}" for home in homes for name in (scripts, "pyvenv.cfg")))
     own, active, private = (Path(home, scripts).absolute() for home in homes)
     monkeypatch.setenv("VIRTUAL_ENV", str(active.parents[1]))

@@ -4,17 +4,15 @@ import base64
 
 from ...console import say
 from ...errors import InputError, Stop
-from ...execute.contents import is_code
 from ...execute.runner import Outcome
 from ...project.encoding import MAX_INPUT
 from ...state import Ask, Round, State, Turn, Verdict, files_of, note
 from ...text import digest, paragraphs
 from ..bench import Bench
 from . import outputs
-from .control import JUNK, OTHER_FILE, PRINTS_ONLY, Silenced
-from .guarded import is_test
+from .control import Silenced
 from .suite import Suite, report
-from .weighing import cannot_fail, weigh
+from .weighing import Worth, hollow_from_the_start, weigh
 
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 NOTHING_ELSE = "With --checker none, there is nothing else that an approval could rest on."
@@ -30,34 +28,18 @@ class Tests:
 
     def before(self, record: State | Turn) -> None:
         """Before any request: how do the user's own files do, and can these tests fail at all?"""
-        start, runner = self.bench.start, self.bench.runner
-        suite, exist = Suite(self.bench, start), any(start.values())
+        suite, exist = Suite(self.bench, self.bench.start), any(self.bench.start.values())
         if not exist:
             say("\nThere is no file yet, so the tests run on junk, to see that they can fail.")
-        junk = {} if exist else dict.fromkeys(start, JUNK.encode())
-        reports, causes, failed = [], [], False
-        for command in suite.commands:
-            if failed:
-                suite.look_for_program(command)
-                continue
-            outcome = suite.run_aloud(command, junk)
-            failed = not outcome.passed
-            self.bench.state["tests"][digest(command)] = {
-                # Tests that stop at a missing name may never call it once it is there.
-                "can fail": exist and failed and "cannot import name" not in outcome.output,
-                "tally": list(outputs.tally(outcome.output)),
-                "written": list(runner.changed())[:1000],
-            }
-            reports.append(report(command, outcome) if exist else "")
-            causes.append((command, outcome))
+        outcomes = suite.first_run(exist)
         self.take_picture()
-        found = [hollow_from_the_start(suite, *each) for each in causes if not failed]
-        hollow = "\n".join(found) if all(found) else ""
+        hollow = hollow_from_the_start(suite, outcomes)
         if hollow and not self.reviewed:
             raise InputError(f"{hollow}\n{NOTHING_ELSE}")
+        reports = paragraphs(*map(report, outcomes, outcomes.values())) if exist else ""
         if record.get("edited", True):  # after a hint, the latest draft is not these files
-            record["baseline"] = "" if hollow else paragraphs(*reports)
-        for text, colour in ((paragraphs(*reports), "dim"), (hollow, "yellow")):
+            record["baseline"] = "" if hollow else reports
+        for text, colour in ((reports, "dim"), (hollow, "yellow")):
             if text:
                 say(text, colour)
 
@@ -68,7 +50,7 @@ class Tests:
         outcomes = {}
         for command in suite.commands:
             outcomes[command] = outcome = suite.run_aloud(command, {})
-            if changed := suite.tampered_with(command):
+            if changed := suite.tampered_with():
                 problem = f"changed {', '.join(changed)}, which is not allowed"
                 outcome = outcome._replace(problem=problem)
             if outcome.problem:
@@ -85,7 +67,9 @@ class Tests:
             return Verdict(
                 False, f"The tests passed, but proved nothing, because {how}. {LEAVE_THEM}"
             )
+        return self.passed(state, this, worth)
 
+    def passed(self, state: State, this: Round, worth: Worth) -> Verdict:
         # What was said of an earlier draft may not hold for this one.
         state["notes"][:] = [text for text in state["notes"] if not text.startswith(UNTESTED)]
         if not worth.evidence:
@@ -121,19 +105,3 @@ def rejected(this: Round, suite: Suite, command: str, outcome: Outcome) -> Verdi
     this["failure"] = digest(command + outcome.problem + gist)
     refusal = this["dispute"] and "Red tests cannot be disputed."
     return Verdict(False, paragraphs(report(command, outcome), refusal))
-
-
-def hollow_from_the_start(suite: Suite, command: str, outcome: Outcome) -> str:
-    """Why a command that passed on the user's files cannot fail, or "". That saves a request."""
-    names = list(suite.files)
-    # The Maker may yet write the tests, or the code that skipped tests are waiting for.
-    may_change = (
-        outputs.tally(outcome.output)[1] or "doctest" in command or any(map(is_test, names))
-    )
-    if may_change or not all(map(is_code, names)):
-        return ""
-    if outputs.PRINTED_FAILURE.search(outcome.output):
-        return cannot_fail(command, names, PRINTS_ONLY)
-    if all(suite.control(command, name, JUNK.encode()).passed for name in names):
-        return cannot_fail(command, names, OTHER_FILE)
-    return ""

@@ -11,10 +11,12 @@ from ...execute.runner import Outcome
 from ...keys import hide_keys
 from ...text import Files, digest, fenced, two_ends
 from ..bench import Bench
+from .control import JUNK
 from .guarded import is_guarded, scripts_in, steers_tests
-from .outputs import missing_programs
+from .outputs import missing_programs, tally
 
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
+MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
 
 
 def report(command: str, outcome: Outcome) -> str:
@@ -60,6 +62,22 @@ class Suite:
             self.refuse_missing(command, missing_programs(command, outcome.output))
         return outcome
 
+    def first_run(self, exist: bool) -> dict[str, Outcome]:
+        """On the user's own files, or on junk. What it shows is stored, to compare drafts with."""
+        junk = {} if exist else dict.fromkeys(self.files, JUNK.encode())
+        known, outcomes = self.bench.state["tests"], {}
+        for command in self.commands:
+            outcomes[command] = outcome = self.run_aloud(command, junk)
+            # Tests that stop at a missing name may never call it once it is there.
+            is_red = exist and not outcome.passed and "cannot import name" not in outcome.output
+            known[digest(command)] = {"can fail": is_red, "tally": list(tally(outcome.output))}
+            if not outcome.passed:
+                break
+        known["written"] = sorted(self.bench.runner.changed())[:MOST_WRITTEN]
+        for command in self.commands[len(outcomes) :]:
+            self.look_for_program(command)
+        return outcomes
+
     def refuse_missing(self, command: str, programs: set[str]) -> None:
         """Unless it is what the Maker is to write: as a module, or with another suffix."""
         for program in programs:
@@ -73,7 +91,8 @@ class Suite:
         """For a command that has not had its turn, because an earlier one failed."""
         program = command.strip().partition(" ")[0]
         if os.name != "nt" and program.replace("-", "").isalnum():
-            found = self.bench.runner.run(f"command -v {program}", {}, 60, consented=True)
+            look = f"command -v {program}"
+            found = self.bench.runner.run(look, {}, 60, consented=True, follows=True)
             self.refuse_missing(command, set() if found.passed else {program})
 
     def control(self, command: str, name: str, data: bytes) -> Outcome:
@@ -84,19 +103,16 @@ class Suite:
             }
         return self.controls[name, data][command]
 
-    def tampered_with(self, command: str) -> list[str]:
-        """What the command changed that decides on the draft, and is not its own output."""
-        runner, scripts, found = self.bench.runner, scripts_in(self.commands), []
-        drafts, context = (
-            set(map(runner.inside, self.files)),
-            set(map(runner.inside, self.bench.context)),
-        )
+    def tampered_with(self) -> list[str]:
+        """What the commands changed that decides on the draft, and is not their own output."""
+        runner, scripts = self.bench.runner, scripts_in(self.commands)
+        drafts = list(map(runner.inside, self.files))
+        context = list(map(runner.inside, self.bench.context))
+        written = self.bench.state["tests"].get("written", [])
+        found = []
         for name, was_there in runner.changed().items():
-            if was_there:
-                by_draft = name in context and Path(name).name in "".join(self.files.values())
-                decides = by_draft or is_guarded(name, scripts)
-            else:
-                decides = steers_tests(name)
-            if name in drafts or (decides and name not in self.known(command).get("written", [])):
+            by_draft = name in context and Path(name).name in "".join(self.files.values())
+            decides = by_draft or is_guarded(name, scripts) if was_there else steers_tests(name)
+            if name in drafts or (decides and name not in written):
                 found.append(name)
         return sorted(found)

@@ -10,7 +10,17 @@ from ...keys import hide_keys
 from ...place import at
 from ...text import paragraphs
 from . import outputs
-from .control import CRASH, EXITS, Control, Silenced, dropped_check, may_exit
+from .control import (
+    CRASH,
+    EXITS,
+    JUNK,
+    OTHER_FILE,
+    PRINTS_ONLY,
+    Control,
+    Silenced,
+    dropped_check,
+    may_exit,
+)
 from .guarded import is_test, scripts_in
 from .suite import Suite, report
 
@@ -47,6 +57,23 @@ def weigh(suite: Suite, outcomes: dict[str, Outcome]) -> Worth:
         else:
             causes.append(cannot_fail(command, names, excuses[names[0]]))
     return Worth(paragraphs(*evidence), "\n".join(causes), untested)
+
+
+def hollow_from_the_start(suite: Suite, outcomes: dict[str, Outcome]) -> str:
+    """Why no command can fail, if the user's own files show that, or "". It saves a request."""
+    names, causes = list(suite.files), []
+    for command, outcome in outcomes.items():
+        # The Maker may yet write the tests, or the code that skipped tests are waiting for.
+        waits = outputs.tally(outcome.output)[1] or "doctest" in command or any(map(is_test, names))
+        if waits or not outcome.passed or not all(map(is_code, names)):
+            return ""
+        if outputs.PRINTED_FAILURE.search(outcome.output):
+            causes.append(cannot_fail(command, names, PRINTS_ONLY))
+        elif all(suite.control(command, name, JUNK.encode()).passed for name in names):
+            causes.append(cannot_fail(command, names, OTHER_FILE))
+        else:
+            return ""
+    return "\n".join(causes)
 
 
 def cannot_fail(command: str, names: list[str], cause: str) -> str:
