@@ -58,7 +58,7 @@ def file_item(path: str) -> Item:
 
 
 def is_installed(folder: str) -> bool:
-    """Each of Node's packages counts by itself, so that a link to a workspace leads into the copy."""
+    """Each of Node's packages counts by itself, so that a workspace's link leads into the copy."""
     parent, name = os.path.split(folder)
     if "node_modules" in parent.split(os.sep)[-2:]:
         return name != ".bin" and name[0] != "@"

@@ -79,7 +79,7 @@ if sys.platform != "win32":
                 Path("bait").write_text("bait")
                 Path("socket").unlink(missing_ok=True)
                 port = socket.create_server(("127.0.0.1", 0))
-                local = socket.create_server("socket", family=socket.AF_UNIX)  # type: ignore[arg-type]
+                local = socket.create_server("socket", family=socket.AF_UNIX)
                 ways: dict[str, Callable[[], object]] = {
                     "read a file": Path("bait").read_text,
                     "write a file": lambda: Path("bait").write_text(""),

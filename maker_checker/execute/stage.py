@@ -141,7 +141,7 @@ class Stage:
         return env
 
     def for_the_copy(self, command: str) -> str:
-        """A command or a variable that gives the whole path of a project's file means the copy's."""
+        """In a command or a variable, the whole path of a project's file means the copy's."""
 
         def mapped(word: re.Match[str]) -> str:
             path = self.copy.inside(os.path.normpath(word[0]))
