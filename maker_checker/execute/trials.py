@@ -51,8 +51,10 @@ def run_jobs(
     sent = [{"files": list(map(runner.inside, job.files)), "steps": job.steps} for job in jobs]
     given = json.dumps({"jobs": sent, "seconds": SECONDS})
     outcome = runner.run(command, draft, SECONDS_IN_ALL, stdin=given, scratch=scratch)
-    lines = steady(outcome.report).split("\n")[1:-1]  # the last may be cut short
+    lines = outcome.report.split("\n")[1:-1]  # the last may be cut short
     results = [excused(runner, load_json(line) or UNREADABLE) for line in lines]
+    for result in results:
+        result.update({key: steady(result[key]) for key in ("did", "variables") if key in result})
     if outcome.passed is None:
         rest = not_run("it could not be run here", outcome.problem)
     elif not outcome.report:

@@ -212,7 +212,7 @@ def test_what_the_sandbox_refuses_is_not_run_and_spoils_no_other_check(tmp_path_
     code = f"{RIGHT}def save(): open({str(outside)!r}, 'w')"
     with bench_of(["a.py"]) as bench:
         found = try_checks(bench, blocks(f"assert not save()\n{EVEN}"), {"a.py": code})
-    assert passes(found.checks) == [None, True] and not outside.exists()
+    assert passes(found.checks) == [None, True] and not outside.exists(), found.checks[0]["said"]
     assert "--no-sandbox" in bench.state["pending"]["not_run"][0]
 
 
