@@ -50,29 +50,28 @@ class Chat(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        # show_life ends when the reply begins, or when the connection is closed.
         self.model, self.begun = request["model"], threading.Event()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         threading.Thread(target=self.show_life, daemon=True).start()
-        try:
-            with ONE_AT_A_TIME:
+        with ONE_AT_A_TIME, contextlib.suppress(OSError):  # Whoever asked may hang up.
+            try:
                 self.answer(request)
-        except Exception as error:
-            self.event(error={"code": 400, "message": str(error)})
-        finally:
-            self.begun.set()
+            except Exception as error:
+                self.event(error={"code": 400, "message": str(error)})
 
     def show_life(self) -> None:
         """Reading a prompt can take minutes. It is sent as thinking, so it is no timeout."""
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, ValueError):
             while not self.begun.wait(0.5):
                 self.delta(reasoning=".")
 
     def answer(self, request: dict[str, Any]) -> None:
         self.delta()  # This fails if whoever asked has given up in the meantime.
         if self.model not in RUNNERS:
-            raise ValueError(f"The model {self.model} was not found among those loaded.")
+            raise ValueError(f"{self.model} is not among the models that were loaded.")
         runner = RUNNERS[self.model]
         room = room_for_reply(runner, request["messages"])
         question = mistralrs.ChatCompletionRequest(

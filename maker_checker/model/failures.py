@@ -138,8 +138,8 @@ def diagnose(status: int, body: Any, headers: Any) -> Failure:
     labels = [part.get(name) for part in (error, details, availability) for name in LABELS]
     facts = f"{status} {said} {labels} {reasons and 'moderation'}".lower()
     # A provider's key and credit are OpenRouter's affair, unless the user brought that key.
-    the_providers = details.get("provider_name") and not details.get("is_byok")
-    hopeless = THE_REQUESTS if the_providers else HOPELESS
+    the_providers = details.get("provider_name") or "provider returned error" in facts
+    hopeless = THE_REQUESTS if the_providers and not details.get("is_byok") else HOPELESS
     will_pass = availability.get("retryable", status in (408, 429) or status >= 500)
     wait = hinted_wait({**availability, **part_of(details, "headers"), **headers})
     waits = [wait] * 3 if wait else PER_MINUTE_WAITS if status in (402, 429) else USUAL_WAITS

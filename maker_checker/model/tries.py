@@ -36,37 +36,37 @@ class Client:
         return getattr(self.line.sdk, name)
 
     def send(self, **request: Any) -> Iterator[Fields]:
-        """A failure comes out as the lesson's own, which call_agent knows how to retry."""
-        try:
-            yield from self.with_cures(request)
-        except Failure as failure:
-            hiccup: Any = self.hiccup(str(failure))
-            hiccup.waits = failure.waits
-            raise hiccup from failure
-
-    def with_cures(self, request: Request) -> Iterator[Fields]:
+        """The request is counted and shown at once, before call_agent prints the role."""
         request = {"stream_options": {"include_usage": True}, **request, **self.line.fields}
-        cures, tries = self.line.cures.setdefault(request["model"], {}), 0
-        while True:
-            sent, tries = cured(request, cures), tries + 1
-            wire = Wire(self.line.sdk, self.line.meter.check_clock, self.quiet)
-            try:
-                return (yield from self.once(wire, sent))
-            except Failure as failure:
-                may_cure = tries <= MOST_CURES and not wire.text  # or the reply would be doubled
-                cure = cure_for(failure.complaint, sent) if may_cure else None
-                if cure or failure.waits:
-                    refuse_unpaid_retry(self.line.meter, f"{self.role}: {failure.words}")
-                if not cure:
-                    raise
-                cures.update(cure[0])
-                say(f"{self.role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
+        return self.with_cures(request, self.counted(request))
+
+    def counted(self, request: Request) -> Request:
+        sent = cured(request, self.line.cures.setdefault(request["model"], {}))
+        self.line.log(self.line.meter.count_request(), self.role, sent)
+        return sent
+
+    def with_cures(self, request: Request, sent: Request, tries: int = 1) -> Iterator[Fields]:
+        """A failure with no cure comes out as the lesson's own, which call_agent can retry."""
+        wire = Wire(self.line.sdk, self.line.meter.check_clock, self.quiet)
+        try:
+            yield from self.once(wire, sent)
+        except Failure as failure:
+            may_cure = tries <= MOST_CURES and not wire.text  # or the reply would be doubled
+            cure = cure_for(failure.complaint, sent) if may_cure else None
+            if cure or failure.waits:
+                refuse_unpaid_retry(self.line.meter, f"{self.role}: {failure.words}")
+            if not cure:
+                hiccup: Any = self.hiccup(str(failure))
+                hiccup.waits = failure.waits
+                raise hiccup from failure
+            self.line.cures[request["model"]].update(cure[0])
+            say(f"{self.role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
+            yield from self.with_cures(request, self.counted(request), tries + 1)
 
     def once(self, wire: Wire, request: Request) -> Iterator[Fields]:
         from httpx import HTTPError
         from openrouter.errors import OpenRouterError
 
-        self.line.log(self.line.meter.count_request(), self.role, request)
         try:
             yield from wire.send(**request)
         except (HTTPError, OpenRouterError) as error:

@@ -1,8 +1,10 @@
 """From the name of a local model to files that the engine can load."""
 
+import logging
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 from ..console import say
 from ..errors import InputError
@@ -10,7 +12,7 @@ from ..place import PLACE, at
 from ..text import digest
 
 WANTED = (".safetensors", ".json", ".jinja")  # weights, settings and a template; never code
-SHRINKS_TO = 0.31  # of its size, in the conversion
+SHRINKS_TO = 0.29  # of its size, in the conversion
 NAMES = (
     "With --local, --model is OWNER/NAME or OWNER/NAME/FILE.gguf on Hugging Face, "
     "a folder with safetensors files, or a GGUF file."
@@ -55,7 +57,7 @@ def downloaded(name: str) -> Path:
     """A GGUF file or a model's folder, in the cache that Hugging Face's programs share."""
     import huggingface_hub as hub
 
-    hub.logging.set_verbosity_error()
+    logging.getLogger("huggingface_hub").setLevel("ERROR")
     repo, _, file = name.rpartition("/")
     gguf = file.endswith(".gguf")
     if not gguf:
@@ -65,7 +67,7 @@ def downloaded(name: str) -> Path:
         return Path(found)
     else:
         files = [file]
-    plan = [hub.hf_hub_download(repo, each, dry_run=True) for each in files]
+    plan: Any = [hub.hf_hub_download(repo, each, dry_run=True) for each in files]
     size = sum(each.file_size for each in plan)
     missing = sum(each.file_size for each in plan if each.will_download)
     converted = 0 if gguf else size * SHRINKS_TO
@@ -75,6 +77,8 @@ def downloaded(name: str) -> Path:
         say(f"Downloading it, once: {gigabytes(missing)} into {hub.constants.HF_HUB_CACHE}")
     # One after another, because the hub's own pool of threads does not stop for Ctrl-C.
     paths = [Path(hub.hf_hub_download(repo, each)) for each in files]
+    for leftover in paths[0].parents[2].glob("blobs/*.incomplete"):  # of a download that was killed
+        leftover.unlink()
     return paths[0] if gguf else paths[0].parent
 
 

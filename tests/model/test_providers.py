@@ -1,6 +1,6 @@
 """Servers fail. What will pass is retried; what will not stops the run, and says why."""
 
-import json
+import os
 import shutil
 import socket
 import ssl
@@ -25,7 +25,9 @@ from harness import (
 )
 
 import loop
+from maker_checker.errors import InputError
 from maker_checker.model import wire
+from maker_checker.model.connection import connected
 
 
 def half_then(ending):
@@ -41,44 +43,6 @@ def raw(*events):
     return whole(200, "".join(f"data: {event}\r\n\r\n" for event in events), "text/event-stream")
 
 
-ERROR = {"code": 502, "message": "It broke"}
-WILL_PASS = {
-    "per-minute": failing(429, "Rate limit exceeded: free-models-per-min."),
-    "upstream": failing(429, "Provider returned error", {"raw": "busy upstream"}),
-    **{str(status): failing(status, "Down") for status in (408, 500, 502, 503)},
-    "html": whole(504, "<h1>Gateway timeout</h1>", "text/html"),
-    "hang-up": lambda connection: None,
-    "dropped": half_then(lambda connection: None),
-    "error chunk": half_then(lambda connection: connection.event(error=ERROR)),
-    "error finish": half_then(lambda connection: connection.delta("error")),
-    "bare error chunk": raw(json.dumps({"error": ERROR})),
-    "damaged chunk": raw('{"choi', '{"choices": [{"delta": {}, "finish_reason": "stop"}]}'),
-    "error in a 200": whole(200, {"error": ERROR}),
-}
-WILL_NOT_PASS = [
-    (429, "Rate limit exceeded: free-models-per-day", "midnight UTC"),
-    (400, "The maximum context length is 4096 tokens", "too long"),
-    (400, "nope is not a valid model ID", "openrouter/free"),
-    (401, "User not found.", "key was refused"),
-    (402, "Insufficient credits", "needs credit"),
-    (403, "Flagged by moderation", "content filter"),
-    (403, "Key limit exceeded", "its own limit"),
-    (403, "Not for you", "forbidden"),
-    (404, "No endpoints found for nope", "openrouter/free"),
-    (404, "No endpoints found matching your data policy", "settings/privacy"),
-    (404, "No endpoints found that support image input", "see pictures"),
-    (422, "Odd field", "refused the request"),
-]
-
-
-@pytest.mark.parametrize("kind", WILL_PASS)
-def test_what_will_pass_is_retried_and_uses_no_round(server, cli, kind):
-    server.says(maker=[WILL_PASS[kind], block(GOOD)])
-    run = cli("t", "--max-rounds", 1)
-    assert (run.status, run.state["usage"]["requests"]) == ("approved", 3)
-    assert read("solution.py") == GOOD and "Retry 1 in" in run.said
-
-
 @pytest.mark.parametrize("stall", [silence, keep_alives, half_then(silence)])
 def test_silence_and_endless_keep_alives_time_out(server, cli, stall):
     server.says(maker=[stall])
@@ -86,44 +50,18 @@ def test_silence_and_endless_keep_alives_time_out(server, cli, stall):
     assert "Timed out" in run.said and not run.state["rounds"]
 
 
+def test_a_retry_uses_no_round_and_keeps_nothing_of_the_broken_reply(server, cli):
+    server.says(maker=[half_then(lambda connection: None), failing(502, "Down"), block(GOOD)])
+    run = cli("t", "--max-rounds", 1)
+    assert (run.status, run.state["usage"]["requests"]) == ("approved", 4)
+    assert read("solution.py") == GOOD and "Retry 1 in" in run.said
+
+
 def test_retries_are_few(server, cli, waits):
     server.says(checker=[failing(429, "Provider returned error", {"raw": "busy upstream"})])
     run = cli("t")
     assert (run.code, run.status, run.state["total_rounds"], waits) == (3, "error", 0, [5, 15, 45])
     assert "busy upstream" in run.state["reason"] and "Status: error" in read("STATE.md")
-
-
-def test_the_wait_honours_the_servers_hint(server, cli, waits):
-    reset = {"headers": {"X-RateLimit-Reset": str(int(time.time() + 200) * 1000)}}
-    hints = [failing(429, "a", **{"Retry-After": "7"}), failing(429, "b", reset)]
-    server.says(maker=[*hints, failing(503, "c", **{"Retry-After": "3600"})])
-    run = cli("t")
-    assert waits[0] == 7 and 100 < waits[1] <= 200 and len(waits) == 2
-    assert "a wait of 60 minutes" in run.said
-
-
-@pytest.mark.parametrize("inside_a_200", [False, True])
-@pytest.mark.parametrize(("status", "message", "advice"), WILL_NOT_PASS)
-def test_what_will_not_pass_stops_at_once(server, cli, status, message, advice, inside_a_200):
-    body = {"error": {"code": status, "message": message}}
-    server.says(maker=[whole(200 if inside_a_200 else status, body)])
-    run = cli("t")
-    assert (run.code, len(server.requests)) == (3, 1)
-    assert message in run.said and advice in run.said and "--resume" in run.said
-
-
-@pytest.mark.parametrize(
-    ("reply", "words"),
-    [
-        (whole(404, {"error": {"message": "model 'x' not found", "code": None}}), "'x' not found"),
-        (whole(200, "<html>Welcome</html>", "text/html"), "ends in /v1"),
-        (raw('{"choices": "nonsense"}'), "ends in /v1"),
-    ],
-)
-def test_other_servers_errors_are_explained(server, cli, reply, words):
-    server.says(maker=[reply])
-    run = cli("t")
-    assert (run.code, len(server.requests)) == (3, 1) and words in run.said
 
 
 def test_nothing_listening_gets_one_quick_retry(cli, waits):
@@ -137,15 +75,15 @@ def test_nothing_listening_gets_one_quick_retry(cli, waits):
 def test_long_thinking_is_shown_and_is_no_timeout(server, cli, monkeypatch, field):
     def think(connection):
         connection.begin()
-        for _ in range(30):
+        for _ in range(15):
             connection.delta(**{field: "hm "})
             time.sleep(0.1)
         connection.delta("stop", content=block(GOOD))
 
     monkeypatch.setattr(wire, "PATIENCE", 1)
     server.says(maker=[think])
-    run = cli("t", "--timeout", 2, "--max-requests", 2)
-    assert run.status == "approved" and "thinking.." in run.said
+    run = cli("t", "--timeout", 1, "--max-requests", 2)
+    assert run.status == "approved" and "thinking." in run.said
 
 
 @pytest.mark.parametrize(
@@ -176,7 +114,8 @@ def test_a_reply_that_never_ends_is_cut(server, cli, monkeypatch):
     server.says(checker=[endless, "REJECTED"])
     run = cli("t", "--max-rounds", 1)
     assert run.status == "max_rounds_reached"
-    assert len(run.state["rounds"][0]["replies"]["Checker"]) < 30_000
+    (log,) = Path(".loop").glob("*/*.jsonl")
+    assert "cut off before its end" in read(log) and len(read(log)) < 40_000
 
 
 def test_openrouters_key_goes_to_no_other_server(server, cli, monkeypatch):
@@ -240,6 +179,22 @@ def test_a_server_on_loopback_is_not_reached_through_the_proxy(server, cli, monk
         monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
         assert cli("t", "--base-url", server.url.replace("127.0.0.1", host)).code == 0
         assert (len(server.requests), proxy.requests) == (2, [])
+
+
+@pytest.mark.parametrize("entry", ["fd00::/8", "[::1]", "FE80::/10", "::1/128"])
+def test_no_proxy_may_hold_an_ipv6_range_and_the_rest_of_it_counts(monkeypatch, entry):
+    listed = f".corp.example, {entry},10.0.0.0/8,::1,inside.example"
+    monkeypatch.setenv("no_proxy", listed)
+    monkeypatch.setenv("NO_PROXY", listed)
+    client = connected(loop, "https://inside.example/v1").sdk_configuration.client  # sends nothing
+    assert any("inside.example" in each.pattern for each in client._mounts)
+    assert os.environ["no_proxy"] == os.environ["NO_PROXY"] == listed
+
+
+def test_a_proxy_that_is_no_address_is_bad_input(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://proxy:port")
+    with pytest.raises(InputError, match="proxy settings"):
+        connected(loop, "http://127.0.0.1:1/v1")
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

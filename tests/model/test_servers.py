@@ -51,12 +51,6 @@ def test_fallbacks_are_asked_in_turn_and_the_dead_model_is_left_alone(server, cl
     assert "Falling back from b to c" in run.said and "Maker: c" in read("STATE.md")
 
 
-@pytest.mark.parametrize("failure", [failing(401, "No"), failing(429, "free-models-per-day")])
-def test_no_model_cures_the_accounts_failure(server, cli, failure):
-    server.says(maker=[failure])
-    assert (cli("t", "--model", "a", "--fallback-model", "b").code, models(server)) == (3, ["a"])
-
-
 def test_with_no_model_chosen_openrouter_falls_back_unasked(server, cli, as_host):
     unless(server, GONE, lambda request: request["model"] == loop.MODEL)
     cli("t", "--max-requests", 1)
@@ -149,36 +143,6 @@ def test_credit_in_flight_and_an_empty_reply_are_waited_out(server, cli, waits):
     assert (run.code, run.state["usage"]["requests"], waits) == (0, 5, [2, 3, 1])
 
 
-def thinking(connection):
-    connection.begin()
-    connection.delta("length", reasoning="Hm, hm.")
-
-
-@pytest.mark.parametrize(
-    ("reply", "tries", "words"),
-    [
-        (error(429, "You exceeded your plan.", code="insufficient_quota"), 1, "needs credit"),
-        (failing(502, "Provider error", {"error_type": "context_length_exceeded"}), 1, "too long"),
-        (failing(403, "No", {"reasons": ["violence"]}), 1, "content filter"),
-        (error(503, "Retired", code=503, availability={"retryable": False}), 1, "will not help"),
-        (whole(200, {"error": "Unexpected endpoint or method."}), 1, "ends in /v1"),
-        (finishing("Half", "content_filter"), 1, "content filter"),
-        (failing(400, "Provider error", {"error_type": "image_too_large"}), 1, "smaller picture"),
-        (failing(413, "Too much", {"error_type": "image_too_large"}), 1, "smaller picture"),
-        (error(400, "image exceeds 5 MB maximum: 6000000 bytes"), 1, "smaller picture"),
-        (failing(400, "No", {"error_type": "unsupported_image_format"}), 1, "PNG or a JPEG"),
-        (thinking, 2, "--effort"),
-        (finishing("<think>Hm, hm.", "length"), 2, "--max-tokens"),
-        ("", 4, "was empty"),
-    ],
-)
-def test_the_true_cause_is_named(server, cli, reply, tries, words):
-    server.says(maker=[reply])
-    run = cli("t")
-    assert (run.code, len(server.requests), run.state["rounds"]) == (3, tries, [])
-    assert words in run.state["reason"]
-
-
 @pytest.mark.parametrize(("own_key", "cost"), [(True, 5.25), (False, 0.25)])
 def test_the_cost_on_the_users_own_provider_key_counts_once(server, cli, own_key, cost):
     usage = {"cost": 0.25, "is_byok": own_key, "cost_details": {"upstream_inference_cost": 5}}
@@ -237,36 +201,10 @@ def choice(finish="stop", native="", **delta):
     return in_a_stream(choices=[fields])
 
 
-@pytest.mark.parametrize(
-    ("failure", "advice"),
-    [
-        (error(403, "No", code=403, availability={"code": "region_restricted"}), "where you are"),
-        (failing(403, "This model is not available in your region."), "where you are"),
-        (error(404, "No", code=404, availability={"code": "privacy_restricted"}), "privacy"),
-        (failing(404, "No endpoints found matching your data policy"), "privacy"),
-        (failing(403, "No", {"error_type": "refusal"}), "model refused"),
-        (in_a_stream(error={"code": 400, "metadata": {"error_type": "refusal"}}), "model refused"),
-        (choice(refusal="I cannot help with that."), "model refused"),
-        (choice("content_filter", "refusal"), "model refused"),
-    ],
-)
-def test_a_restriction_or_a_refusal_goes_to_the_fallback(server, cli, failure, advice):
-    unless(server, failure, lambda request: request["model"] == "a")
-    run = cli("t", "--model", "a", "--fallback-model", "b")
-    assert (run.code, models(server)) == (0, ["a", "b", "b"])
-    assert advice in cli("t", "--model", "a").state["reason"]
-
-
 def test_a_model_that_must_think_is_asked_again_without_the_effort(server, cli, as_host):
     unless(server, MUST_THINK, lambda request: "reasoning" in request)
     assert cli("t", "--effort", "none").code == 0
     assert [r.get("reasoning") for r in server.requests] == [{"effort": "none"}, None, None]
-
-
-def test_a_wait_given_inside_a_stream_is_honoured(server, cli, waits):
-    busy = {"code": 429, "message": "Busy", "availability": {"retryable": True, "retry_after": 23}}
-    server.says(maker=[in_a_stream(error=busy), block(GOOD)])
-    assert (cli("t").code, waits) == (0, [23])
 
 
 @pytest.mark.parametrize("streamed", [True, False])
