@@ -11,7 +11,7 @@ from ..text import fenced, paragraphs
 LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one line
 WIDTH = 100  # columns of prose
 SIGNS = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![a-z])_|_(?![a-z])")
-LIKE_OURS = re.compile("^(#|Task:|Status:|Total Rounds:|Result:)", re.M)
+LIKE_OURS = ("#", "Task:", "Status:", "Total Rounds:", "Result:")
 # Code that Markdown can read in no other way, or else a sign that could begin HTML or a picture.
 CODE_OR_SIGN = re.compile(r"(^```\w*\n[^`~]*^```$|`[^`|\n]+`)|\\*([`<~]|!(?=\[))", re.M)
 
@@ -30,7 +30,8 @@ def boxed(text: str, tag: str) -> str:
     language = language_of(tag) if language_of(tag) in SUFFIX_OF else ""
     block = fenced(hide_keys(text)).replace("`\n", f"`{language}\n", 1)
     # No line may pass for one of ours. If all move in, the fences too, none seems to have moved.
-    return textwrap.indent(block, " ") if LIKE_OURS.search(text) else block
+    is_like_ours = any(line.startswith(LIKE_OURS) for line in text.splitlines())
+    return textwrap.indent(block, " ") if is_like_ours else block
 
 
 def speech(text: str, language: str = "") -> str:

@@ -1,6 +1,5 @@
 """Each request as text: kept in the run's folder, and printed for --show-prompts."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ def log_request(folder: Path, show: bool, number: int, role: str, request: dict[
     parts = [f"--- Request {number}: {role}, {request['model']} ---"]
     parts += [f"--- {each['role']} ---\n{as_text(each['content'])}" for each in request["messages"]]
     text = paragraphs(*parts)
-    name = re.sub(r"[^a-z0-9]+", "-", role.lower())[:40]
+    name = "".join(letter if letter.isalnum() else "-" for letter in role.lower()[:40])
     path = folder / "prompts" / f"{number:03}-{name}.txt"
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(f"{hide_keys(text)}\n".encode(errors="replace"))

@@ -116,7 +116,7 @@ def findings(this: Round) -> Iterator[tuple[str, str]]:
         if not verdict["passed"]:
             head, *items = re.split(r"\n(?:[-*]|\d+[.)]) ", without_blocks(verdict["feedback"]))
             items = [item.partition("\n\n")[0] for item in items]
-            head = re.sub(r"^\W*REJECTED\W*(Score: \S+\s*)?", "", head)
+            head = head.lstrip("*# ").removeprefix("REJECTED").lstrip("*:. \n")
             yield from ((name, item) for item in [head, *items] if item.strip())
 
 

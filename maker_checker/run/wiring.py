@@ -12,6 +12,7 @@ from ..gates.tests.gate import Tests
 from ..gates.well_formed import parses
 from ..maker.briefing import Maker
 from ..maker.draft import has_a_file
+from ..maker.naming import file_named_in
 from ..model.budget import Meter
 from ..project.workspace import Workspace
 from ..review.panel import panel_for
@@ -67,7 +68,7 @@ def put_together(
     }
     free: list[Rung] = [
         ("starts", starts(bench)),
-        ("examples", examples_hold(bench)),
+        ("examples", examples_hold(bench, file_named_in(state["task"]))),
         ("tests", tests),
         ("repeat", is_new(len(state["rounds"]))),
     ]

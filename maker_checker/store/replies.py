@@ -6,7 +6,6 @@
 
 import json
 import os
-import re
 from pathlib import Path
 from typing import TypedDict
 
@@ -57,7 +56,7 @@ class Log:
     def set_aside(self, state: State, roles: list[str], why: str) -> None:
         """These Checkers' replies in the round under way stay on record, and are asked again."""
         for each in self.of_round(state, state["total_rounds"] + 1):
-            if re.sub(r"( reconsiders)?( again)?( \d+)?$", "", each["role"]) in roles:
+            if each["role"].partition(" reconsiders")[0].removesuffix(" again") in roles:
                 each["aside"], self.is_saved = each["aside"] or why, False
 
     def save(self, folder: Path) -> None:

@@ -181,3 +181,11 @@ def test_with_no_key_there_are_three_ways_forward(cli, monkeypatch):
     run = cli("t")
     assert (run.code, os.listdir()) == (2, [])
     assert all(way in run.said for way in ("openrouter.ai/keys", "--base-url", "demo.py"))
+
+
+def test_a_transcript_is_run_on_the_draft_even_if_the_name_in_it_was_taken(server, cli):
+    write("wc.py", "print(2)\n")
+    server.says(maker=[block("print(1)\n"), block("print(1 + 1)\n")])
+    run = cli("Write wc.py.\n$ python wc.py\n2")
+    assert [this["stopped_by"] for this in run.state["rounds"]] == ["examples", ""]
+    assert (read("wc.py"), read("solution.py")) == ("print(2)\n", "print(1 + 1)\n")

@@ -29,12 +29,17 @@ class Tried(NamedTuple):
     advice: list[str]  # for the last message, on those that were not run
 
 
-def examples_hold(bench: Bench) -> Check:
-    """Those of the task and of each hint are run. Only the latest text's can stop a draft."""
+def examples_hold(bench: Bench, named: str = "") -> Check:
+    """Those of the task and of each hint are run. Only the latest text's can stop a draft.
+
+    `named` is the task's name for its file. If that was taken, the draft has another.
+    """
     state, options = bench.state, bench.state["options"]
     if options["no_examples"] or options["no_run"]:
         return lambda *_: Verdict(True)
     told = [state["task"], *hints(state)]
+    if named and not options["file"]:
+        told = [text.replace(named, state["name"]) for text in told]
     examples_in(told[-1], bench.start)  # too many are refused before any request
 
     @cache
