@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...execute.runner import Outcome
-from ...keys import hide_keys
 from ...text import source_of
 from . import outputs
 
@@ -81,7 +80,7 @@ class Control:
         if outputs.PRINTED_FAILURE.search(self.outcome.output):
             return PRINTS_ONLY
         # A check may forbid a word that the command names, or ask for some least amount.
-        texts = texts or [JUNK + ascii(hide_keys(self.command)), "\n"]
+        texts = texts or [JUNK + ascii(self.command), "\n"]
         if self.was_red or any(self.fails(name, text.encode()) for text in texts):
             return ""
         return OTHER_FILE

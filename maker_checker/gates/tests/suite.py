@@ -8,7 +8,7 @@ from typing import Any
 from ...console import say
 from ...errors import InputError
 from ...execute.runner import Outcome
-from ...keys import hide_keys
+from ...project.secrets import hide
 from ...text import Files, digest, fenced, two_ends
 from ..bench import Bench
 from .control import JUNK
@@ -22,7 +22,7 @@ MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
 def report(command: str, outcome: Outcome) -> str:
     heading = f"The test command `{command}` {outcome.problem or 'passed'}"
     output = two_ends(outcome.output, MAX_OUTPUT)
-    return hide_keys(f"{heading}:\n{fenced(output)}" if output else f"{heading}.")
+    return hide(f"{heading}:\n{fenced(output)}" if output else f"{heading}.")
 
 
 @dataclass
@@ -53,11 +53,11 @@ class Suite:
 
     def run_aloud(self, command: str, instead: dict[str, bytes]) -> Outcome:
         """What no edit by the Maker can mend goes to the user."""
-        say(f"\n[TEST]: {command}", "cyan")
+        say(hide(f"\n[TEST]: {command}"), "cyan")
         outcome = self.run(command, instead)
         if outcome.passed is None:
             say(two_ends(outcome.output, MAX_OUTPUT), "dim")
-            raise InputError(hide_keys(f"--test `{command}` could not run. {outcome.problem}"))
+            raise InputError(hide(f"--test `{command}` could not run. {outcome.problem}"))
         if not outcome.passed:
             self.refuse_missing(command, missing_programs(command, outcome.output))
         return outcome
@@ -83,9 +83,7 @@ class Suite:
         for program in programs:
             if not any(Path(name).stem in program.split(".") for name in self.files):
                 advice = "Install it, or mend the command."
-                raise InputError(
-                    hide_keys(f"--test `{command}`: {program} was not found. {advice}")
-                )
+                raise InputError(hide(f"--test `{command}`: {program} was not found. {advice}"))
 
     def look_for_program(self, command: str) -> None:
         """For a command that has not had its turn, because an earlier one failed."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ...console import say
 from ...execute.contents import is_code
 from ...execute.runner import Outcome
-from ...keys import hide_keys
 from ...place import at
+from ...project.secrets import hide
 from ...text import paragraphs
 from . import outputs
 from .control import (
@@ -52,7 +52,7 @@ def weigh(suite: Suite, outcomes: dict[str, Outcome]) -> Worth:
         untested = [name for name in untested if excuses[name]]
         if noticed or not names:
             proof = f"It fails without a working {', '.join(noticed)}." if noticed else ""
-            say(f"Control run: `{command}`. {proof}", "dim")
+            say(hide(f"Control run: `{command}`. {proof}"), "dim")
             evidence.append(paragraphs(report(command, outcome), proof))
         else:
             causes.append(cannot_fail(command, names, excuses[names[0]]))
@@ -77,7 +77,7 @@ def hollow_from_the_start(suite: Suite, outcomes: dict[str, Outcome]) -> str:
 
 
 def cannot_fail(command: str, names: list[str], cause: str) -> str:
-    return hide_keys(
+    return hide(
         f"--test `{command}` cannot fail, so it is no evidence: it passes even with "
         f"{', '.join(names)} broken on purpose. "
         f"Likely cause: {MASKED if outputs.may_mask(command) else cause}."
