@@ -10,17 +10,17 @@ from typing import Any
 
 import ml_dtypes  # noqa: F401 (it teaches NumPy the bfloat16 that most models are stored in)
 import numpy as np
-from huggingface_hub.utils.tqdm import tqdm
 from safetensors import safe_open
 from safetensors.numpy import save_file
+
+from .progress import Bar
 
 VERSION = {"major": 1, "minor": 2, "patch": 0}
 MATRICES = ("_proj.weight", "embed_tokens.weight", "lm_head.weight")
 Q4_K = 12  # the number of that format in ggml
 BLOCK = 256  # weights; a matrix whose rows are not whole blocks stays as it is
 ROWS = 128  # worked on at once
-opened: Any = safe_open  # these two have no types
-progress: Any = tqdm
+opened: Any = safe_open  # it has no types
 
 
 def convert(source: Path, target: Path) -> None:
@@ -28,7 +28,7 @@ def convert(source: Path, target: Path) -> None:
     plain = {}
     names_in = {shard: opened(shard, "np").keys() for shard in source.glob("*.safetensors")}
     tensors = [(name, shard) for shard, names in names_in.items() for name in names]
-    for name, shard in progress(tensors, "Converting", mininterval=1):
+    for name, shard in Bar(tensors, "Converting"):
         # The file is opened anew each time, or all that was read of it would stay in memory.
         weights = opened(shard, "np").get_tensor(name)
         if name.endswith(MATRICES) and weights.shape[1] % BLOCK == 0:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..console import say
 from ..errors import InputError
-from ..place import PLACE, at
+from ..place import at
 from ..text import digest
 
 WANTED = (".safetensors", ".json", ".jinja")  # weights, settings and a template; never code
@@ -38,10 +38,7 @@ def prepared(name: str) -> Path:
     if target.exists():
         return target
     from filelock import FileLock
-    from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    if PLACE.get().quiet:
-        disable_progress_bars()
     say(f"Getting {name} ready...", "dim")
     with FileLock(f"{target}.lock"):  # Another program may be at the same work.
         if not target.exists():
@@ -56,6 +53,8 @@ def prepared(name: str) -> Path:
 def downloaded(name: str) -> Path:
     """A GGUF file or a model's folder, in the cache that Hugging Face's programs share."""
     import huggingface_hub as hub
+
+    from .progress import Bar
 
     logging.getLogger("huggingface_hub").setLevel("ERROR")
     repo, _, file = name.rpartition("/")
@@ -76,7 +75,7 @@ def downloaded(name: str) -> Path:
     if missing:
         say(f"Downloading it, once: {gigabytes(missing)} into {hub.constants.HF_HUB_CACHE}")
     # One after another, because the hub's own pool of threads does not stop for Ctrl-C.
-    paths = [Path(hub.hf_hub_download(repo, each)) for each in files]
+    paths = [Path(hub.hf_hub_download(repo, each, tqdm_class=Bar)) for each in files]
     for leftover in paths[0].parents[2].glob("blobs/*.incomplete"):  # of a download that was killed
         leftover.unlink()
     return paths[0] if gguf else paths[0].parent

@@ -60,7 +60,7 @@ def hub(monkeypatch, tmp_path):
     fetched, repo = [], tmp_path / "hub/repo"
     files = ["config.json", "model.safetensors", "modeling.py", "model.bin", "onnx/config.json"]
 
-    def download(name, file, dry_run=False):
+    def download(name, file, dry_run=False, tqdm_class=None):
         if dry_run:
             return SimpleNamespace(file_size=3e9, will_download=True)
         fetched.append(file)
