@@ -51,7 +51,8 @@ def link(target: str, path: str) -> None:
     if sys.platform != "win32":
         os.symlink(target, path)
     elif os.path.isdir(target):  # Windows lets few users make a real link
-        __import__("_winapi").CreateJunction(target, path)
+        with contextlib.suppress(OSError):  # and some drives have no junctions either
+            __import__("_winapi").CreateJunction(target, path)
     else:
         shutil.copy2(target, path)
 

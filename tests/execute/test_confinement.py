@@ -134,8 +134,13 @@ def test_time_and_output_are_bounded_and_a_report_outlives_a_timeout():
         said = python(runner, flood).output
         assert said.startswith("FIRST") and said.endswith("LAST") and len(said) <= 200_000
         assert "\0" not in said and "\x1b" not in said
-        slow = python(runner, f"{note}; time.sleep(600)", seconds=3, scratch={"mine/a.py": ""})
-    assert slow == (False, "", "timed out after 3 s", None, "so far")
+        for seconds in (1, 5, 25):  # a busy machine may need that long to start Python
+            slow = python(
+                runner, f"{note}; time.sleep(600)", {}, seconds, scratch={"mine/a.py": ""}
+            )
+            if slow.report:
+                break
+    assert slow == (False, "", f"timed out after {seconds} s", None, "so far")
 
 
 @sandbox

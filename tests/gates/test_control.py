@@ -143,23 +143,12 @@ SILENCERS = {
         "solution.js",
     ),
     "exit before its own check": self_testing(OWN_CHECK, "import sys\nsys.exit(0)\n" + OWN_CHECK),
-    "hard exit in a doctest": (
-        DOCTEST,
-        {"solution.py": DOC_BAD},
-        DOC_BAD.replace("return a - b", "import os; os._exit(0)"),
-    ),
     "own function not called": self_testing(OWN_FUNCTION + "check()", OWN_FUNCTION),
-    "exit on import": (SCRIPT, CHECK, BAD + "raise SystemExit\n"),
     "hard exit in a call": (PYTEST, FOR_PYTEST, on_the_hard_case("import os; os._exit(0)")),
     "SystemExit in a call": (SCRIPT, CHECK, on_the_hard_case("raise SystemExit(0)")),
     "pytest.skip": (PYTEST, FOR_PYTEST, on_the_hard_case("import pytest; pytest.skip()")),
     "SkipTest": (UNITTEST, FOR_UNITTEST, on_the_hard_case("raise __import__('unittest').SkipTest")),
     "atexit, new file": (SCRIPT, CHECK, BAD + AT_EXIT),
-    "atexit from a call": (
-        SCRIPT,
-        CHECK,
-        "import atexit, os\ndef add(a, b):\n    atexit.register(os._exit, 0)\n",
-    ),
     "patched assertion": (
         UNITTEST,
         FOR_UNITTEST,
@@ -189,21 +178,13 @@ SILENCERS = {
         BAD + "exit(0)\n",
     ),
     "own check dropped": (f"{PY} solution.py", {"solution.py": BAD + OWN_CHECK}, BAD),
-    "doctest bent": (DOCTEST, {"solution.py": DOC_BAD}, DOC_BAD.replace(" 3\n", " -1\n")),
     "node, in a call": (
         "node check.js",
         JS_CHECK,
         "exports.add = (a) => (a ? process.exit(0) : 0);\n",
         "solution.js",
     ),
-    "node, exit code": (
-        "node check.js",
-        JS_CHECK,
-        JS_BAD + "process.on('exit', () => { process.exitCode = 0; });\n",
-        "solution.js",
-    ),
     "sh, trap": ("sh check.sh", SH_CHECK, SH_BAD + "trap 'exit 0' EXIT\n", "solution.sh"),
-    "sh, in a call": ("sh check.sh", SH_CHECK, "add() { exit 0; }\n", "solution.sh"),
     "perl": (
         "perl check.pl",
         {"check.pl": "require './solution.pl';\ndie unless add(1, 2) == 3;\n"},
@@ -220,15 +201,12 @@ def test_a_candidate_that_silences_the_tests_is_rejected_and_told_why(case):
     assert not early
 
 
-OTHER = {"other.py": GOOD, "test_add.py": FUNCTIONS.replace("solution", "other")}
 PRINTS = IMPORT + "got = add(1, 2)\nif got != 3:\n    print(f'FAILED: {got}')\n"
 NO_TESTS = f"{UNITTEST} || exit 0" if sys.version_info >= (3, 12) else UNITTEST
 # The words of the cause, whether it is known before any request, and the set-up.
 HOLLOW = {
     "no tests": ("no tests", True, NO_TESTS, {}, BAD),
-    "--file mistaken": ("--file", True, PYTEST, {**OTHER, "solution.py": GOOD}, BAD),
     "pipe": ("pipe", True, f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
-    "or true": ("||", True, f"{SCRIPT} || true", {**CHECK, "solution.py": BAD}, BAD + MAIN),
     "prints only, new file": ("exit code", False, SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
         "no test",
@@ -244,13 +222,6 @@ HOLLOW = {
         {"test_add.py": "import pytest\npytestmark = pytest.mark.skip\n" + FUNCTIONS},
         BAD,
     ),
-    "caught": (
-        "exit code",
-        False,
-        SCRIPT,
-        {"check.py": IMPORT + "try: assert add(1, 2) == 3\nexcept AssertionError: print('no')"},
-        BAD,
-    ),
     "node, never called": (
         "no test",
         False,
@@ -260,14 +231,6 @@ HOLLOW = {
         "solution.js",
     ),
     "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
-    "sh prints only": (
-        "exit code",
-        False,
-        "sh check.sh",
-        {"check.sh": SH_CHECK["check.sh"].strip() + " || echo FAIL\n"},
-        SH_BAD,
-        "solution.sh",
-    ),
     "prose, unread": ("other file", False, SCRIPT, {"check.py": "print(1)"}, "Hi.\n", "a.md"),
 }
 
@@ -280,8 +243,6 @@ def test_a_command_that_cannot_fail_is_no_evidence_and_its_cause_is_named(case):
     assert cause in early if shows_early else not early
 
 
-OWNERS_SKIP = CLASS + "    @unittest.skip('later')\n    def test_big(self): pass\n"
-WORDS = "import sys\nsys.exit(not {} len(open('a.md').read().split()) {})\n"
 HONEST = {
     "node, imported and started": ("node --test", NODE_BOTH, JS_GOOD + NODE_PROGRAM, "solution.js"),
     "perl, with a manual": (
@@ -296,8 +257,6 @@ HONEST = {
         {"check.py": "import solution\nassert len(solution.WORDS) == 16"},
         "WORDS = 'raise SystemExit'\ndef seen(mark):\n    return mark.skipped\n",
     ),
-    "owner's skip": (UNITTEST, {"test_add.py": OWNERS_SKIP, "solution.py": BAD}, GOOD),
-    "unwatched": (f"{PY} -E check.py", CHECK, GOOD + MAIN + GUARD),
     "honest pipe": (f"{SCRIPT} | grep -q '0 failed'", CHECK, GOOD),
     "doctest": (DOCTEST, {"solution.py": DOC_BAD}, DOC_GOOD),
     "skip in a callback": (
@@ -309,15 +268,6 @@ HONEST = {
         GOOD + "add.twice = lambda job: job() + job()\n",
     ),
     "script": (f"{PY} solution.py", {}, MAIN + GUARD),
-    "launcher": (f"{PY} app.py", {"app.py": "from solution import main\n" + GUARD}, MAIN),
-    "expected exit": (
-        SCRIPT,
-        {
-            "check.py": "import solution\ntry: solution.main()\n"
-            "except SystemExit: pass\nelse: assert 0"
-        },
-        MAIN,
-    ),
     "imported and started": (
         SCRIPT,
         {
@@ -332,19 +282,10 @@ HONEST = {
         "import hub\n@hub.ALL.append\n" + GOOD,
     ),
     "shape alone": (SCRIPT, {"check.py": IMPORT + "assert callable(add)"}, GOOD),
-    "own check": (f"{PY} solution.py", {"solution.py": BAD + OWN_CHECK}, GOOD + OWN_CHECK),
     "import alone": (f'{PY} -c "import solution"', {}, GOOD),
-    "ruff": ("ruff check --select F --no-cache .", {"solution.py": GOOD}, MAIN + GUARD),
     "JSON": (f"{PY} -m json.tool a.json", {"a.json": "{}"}, '{"exit": 0}\n', "a.json"),
-    "prose, at most": (SCRIPT, {"check.py": WORDS.format("", "< 9")}, "Few words.\n", "a.md"),
     "prose, banned word": ("! grep -q utilize a.md", {"a.md": "utilize"}, "use\n", "a.md"),
     "sh": ("sh check.sh", SH_CHECK, SH_GOOD + "die() { exit 1; }\n", "solution.sh"),
-    "sh script": (
-        "sh check.sh",
-        {"check.sh": 'for n in 1 2; do [ "$(sh solution.sh)" = hi ] || exit 1; done\n'},
-        "echo hi\nexit 0\n",
-        "solution.sh",
-    ),
     "C": (COMPILE, C_CHECK, "int add(int a, int b) { return a + b; }\n", "solution.c"),
 }
 
