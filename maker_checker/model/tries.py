@@ -51,7 +51,7 @@ class Client:
         try:
             yield from self.once(wire, sent)
         except Failure as failure:
-            may_cure = tries <= MOST_CURES and not wire.text  # or the reply would be doubled
+            may_cure = tries <= MOST_CURES and not wire.text.tell()  # or it would be doubled
             cure = cure_for(failure.complaint, sent) if may_cure else None
             if cure or failure.waits:
                 refuse_unpaid_retry(self.line.meter, f"{self.role}: {failure.words}")
@@ -68,7 +68,7 @@ class Client:
         from openrouter.errors import OpenRouterError
 
         try:
-            yield from wire.send(**request)
+            yield from wire.chunks(request)
         except (HTTPError, OpenRouterError) as error:
             raise explain(error) from None
         finally:
@@ -91,7 +91,7 @@ def refuse_unpaid_retry(meter: Meter, words: str) -> None:
 
 def refuse_useless(wire: Wire) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
-    text = "".join(wire.text)
+    text = wire.text.getvalue()
     if not wire.finish:
         raise passing("The connection dropped before the reply was finished.")
     if wire.refused:

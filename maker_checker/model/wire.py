@@ -1,5 +1,6 @@
 """A server's answer, however it is sent, as the well-formed chunks that loop.py reads."""
 
+import io
 import time
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -26,14 +27,13 @@ class Wire:
 
     def __init__(self, client: Any, check_clock: Callable[[], None], quiet: bool) -> None:
         self.client, self.check_clock, self.quiet = client, check_clock, quiet
-        self.chat = self
         self.facts = Fields()  # the latest of each field of the chunks, such as `usage`
         self.finish = ""
-        self.text: list[str] = []
+        self.text = io.StringIO()
         self.thought = self.refused = False
         self.dots, self.began = 0, time.monotonic()
 
-    def send(self, **request: Any) -> Iterator[Fields]:
+    def chunks(self, request: dict[str, Any]) -> Iterator[Fields]:
         patience = PATIENCE * request.get("timeout_ms", 120_000) / 1000
         size, heard = 0, time.monotonic()
         try:
@@ -41,7 +41,7 @@ class Wire:
                 self.check_clock()
                 delta = self.note(chunk)
                 text = delta.content or ""
-                self.text += [text] if text else []
+                self.text.write(text)
                 # Reasoning, under whatever name, is progress too. A keep-alive is not.
                 news = [part for key, part in delta.items() if part and key != "role"]
                 if news:
@@ -50,7 +50,7 @@ class Wire:
                 if not self.quiet:
                     self.show_progress(text)
                 if news or chunk.usage:
-                    yield well_formed(chunk, delta, text)
+                    yield well_formed(chunk, delta)
                 if size > MAX_REPLY:
                     self.finish = "length"
                     break
@@ -62,7 +62,7 @@ class Wire:
             if not self.finish:  # once the reply is whole, trouble with the last bytes is free
                 raise
         finish = "stop" if self.finish in NATURAL_ENDS else self.finish or None
-        yield well_formed({}, {}, "", finish)
+        yield well_formed({}, {}, finish)
 
     def note(self, chunk: Fields) -> Fields:
         """Keep the chunk's facts, and return its delta."""
@@ -95,8 +95,8 @@ def length_of(part: Any) -> int:
     return len(part) if isinstance(part, str) else 4
 
 
-def well_formed(chunk: Any, delta: Any, text: str, finish: str | None = None) -> Fields:
-    choice = Fields(index=0, delta=Fields(delta, content=text), finish_reason=finish)
+def well_formed(chunk: Any, delta: Any, finish: str | None = None) -> Fields:
+    choice = Fields(index=0, delta=delta, finish_reason=finish)
     return Fields(chunk, choices=[choice])
 
 
