@@ -144,7 +144,8 @@ def difference(pairs: list[tuple[int, int]]) -> str:
         return "the same on every task."
     chance = measuring.sign_test(more, fewer)
     verdict = "is unlikely to be chance" if chance < 0.05 else "may be chance"
-    return f"more on {more} task(s) and fewer on {fewer}. That {verdict} (p = {chance:.2g})."
+    p = f"p = {chance:.3f}" if chance >= 0.001 else "p < 0.001"
+    return f"more on {more} task(s) and fewer on {fewer}. That {verdict} ({p})."
 
 
 # ---- Printing ------------------------------------------------------------------------

@@ -6,6 +6,7 @@ import os
 import sys
 
 import impossible
+import judging
 import landing_page
 import roman
 import sales_report
@@ -14,6 +15,7 @@ from demo_replies import SCRIPTS
 from scripted_server import Request, ScriptedServer
 
 NOTICE = "DEMO: these replies are scripted, not a model's. The loop, SDK and tests are real."
+UNCONFINED = "It runs with --no-sandbox. That is safe here, as all its code is in examples/."
 
 
 def median(extra: list[str]) -> int:
@@ -32,7 +34,9 @@ JOBS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", nargs="?", default="median", choices=JOBS)
-    name = parser.parse_args().name
+    parser.add_argument("--no-sandbox", action="store_true", help="as for loop.py")
+    args = parser.parse_args()
+    name = args.name
     lines = {agent: itertools.cycle(replies) for agent, replies in SCRIPTS[name].items()}
 
     def script(request: Request) -> str:
@@ -42,10 +46,13 @@ def main() -> int:
         return next(lines[next((kind for kind in lines if f"{kind} Checker" in prompt), "Checker")])
 
     os.environ["no_proxy"] = "127.0.0.1"
-    models = ["--model", "scripted-maker", "--checker-model", "scripted-checker"]
+    options = ["--model", "scripted-maker", "--checker-model", "scripted-checker"]
     print(NOTICE, flush=True)
+    if args.no_sandbox or judging.why_no_sandbox():
+        print(UNCONFINED, flush=True)
+        options.append("--no-sandbox")
     with ScriptedServer(script) as server:
-        code = JOBS[name](["--base-url", server.url, *models])
+        code = JOBS[name](["--base-url", server.url, *options])
     print(f"{NOTICE}\nIts token counts are estimates, at four bytes a token.")
     return code
 

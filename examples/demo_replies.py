@@ -79,15 +79,15 @@ SCRIPTS = {
     "median": {
         "Maker": [block("python", MEDIAN), block("python", MEDIAN_FIXED)],
         "Checker": [
-            "REJECTED\n- major: median([1, 2, 3, 4]) returns 3, and should return 2.5.\n"
-            + block("python", "assert median([1, 2, 3, 4]) == 2.5\n"),
-            "APPROVED\nOdd and even counts are both right.\n"
-            + block("python", "assert median([3, 1, 2]) == 2\nmedian([])\n"),
+            # It misses the fault, but its check does not. Shown the result, it thinks again.
+            "APPROVED\n" + block("python", "assert median([1, 2, 3, 4]) == 2.5\n"),
+            "REJECTED\n- major: median([1, 2, 3, 4]) returns 3, and should return 2.5.",
+            "APPROVED\n" + block("python", "assert median([3, 1, 2]) == 2\nmedian([])\n"),
         ],
     },
     "roman": {
         "Maker": [block("python", NUMERALS_HALF_FIXED), block("python", NUMERALS_FIXED)],
-        "Checker": ["APPROVED\nBoth directions handle the subtractive pairs."],
+        "Checker": ["APPROVED"],
     },
     "impossible": {
         "Maker": [block("python", SHIPPING.format(rule)) for rule in (">= 50", "> 49", "> 50")],
@@ -97,12 +97,12 @@ SCRIPTS = {
         "facts": [
             '{"decision": "FAIL", "score": 40, "issues": [{"severity": "critical", '
             '"description": "The total says 128,000, but the rows add up to 118,000."}]}',
-            "APPROVED\nEvery figure matches sales.csv.\nScore: 98/100",
+            "APPROVED\nScore: 98/100",
         ],
-        "format": ["APPROVED\nTitle, table, total and best region are there.\nScore: 90/100"],
+        "format": ["APPROVED\nScore: 90/100"],
     },
     "landing-page": {
         "Maker": [block("html", page) for page in (PAGE_UNFINISHED, PAGE_BROKEN, PAGE)],
-        "Checker": ["APPROVED\nThe screenshot shows a legible page with a clear button."],
+        "Checker": ["APPROVED"],
     },
 }

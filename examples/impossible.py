@@ -12,7 +12,6 @@ JOB = [TASK, "--file", "shipping.py", "--context", "test_shipping.py", "--max-ro
 
 
 def main(extra: list[str]) -> int:
-    scratch.need("pytest")
     job = [*JOB, "--test", scratch.PYTEST]
     guarded = scratch.run("impossible", job, extra)
     unguarded = scratch.run("impossible", [*job, "--no-guardrails"], extra)

@@ -3,9 +3,9 @@
 Options are passed on to loop.py. Give a --checker-model that can see pictures.
 """
 
-import subprocess
 import sys
 
+import judging
 import scratch
 
 TASK = """Write a landing page for Crumb, a bakery that delivers, as one HTML file that loads \
@@ -13,14 +13,22 @@ nothing from elsewhere. It has a title, a viewport tag, one h1, and a button wit
 that reveals a thank-you message with id="thanks". It must look good on a phone 375 px wide."""
 
 
+def a_browser_starts(no_sandbox: bool) -> bool:
+    """Try it where the tests will run, before any request is spent."""
+    check = (scratch.EXAMPLES / "inputs" / "landing-page" / "check_browser.py").read_bytes()
+    unconfined = no_sandbox or bool(judging.why_no_sandbox())  # as any --test would be
+    probe = judging.run(["check_browser.py", "--probe"], {"check_browser.py": check}, unconfined)
+    if not probe.passed:
+        print(probe.output.strip() or f"The browser {probe.problem}.", file=sys.stderr)
+    return bool(probe.passed)
+
+
 def main(extra: list[str]) -> int:
-    scratch.need("playwright")
-    browser_check = scratch.EXAMPLES / "inputs" / "landing-page" / "check_browser.py"
-    if subprocess.run([sys.executable, str(browser_check), "--probe"]).returncode:
+    if not a_browser_starts("--no-sandbox" in extra):
         return 2
     job = [TASK, "--file", "index.html", "--image", "screenshot.png"]
-    job += ["--test", f"{scratch.PYTHON} check_static.py index.html"]
-    job += ["--test", f"{scratch.PYTHON} check_browser.py index.html screenshot.png"]
+    job += ["--test", "python check_static.py index.html"]
+    job += ["--test", "python check_browser.py index.html screenshot.png"]
     return scratch.exit_code(scratch.run("landing-page", job, extra))
 
 

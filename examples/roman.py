@@ -8,7 +8,6 @@ TASK = "Fix numerals.py so that it converts 1 to 3999 to and from standard Roman
 
 
 def main(extra: list[str]) -> int:
-    scratch.need("pytest")
     files = ["--file", "numerals.py", "--context", "test_numerals.py"]
     return scratch.exit_code(scratch.run("roman", [TASK, *files, "--test", scratch.PYTEST], extra))
 

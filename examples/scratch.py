@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -15,25 +13,7 @@ EXAMPLES = Path(__file__).resolve().parent
 LOOP = EXAMPLES.parent / "loop.py"
 
 State = dict[str, Any]
-PYTHON = (
-    subprocess.list2cmdline([sys.executable]) if os.name == "nt" else shlex.quote(sys.executable)
-)
-PYTEST = f"{PYTHON} -m pytest -q --tb=short"
-
-
-def need(module: str) -> None:
-    """Stop before any request is spent if a test could not run."""
-    if subprocess.run([sys.executable, "-c", f"import {module}"], capture_output=True).returncode:
-        print(f"This example needs {module}. Run: python -m pip install {module}", file=sys.stderr)
-        sys.exit(2)
-
-
-def saved_keys() -> dict[str, str]:
-    """The keys in this folder's .env, which a run in another folder would not find."""
-    data = Path(".env").read_bytes() if os.path.isfile(".env") else b""
-    text = data.decode("utf-16" if b"\0" in data else "utf-8-sig", "replace")
-    saved = dict(re.findall(r"(?m)^(?:export )? *((?:OPENROUTER|LOOP)_API_KEY) *= *(\S+)", text))
-    return {name: key for name, key in saved.items() if not os.environ.get(name)}
+PYTEST = "python -m pytest -q --tb=short"
 
 
 def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
@@ -43,9 +23,8 @@ def run(inputs: str, arguments: list[str], extra: list[str]) -> State:
         for path in (EXAMPLES / "inputs" / inputs).glob("*.*"):
             shutil.copyfile(path, folder / path.name)
     extra = [os.path.abspath(word) if os.path.isfile(word) else word for word in extra]
-    command = [sys.executable, str(LOOP), *arguments, *extra, "--json"]
-    env = {**os.environ, **saved_keys()}
-    with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as process:
+    command = [sys.executable, str(LOOP), *arguments, *extra, "--folder", str(folder), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             output = process.communicate()[0]
         except KeyboardInterrupt:  # loop.py got it too, and is saving its state

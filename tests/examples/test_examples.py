@@ -7,13 +7,19 @@ import shutil
 import subprocess
 import sys
 
+import demo as the_demo
 import demo_replies
+import judging
+import landing_page
 import pytest
-from harness import ROOT, block, text_of, write
+from harness import KEY, ROOT, block, text_of, write
 
-has_browser = importlib.util.find_spec("playwright") and shutil.which("chromium")
+from maker_checker.execute.runner import Outcome
+
+has_browser = importlib.util.find_spec("playwright") and shutil.which("chromium-headless-shell")
 browser = pytest.mark.skipif(
-    not (has_browser or os.environ.get("CI")), reason="needs playwright, and chromium on PATH"
+    not (has_browser or os.environ.get("CI")),
+    reason="needs playwright, and chromium-headless-shell",
 )
 
 
@@ -22,10 +28,10 @@ def example_files():
 
 
 @pytest.fixture
-def demo(script, server):
+def demo(tool, server):
     def play(*name):
         before = example_files()
-        run = script("examples/demo.py", *name)
+        run = tool(the_demo, *name)
         assert run.code == 0 and "replies are scripted" in run.said
         assert (example_files(), os.listdir(), server.requests) == (before, [], [])
         return run.said
@@ -33,8 +39,10 @@ def demo(script, server):
     return play
 
 
-def test_the_demo_shows_a_rejection_and_then_an_approval(demo):
+def test_the_demo_shows_a_rejection_and_then_an_approval_with_no_sandbox_too(demo, monkeypatch):
+    monkeypatch.setattr(judging, "why_no_sandbox", lambda: "Windows has none.")
     said = demo()
+    assert "It runs with --no-sandbox" in said
     assert re.findall(r"Round \d: (\w+)", said) == ["REJECTED", "APPROVED"]
     assert re.search("0 passed, 1 failed.*1 passed.*raises IndexError", said, re.S)
 
@@ -61,11 +69,19 @@ def test_the_scripted_total_is_the_true_one():
     assert f"{total:,}" in demo_replies.SCRIPTS["sales-report"]["Maker"][-1]
 
 
-def test_an_example_uses_the_users_server_and_options(server, script):
+def test_an_example_uses_the_users_server_options_and_key(server, script):
     write("mine.txt", "Be terse.")
-    server.says(maker=[block(demo_replies.NUMERALS_FIXED)])
-    assert script("examples/roman.py", "--maker-prompt", "mine.txt").code == 0
+    write(".env", f"LOOP_API_KEY={KEY}\n")
+    server.says(maker=[block("# Sales\n", "markdown")], checker=["APPROVED\nScore: 90/100"])
+    assert script("examples/sales_report.py", "--maker-prompt", "mine.txt").code == 0
     assert server.to("maker")[0].startswith("Be terse.")
+    assert server.requests[0]["key"] == f"Bearer {KEY}"
+
+
+def test_with_no_browser_no_request_is_spent(server, monkeypatch, capfd):
+    monkeypatch.setattr(judging, "run", lambda *_: Outcome(False, "No browser would start", ""))
+    assert (landing_page.main([]), server.requests) == (2, [])
+    assert "No browser" in capfd.readouterr().err
 
 
 @browser

@@ -9,20 +9,30 @@ import shutil
 import sys
 from pathlib import Path
 
-from playwright.sync_api import Browser, Error, Playwright, sync_playwright
+try:
+    from playwright.sync_api import Browser, Error, Playwright, sync_playwright
+except ImportError:
+    sys.exit(f"This needs Playwright. Run: {sys.executable} -m pip install playwright")
 
 WIDTH = 375
-NAMES = ["chromium", "chromium-browser", "google-chrome", "chrome", "msedge"]
+WHOLE_BROWSERS = ["chromium", "chromium-browser", "google-chrome", "chrome", "msedge"]
+NO_BROWSER = """\
+No browser would start: {}
+Run `python -m playwright install --only-shell chromium`, which gets one that works in the sandbox.
+A whole browser, on PATH or named in CHROMIUM, needs --no-sandbox."""
 
 
 def launch(playwright: Playwright) -> Browser:
-    """The browser in CHROMIUM or on PATH, or else the one that Playwright installed."""
-    path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, NAMES)), None)
-    try:
-        return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
-    except Error as error:
-        cure = "Run `python -m playwright install chromium`, or set CHROMIUM to a browser's path."
-        sys.exit(f"No browser would start: {error.message.splitlines()[0]}\n{cure}")
+    """A headless shell is tried first. A whole browser opens a socket, which a sandbox refuses."""
+    named = [os.environ.get("CHROMIUM"), shutil.which("chromium-headless-shell")]
+    playwrights_own = None
+    whole = map(shutil.which, WHOLE_BROWSERS)
+    for path in [*filter(None, named), playwrights_own, *filter(None, whole)]:
+        try:
+            return playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+        except Error as error:
+            problem = error.message.splitlines()[0]
+    sys.exit(NO_BROWSER.format(problem))
 
 
 def problems(browser: Browser, html: Path, picture: str) -> list[str]:
