@@ -79,7 +79,7 @@ def test_an_example_uses_the_users_server_options_and_key(server, script):
 
 
 def test_with_no_browser_no_request_is_spent(server, monkeypatch, capfd):
-    monkeypatch.setattr(judging, "run", lambda *_: Outcome(False, "No browser would start", ""))
+    monkeypatch.setattr(judging, "run", lambda *_, **__: Outcome(False, "No browser", ""))
     assert (landing_page.main([]), server.requests) == (2, [])
     assert "No browser" in capfd.readouterr().err
 
