@@ -93,7 +93,7 @@ if sys.platform != "win32":
                         attempt()
                         raise RuntimeError(f"confined code could still {way} outside")
             except Exception as error:
-                problem.write(str(error) or repr(error))
+                problem.write(str(error).partition(" (")[0] or repr(error))
                 raise
         os.chdir(plan["folder"])
 

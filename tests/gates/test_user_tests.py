@@ -175,6 +175,7 @@ def test_the_checker_sees_the_drafts_picture_and_what_tests_write_stays_in_the_c
     server.says(maker=[block(page, "html")])
     run = cli("t", "--file", "a.html", *TEST, "--image", "a.png")
     assert run.status == "approved" and not Path("a.png").exists()
+    assert Path(run.state["folder"], "picture.png").read_bytes().endswith(page.encode())
     assert base64.b64encode(b"\x89PNG" + page.encode()).decode() in server.to("checker")[0]
 
 

@@ -1,6 +1,8 @@
 """What a command's output gives away. The control run decides, and these explain."""
 
 import re
+import shutil
+import sys
 from pathlib import Path
 
 from .guarded import WORD
@@ -21,15 +23,16 @@ NOISE = [
 TOTAL = r"(?m)(?:^Ran |^\W tests |\b(?=\d+ (?:pass|fail|skip|xfail|pend)))(\d{1,9})"
 SKIPPED = r"(?:skipped[= ]|\b(?=\d+ (?:skipped|xfailed|pending)))(\d{1,9})\b"
 PRINTED_FAILURE = re.compile(r"^\W*(FAIL|Assertion failed|Test Failed)(?!\w*\W+0\b)", re.M)
-# How sh, cmd, Python and pytest say that a name on the command line does not exist.
+# How sh, Python and pytest say that a name on the command line does not exist.
 NOT_FOUND = re.compile(
     r"^\S*sh: .*?([^\s:]+): (?:not found|command not found|No such file)"
-    r"|^'(\S+)' is not recognized"
     r"|python.*: No module named ([\w.]+)"
     r"|can't open file '(?:[^'\n]*[/\\])?([^'\n]+)'"
     r"|file or directory not found: (\S+)",
     re.M,
 )
+CMD_BUILTINS = """call cd chdir cls copy del dir echo erase exit for if md mkdir move path popd
+    pushd rd rem ren rename rmdir set setlocal start type ver"""
 FILTERS = ("tail", "head", "tee", "cat", "sort")
 
 
@@ -42,6 +45,12 @@ def tally(output: str) -> tuple[int, int]:
 def missing_programs(command: str, output: str) -> set[str]:
     """The words of the command that its output says do not exist."""
     missing = {Path("".join(found)).name for found in NOT_FOUND.findall(output[:1000])}
+    if sys.platform == "win32":  # cmd complains in the user's language, but quotes the name
+        for step in command.replace(">&", ">").replace("|", "&").split("&"):
+            program = step.strip().partition(" ")[0]
+            is_program = program.lower() in CMD_BUILTINS.split() or shutil.which(program)
+            if f'"{program}"' in output[:300].replace("'", '"') and not is_program:
+                missing.add(Path(program).name)
     return missing & {Path(word).name for word in WORD.findall(command)}
 
 
