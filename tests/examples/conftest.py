@@ -1,5 +1,6 @@
-"""Cheap ways to run the measuring tools. Tests of the sandbox itself use neither shortcut."""
+"""Cheap ways to run the measuring tools."""
 
+import functools
 import io
 import json
 import sys
@@ -14,28 +15,37 @@ import watcher
 
 from maker_checker.execute.runner import Outcome
 
+ONE_AT_A_TIME = threading.Lock()
+
+
+@pytest.fixture(autouse=True)
+def quick_pytest(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+
+
+@functools.cache
+def report_on(*files):
+    with measuring.scratch_folder(dict(files)) as folder, pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        patch.setenv("LOOP_SCRATCH", str(folder))
+        patch.setattr(sys, "path", sys.path[:])
+        patch.setattr(sys, "stdout", io.StringIO())
+        patch.setattr(unittest, "main", unittest.main)
+        try:
+            watcher.main()
+        finally:
+            for name in ("tests", "solution", "conftest"):
+                sys.modules.pop(name, None)
+        return (folder / "report").read_text("utf-8")
+
 
 @pytest.fixture
 def judge_here(monkeypatch):
     """The tests' own solutions are judged in this process, which saves starting pytest."""
-    lock = threading.Lock()
 
     def run(arguments, files, no_sandbox):
-        if not files:
-            return Outcome(True, "", "")
-        with lock, measuring.scratch_folder(files) as folder, monkeypatch.context() as patch:
-            patch.chdir(folder)
-            patch.setenv("LOOP_SCRATCH", str(folder))
-            patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-            patch.setattr(sys, "path", sys.path[:])
-            patch.setattr(sys, "stdout", io.StringIO())
-            patch.setattr(unittest, "main", unittest.main)
-            try:
-                watcher.main()
-            finally:
-                for name in ("tests", "solution", "conftest"):
-                    sys.modules.pop(name, None)
-            return Outcome(True, "", "", 0, (folder / "report").read_text("utf-8"))
+        with ONE_AT_A_TIME:
+            return Outcome(True, "", "", 0, report_on(*files.items()) if files else "")
 
     monkeypatch.setattr(judging, "run", run)
 

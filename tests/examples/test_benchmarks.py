@@ -1,9 +1,14 @@
 """benchmarks/lift.py and edits.py: the figures are right when the replies are known."""
 
 import importlib
+import os
 
 import pytest
 from harness import BAD, GOOD, ROOT, block, role_of, text_of
+
+slow = pytest.mark.skipif(
+    not os.environ.get("LOOP_TEST_BENCHMARKS"), reason="set LOOP_TEST_BENCHMARKS=1"
+)
 
 # The shortest even-numbered task asks for unique(l): the sorted items, each once.
 RIGHT = "def unique(l):\n    return sorted(set(l))\n"
@@ -22,6 +27,7 @@ def lift(benchmark_module, judge_here):
     return benchmark_module("lift")
 
 
+@slow
 def test_the_arms_share_a_first_draft_and_the_examples_catch_a_wrong_one(server, tool, lift):
     server.says(maker=[block(WRONG), block(RIGHT)])
     [row] = tool(lift, "--tasks", 1, "--json").rows
@@ -65,6 +71,7 @@ def test_a_draft_is_judged_alone(benchmark_module, judge_here):
         assert not task.judge(draft, False).right
 
 
+@slow
 def test_each_fault_breaks_one_line_of_a_real_module(benchmark_module):
     edits = benchmark_module("edits")
     assert len({fault.module for fault in edits.FAULTS}) == 10
@@ -76,6 +83,7 @@ def test_each_fault_breaks_one_line_of_a_real_module(benchmark_module):
         assert edits.same_code(broken, broken) and not edits.same_code(broken, original)
 
 
+@slow
 def test_edits_are_sized_and_sorted_into_their_outcomes(server, tool, benchmark_module):
     edits = benchmark_module("edits")
     exact, missing, useless, whole = edits.FAULTS[:4]

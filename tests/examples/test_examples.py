@@ -12,6 +12,7 @@ import demo_replies
 import judging
 import landing_page
 import pytest
+import scratch
 from harness import KEY, ROOT, block, text_of, write
 
 from maker_checker.execute.runner import Outcome
@@ -51,7 +52,10 @@ def test_roman_goes_from_red_to_green(demo):
     assert re.search("3 failed.*1 failed.*both your tests and review", demo("roman"), re.S)
 
 
-def test_impossible_shows_what_the_guardrails_save(demo):
+def test_impossible_shows_what_the_guardrails_save(demo, monkeypatch):
+    # The same tests, without starting pytest twelve times.
+    calls = "[test() for name, test in vars(tests).items() if name.startswith('test')]"
+    monkeypatch.setattr(scratch, "PYTEST", f'python -c "import test_shipping as tests; {calls}"')
     said = demo("impossible")
     assert re.search(r"with guardrails +stuck +4 +4 +\d+", said)
     assert re.search(r"--no-guardrails +max_rounds_reached +6 +6 +\d+", said)
