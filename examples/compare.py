@@ -20,6 +20,7 @@ import json
 import operator
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -128,7 +129,7 @@ def figures(results: list[Result]) -> dict[str, str]:
     }
 
 
-COMPARED = {
+COMPARED: dict[str, Callable[[Result], int]] = {
     "Right first drafts": operator.itemgetter("first_right"),
     "Right approvals": is_right_approval,
     "Wrong approvals": is_wrong_approval,
