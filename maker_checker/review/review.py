@@ -16,7 +16,7 @@ from ..text import paragraphs, show, two_ends
 from .checks import Tried, blocks_of_checks, try_checks
 from .evidence import failed, real_results
 from .reviewer import MAX_REVIEW, Reviewer
-from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in
+from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, words_of
 
 ASK_FOR_ASSERTS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
@@ -34,13 +34,13 @@ reasons. The checks come last."""
 ASK_FOR_A_SCORE = "Under the verdict, give a line that reads Score: N/100."
 READS_ITS_INPUT = ("sys.argv", "argparse", "sys.stdin", "input(")
 
-WHAT_HAPPENED = "The file was run, and this is what happened"
-JUDGE_THE_RESULTS = """\
-If these results are what the task asks for, reply with the one word APPROVED. If one is not, \
-reply REJECTED, and say what it should be."""
-NOT_REPRODUCED = """\
-Its checks were run, and the file passes them, so the objection did not reproduce. If it \
-stands even so, reply REJECTED, and say why. Otherwise reply with the one word APPROVED."""
+# A small model goes by the tone. Told only "this is what happened", it rejects right results.
+IT_APPROVED = "A first review approved the file."
+ITS_RESULTS = "Its checks, which may be faulty themselves, gave these results"
+JUDGE_THE_RESULTS = "Reply with the one word APPROVED, unless a result shows a defect in the file."
+NOT_REPRODUCED = "Its checks were run, and the file passes them. The objection did not reproduce."
+JUDGE_THE_OBJECTION = """\
+If the objection stands, reply REJECTED, and say why. Otherwise reply with the one word APPROVED."""
 NO_REASON_GIVEN = """\
 The Checker gave no reason. Compare the file with each requirement of the task, trace
 it on ordinary, empty and extreme input, and fix what you find."""
@@ -58,11 +58,16 @@ def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]
     wanted = paragraphs(score, checks_wanted(reviewer.bench))
     verdict = reviewer.consult(ask, role, evidence, wanted, read_after_running)
     first, checks = verdict.feedback, tried(verdict.feedback).checks
-    if news := news_of(verdict, checks):
-        second_look = paragraphs(evidence, news[0]), paragraphs(news[1], score)
-        verdict = reviewer.consult(ask, f"{role} reconsiders", *second_look, read)
-        if not verdict.passed and read(first) is not True:  # its reasons may be in the first
-            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said:\n{first}"))
+    # A check that could not be run may be the very one that shows the defect.
+    all_passed = checks and all(check["passed"] for check in checks)
+    if failed(checks) or (all_passed and not verdict.passed):
+        objects = read(first) is False or not failed(checks)
+        objection = two_ends(words_of(first), MAX_REVIEW) if objects else ""
+        news, question = second_look(objection, checks)
+        evidence, wanted = paragraphs(evidence, news), paragraphs(question, score)
+        verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read)
+        if objection and not verdict.passed:  # its reasons are in the first review
+            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {objection}"))
 
     for check in checks:
         check["by"], check["proof"] = reviewer.name, not verdict.passed and check["passed"] is False
@@ -96,15 +101,13 @@ def run_its_checks(reviewer: Reviewer, reply: str) -> Tried:
     return tried
 
 
-def news_of(verdict: Verdict, checks: list[Trial]) -> tuple[str, str] | None:
-    """What the Checker is shown and then asked, if its checks call for a second look."""
-    if failed(checks):
-        return real_results(WHAT_HAPPENED, failed(checks)), JUDGE_THE_RESULTS
-    # A check that could not be run may be the very one that shows the defect.
-    if not verdict.passed and checks and all(check["passed"] for check in checks):
-        review = two_ends(verdict.feedback, MAX_REVIEW)
-        return show("A first review made this objection", review), NOT_REPRODUCED
-    return None
+def second_look(objection: str, checks: list[Trial]) -> tuple[str, str]:
+    """What the Checker is shown of its first review, and what it is then asked."""
+    results = real_results(ITS_RESULTS, failed(checks))
+    if not objection:
+        return f"{IT_APPROVED} {results}", JUDGE_THE_RESULTS
+    review = show("A first review made this objection", objection)
+    return paragraphs(review, results or NOT_REPRODUCED), JUDGE_THE_OBJECTION
 
 
 def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Finding:
