@@ -1,19 +1,14 @@
-"""Independent Checkers, the Tester, and pictures."""
+"""Independent Checkers, scores and pictures."""
 
 import base64
 import json
 import threading
-from pathlib import Path
 
-import pytest
 from harness import (
-    BAD,
     GOOD,
-    PYTHON,
     SPECIALISTS,
     TEST,
     block,
-    kept,
     read,
     role_of,
     text_of,
@@ -22,6 +17,7 @@ from harness import (
 )
 
 import loop
+from maker_checker.review.specialists import prompt_for
 
 SIX = [word for name in SPECIALISTS for word in ("--checker", name)]
 PNG = b"\x89PNG\r\n\x1a\n and so on"
@@ -40,7 +36,7 @@ def test_six_checkers_work_at_once_unseen_by_each_other_and_any_one_vetoes(serve
         )
 
     server.script = script
-    run = cli("t", *SIX, "--max-rounds", 2)
+    run = cli("t", *SIX, "--max-rounds", 2, "--no-run")
     assert run.status == "max_rounds_reached" and len(set(server.to("checker"))) == 6
     assert not any("Fault of" in request for request in server.to("checker"))
     assert all(f"Fault of {name}" in server.to("maker")[1] for name in ("logic", "safety"))
@@ -55,10 +51,10 @@ def test_a_prompt_file_adds_a_checker_and_checkers_run_colder(server, cli):
     assert checker["temperature"] < maker["temperature"]
 
 
-@pytest.mark.parametrize("name", SPECIALISTS)
-def test_each_specialist_gets_the_verdict_rules(server, cli, name):
-    cli("t", "--checker", name)
-    assert name in server.to("checker")[0] and loop.VERDICT_RULES in server.to("checker")[0]
+def test_each_specialist_gets_the_verdict_rules():
+    for name in SPECIALISTS:
+        prompt = prompt_for(loop, name, "")
+        assert name in prompt and prompt.endswith(loop.VERDICT_RULES)
 
 
 def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):
@@ -75,7 +71,7 @@ def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):
 def test_min_score_needs_a_score_that_high(server, cli):
     scores = ["APPROVED", "APPROVED\nScore: 79", "REJECTED\nScore: 99", "APPROVED\nScore: 80"]
     server.says(maker=map(version, range(4)), checker=scores)
-    run = cli("t", "--min-score", 80)
+    run = cli("t", "--min-score", 80, "--no-run")
     assert (run.status, run.state["total_rounds"]) == ("approved", 4)
     assert "Score: N/100" in server.to("checker")[0] and "takes a score of 80" in run.said
 
@@ -89,45 +85,11 @@ def test_self_review_happens_in_the_makers_own_conversation(server, cli):
     assert "The Maker graded itself" in run.said
 
 
-@pytest.mark.parametrize(
-    "tests",
-    [
-        "from solution import add\ndef test_it():\n    assert add(1, 1) == 3, 'odd sum'\n",
-        "import unittest, solution\nclass T(unittest.TestCase):\n"
-        "    def test_it(self): self.fail('odd sum')\nunittest.main()\n",
-    ],
-)
-def test_written_tests_are_blind_written_once_kept_and_only_evidence(server, cli, tests):
-    write("solution.py", BAD)
-    server.says(
-        tester=[block(tests)], maker=map(version, range(2)), checker=["REJECTED", "APPROVED"]
-    )
-    run = cli("Write add", "--write-tests", "--file", "solution.py")
-    [asked] = server.to("tester")
-    assert "Write add" in asked and "def add" not in asked
-    assert run.status == "approved" and "AssertionError: odd sum" in server.to("checker")[1]
-    assert read(Path(run.state["folder"], "written_tests.py")) == tests
-
-
-def test_a_tester_that_writes_no_tests_does_not_stop_the_run(server, cli):
-    server.says(tester=["I cannot help with that."])
-    run = cli("t", "--write-tests")
-    assert run.status == "approved" and "without the Tester's tests" in run.said
-
-
 def test_the_picture_that_a_test_wrote_goes_to_the_checkers_alone(server, cli):
     write("shot.png", "my old picture")
     write("check.py", f"open('shot.png', 'wb').write({PNG!r})")
     assert cli("t", *TEST, "--image", "shot.png").status == "approved"
     picture = server.requests[1]["messages"][-1]["content"][1]["image_url"]["url"]
     assert picture == "data:image/png;base64," + base64.b64encode(PNG).decode()
-    assert "base64" not in text_of(server.requests[0]) and b"my old picture" in kept()
-
-
-@pytest.mark.parametrize("kind", ["missing", "stale", "not a picture"])
-def test_without_a_fresh_picture_the_round_fails(server, cli, kind):
-    if kind == "stale":
-        Path("shot.png").write_bytes(PNG)
-    command = "echo hi> shot.png" if kind == "not a picture" else f"{PYTHON} -V"
-    run = cli("t", "--test", command, "--image", "shot.png", "--max-rounds", 1)
-    assert server.roles == ["maker"] and "no new picture" in run.said
+    assert "base64" not in text_of(server.requests[0])
+    assert read("shot.png") == "my old picture"

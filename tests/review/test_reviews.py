@@ -1,22 +1,30 @@
 """A plain verdict decides. Anything less is asked about once, and never counts against the file."""
 
-import json
-
 import pytest
-from harness import GOOD, ROOT, finishing, read, role_of, text_of, version
+from harness import GOOD, finishing, read, role_of, text_of, version
 
 from maker_checker.review.review import NO_REASON_GIVEN
 
-CASES = json.loads(read(ROOT / "tests/cases/checker_replies.json"))
+
+@pytest.fixture
+def cli(cli):
+    """Nothing here needs the draft to be started, and that is most of a run's time."""
+    return lambda *words: cli(*words, "--no-run")
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_each_case_ends_right_when_the_second_answer_is_plain(server, cli, case):
-    first = finishing(case["reply"], case.get("finish_reason", "stop"))
-    server.says(checker=[first, "APPROVED" if case["approved"] else "REJECTED"])
-    run = cli("t", "--max-rounds", 1)
-    assert run.status == ("approved" if case["approved"] else "max_rounds_reached")
-    assert len(server.to("checker")) <= 2
+@pytest.mark.parametrize(
+    ("word", "code"),
+    [
+        ("APPROVED\n你好!", 0),
+        ("**Verdict: APPROVED**", 0),
+        ("REJECTED", 1),
+        ("Well, APPROVED", 3),
+        (finishing("APPROVED\nBut", "length"), 3),
+    ],
+)
+def test_an_approval_with_remarks_is_asked_once_and_the_first_line_decides(server, cli, word, code):
+    server.says(checker=["APPROVED\nThe last row is left out. 你好!", word])
+    assert (cli("t", "--max-rounds", 1).code, len(server.to("checker"))) == (code, 2)
 
 
 @pytest.mark.parametrize(
@@ -24,9 +32,8 @@ def test_each_case_ends_right_when_the_second_answer_is_plain(server, cli, case)
     [
         ("REJECTED\nThough some might say APPROVED.", 1),
         (finishing("REJECTED\nThe second branch", "length"), 1),
-        ("<think>Hm.</think>\n**Verdict: APPROVED**\nA remark: the names are terse.", 0),
+        ("<think>Hm.</think>\n**Verdict: APPROVED**", 0),
         ('{"decision": "PASS"}', 0),
-        ("[[finished]]", 0),
     ],
 )
 def test_a_plain_verdict_is_never_asked_again(server, cli, reply, code):

@@ -1,63 +1,47 @@
-"""The Tester's tests run in the sandbox, and on the machine only where they cannot."""
+"""The Tester's tests are written blind, once, and are run like a Checker's checks."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+from harness import BAD, GOOD, block, finishing, read, version, write
 
-import loop
-from maker_checker.review import tester
-
-ADD = "def add(a, b):\n    return a + b\n"
 TESTS = """\
 import unittest
-from solution import add
+from shop.sums import add
 
 class Add(unittest.TestCase):
     def test_small(self):
         open("ran", "w").close()
         self.assertEqual(add(1, 1), 2)
 
-    def test_wrong(self):
-        self.assertEqual(add(1, 1), 3)
-
-unittest.main()
+def test_wrong():
+    assert add(20, 20) == 41
 """
 
 
-def asked(reply, **options):
-    options = {"write_tests": True, "review": False, "no_run": False, "test_timeout": 60, **options}
-    state = {"task": "t", "name": "solution.py", "folder": ".", "notes": [], "options": options}
-    tester.ask_the_tester(state, lambda *args, **settings: reply, "model")
-    return state
+def test_they_are_blind_written_once_kept_and_only_evidence(server, cli):
+    Path("shop").mkdir()
+    write("shop/__init__.py", "")
+    write("shop/sums.py", BAD)
+    reply = f"{block(TESTS)}\nRun them so:\n{block('python -m pytest' + chr(10), 'sh')}"
+    server.says(tester=[reply], maker=map(version, range(2)), checker=["REJECTED", "APPROVED"])
+    run = cli("Write add", "--write-tests", "--file", "shop/sums.py")
+    [asked] = server.to("tester")
+    assert "Import the module as shop.sums." in asked and "def add" not in asked
+    assert run.status == "approved" and "add(20, 20) gave 40" in server.to("checker")[1]
+    assert "1 passed, 1 failed, 0 not run" in run.state["rounds"][1]["tester"]
+    assert read(Path(run.state["folder"], "written_tests.py")) == TESTS
+    assert "tests" not in run.state["basis"] and not list(Path().rglob("ran"))
 
 
-def lend(files, job):
-    for name, text in files.items():
-        Path(name).write_text(text)
-    return job(), []
+def test_under_no_run_they_are_not_run(server, cli):
+    server.says(tester=[block("assert add(1, 1) == 3\n")])
+    run = cli("t", "--write-tests", "--no-run")
+    assert "were not run, because of --no-run" in run.said
 
 
-@pytest.mark.parametrize(
-    ("code", "no_run", "result"),
-    [
-        (ADD, False, "passed 1 of 2 in the sandbox"),
-        (ADD, True, "on this machine"),
-        (f"import httpx\n{ADD}", False, "on this machine"),
-        ("import os\ndef add(a, b): os._exit(0)", False, "passed 0 of 2 in the sandbox"),
-    ],
-)
-def test_the_screen_and_the_round_say_where_the_tests_ran(code, no_run, result, capsys):
-    state = asked(f"```python\n{TESTS}```\nRun:\n```\npython -m unittest\n```", no_run=no_run)
-    assert Path("written_tests.py").read_text() == TESTS
-    this, workspace = {"candidate": code}, SimpleNamespace(folder=Path(), lend=lend)
-    evidence = tester.written_tests(workspace, lambda: None, {})(state, this)
-    assert this["tester"].endswith(result) and this["tester"] in capsys.readouterr().out
-    assert ("ended Python" if "_exit" in code else "AssertionError: 2 != 3") in evidence
-    assert Path("ran").exists() == ("machine" in result)
-
-
-@pytest.mark.parametrize("reply", ["No.", f"```\n{ADD}```", f"```\n{TESTS}{loop.CUT_OFF}"])
-def test_a_reply_with_no_whole_tests_leaves_a_note(reply):
-    assert "without the Tester's tests" in asked(reply)["notes"][0]
-    assert not Path("written_tests.py").exists()
+@pytest.mark.parametrize("reply", [block(GOOD), finishing(f"```python\n{TESTS}", "length")])
+def test_a_reply_with_no_whole_tests_does_not_stop_the_run(server, cli, reply):
+    server.says(tester=[reply])
+    run = cli("t", "--write-tests")
+    assert run.status == "approved" and "without the Tester's tests" in run.said
