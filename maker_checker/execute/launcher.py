@@ -22,6 +22,7 @@ from typing import Any
 
 MOST_PROCESSES = 500  # and together they may have half of the machine's memory
 MOST_DATA, LARGEST_FILE = 4 << 30, 1 << 30  # bytes, for each process in the sandbox
+NOT_ON_THE_NETWORK = getattr(errno, "ENONET", 0)  # only Linux has it, or needs it
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
 # What nono leaves out on macOS: multiprocessing needs the first two, and most tools the third.
 MACOS_RULES = [
@@ -63,7 +64,7 @@ if sys.platform != "win32":
     def close_gaps(seccomp: Any, guards_truncate: bool) -> None:
         """Landlock lets Unix sockets by. A joined pair, as asyncio needs, can reach no other."""
         # The error is a rare one, so that refusals.py can know it in any language.
-        rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(errno.ENONET)
+        rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(NOT_ON_THE_NETWORK)
         rules.add_rule(refuse, "socket")
         datagrams = seccomp.Arg(1, seccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM)
         rules.add_rule(refuse, "socketpair", datagrams)

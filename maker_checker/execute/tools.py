@@ -68,7 +68,9 @@ def inherited(confined: bool) -> dict[str, str]:
         is_key = "API_KEY" in name.upper() or hide_keys(value) != value
         is_secret = confined and (SECRET_NAMES & {*name.upper().split("_")} or hide(value) != value)
         # These lead out of the copy. In a hook, git's would lead to the user's own index.
-        leads_out = name.startswith(("GIT_", "VIRTUAL_ENV")) or (confined and "XDG_" in name)
+        leads_out = name.startswith(("GIT_", "VIRTUAL_ENV", "OLDPWD")) or (
+            confined and "XDG_" in name
+        )
         if not (is_key or is_secret or leads_out):
             kept[name] = value
     return kept | {"PATH": os.pathsep.join(search_path())}
