@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import demo as the_demo
 import demo_replies
@@ -98,6 +99,7 @@ def test_the_landing_page_climbs_from_static_check_to_browser_to_checker(server,
     for fault in ("Script error", "does not reveal #thanks", "overflows"):
         assert fault in server.to("maker")[2]
     assert "data:image/png;base64,iVBOR" in text_of(server.requests[-1])
+    assert list(Path(os.environ["TMPDIR"]).glob("*/.loop/run-001/picture.png"))
 
 
 @browser
