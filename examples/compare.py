@@ -31,11 +31,14 @@ import task_folders
 from measuring import Run, say, share
 from task_folders import Task
 
-import loop  # isort: skip (measuring has put its folder on the path)
+from maker_checker import keys
 
 EVERYDAY_TASKS = Path(__file__).parent / "tasks"
 REQUESTS_A_RUN = 3  # about; a draft that is approved at once takes two
 FREE_REQUESTS = 50  # a day, on OpenRouter
+NO_KEY = """\
+There is no key. Set OPENROUTER_API_KEY (see openrouter.ai/keys), or give --local to use a model
+on this machine, or --base-url to use another server."""
 Result = dict[str, Any]  # how one arm did on one task
 Row = dict[str, Any]  # one task: its name, and a Result under the name of each arm
 
@@ -90,11 +93,13 @@ def run_arm(arm: Arm, task: Task, cache: Path, no_sandbox: bool) -> Run:
 def get_ready(count: int, arms: list[Arm], args: argparse.Namespace, flag: str) -> None:
     """Refuse what cannot work, and say what the rest will cost. `flag` asks for fewer tasks."""
     judging.need_a_sandbox(args.no_sandbox)
-    if not args.local:
-        loop.connect(args.base_url)  # this sends nothing, but it says so if there is no key
+    on_openrouter = not (args.base_url or args.local)
+    keys.load_dotenv()
+    if on_openrouter and not keys.read_key("OPENROUTER_API_KEY"):
+        raise ValueError(NO_KEY)
     each = REQUESTS_A_RUN * len(arms)
     say(f"{count} task(s), each run {len(arms)} time(s), take about {count * each} requests.")
-    if count * each > FREE_REQUESTS and not (args.base_url or args.local):
+    if count * each > FREE_REQUESTS and on_openrouter:
         fewer = f"{flag} {max(1, FREE_REQUESTS // each)}"
         say(f"A free key has {FREE_REQUESTS} a day, so this would stop and carry on another day.")
         say(f"To finish today, press Ctrl-C now and give {fewer}, or --local.")

@@ -275,6 +275,8 @@ def share(count: int, total: int) -> str:
 
 def mean(values: Sequence[int]) -> str:
     """With its 95% interval, found by drawing from the values again and again."""
+    if len(set(values)) == 1:  # every draw would be the same, which says nothing
+        return f"{values[0]:.1f}"
     draw = random.Random(0).choices
     means = sorted(statistics.fmean(draw(values, k=len(values))) for _ in range(2000))
     return f"{statistics.fmean(values):.1f} ({means[50]:.1f}-{means[-51]:.1f})"

@@ -156,6 +156,12 @@ def test_with_no_sandbox_nothing_runs_unless_that_is_allowed(server, run, monkey
     assert "| Right approvals | 1/1 " in run("--no-sandbox").said
 
 
+def test_with_no_key_the_local_model_is_named(server, run, monkeypatch):
+    monkeypatch.delenv("LOOP_BASE_URL")
+    done = run()
+    assert done.code == 2 and "no key" in done.said and "--local" in done.said
+
+
 def test_a_free_key_is_told_what_fits_in_a_day(as_host, tool, monkeypatch):
     monkeypatch.setattr(task_folders, "why_unusable", lambda *_: "stop here")
     said = tool(compare, "--model", "one", "--model", "two").said
