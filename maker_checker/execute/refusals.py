@@ -17,7 +17,7 @@ NO_NETWORK = re.compile(
 )
 DENIED = ("permission denied", "operation not permitted")
 MISSING = ("no such file", "does not exist")
-WORD = re.compile(r"""(?<= ')[^']+(?=')|[^\s'"`:,()]+""")
+WORD = re.compile(r"""(?<= ')[^']+(?=')|[^\s'"`:,()‘’]+""")
 
 WAY_OUT = "If you trust the code, --no-sandbox runs it with your own rights."
 OFFLINE = f"The sandbox allows no network and no socket. {WAY_OUT}"

@@ -7,6 +7,7 @@ rest leads up to it. In sh, a whole block is one check.
 import ast
 import shlex
 import shutil
+from pathlib import PurePath
 from typing import NamedTuple
 
 from ..execute import driver_checks, trials
@@ -36,7 +37,12 @@ MAX_STATEMENTS = 100  # of one review
 MAX_SCRIPTS = 10
 MISSED = "was not counted: it did not test the file"
 INSTALLS = " install "
-RUBBISH = b")( this is in no language\n"
+# A check that fails without a word is run again, to show what it compared.
+TRACED = """\
+grep() { tee /dev/stderr | command grep "$@"; }
+test() { echo "test $*" >&2; command test "$@"; }
+[ "$BASH" ] && eval '[() { echo "[ $*" >&2; command [ "$@"; }'
+"""
 # The report shows that the check got to its end, and that no file which it read in said `exit`.
 SCRIPT = 'chmod +x {files}; set -e\n{check}\ncode=$?; echo >"$LOOP_SCRATCH/report"; exit $code\n'
 
@@ -137,15 +143,22 @@ class Trier:
         return Tried(list(checks.values()), list(questions.values()))
 
     def script(self, source: str) -> Trial:
-        result = self.script_on(source, {})
-        rubbish = dict.fromkeys(self.names, RUBBISH)  # for a control run
-        if result["passed"] and self.script_on(source, rubbish)["passed"]:
-            result = not_run("it passes whatever the file holds")
+        result, got = self.script_on(source, {}), ""
+        did = result["did"]
+        if result["passed"] is False and not result["output"]:
+            did = self.script_on(TRACED + source, {})["did"]
+        elif (
+            result["passed"] and self.script_on(source, dict.fromkeys(self.names, b"\n"))["passed"]
+        ):
+            # It demands nothing. If it ran the file, a reader can still judge what it printed.
+            if any(PurePath(name).stem in source for name in self.names):
+                got = result["output"]
+            result, did = not_run(""), f"{did}\nIt passes whatever the file holds."
         self.results.append(result)
         verdict = {True: "passed", False: "failed", None: "was not counted"}[result["passed"]]
-        shown = f"{fenced(two_ends(source, 1500))}\n{result['did']}"
-        said = f"This check {verdict}:\n{shown}"
-        return Trial(source=source, language="sh", passed=result["passed"], said=said, shown=shown)
+        shown = f"{fenced(two_ends(source, 1500))}\n{did}"
+        trial = Trial(source=source, language="sh", passed=result["passed"], shown=shown, got=got)
+        return trial | {"said": f"This check {verdict}:\n{shown}"}
 
     def script_on(self, source: str, instead: dict[str, bytes]) -> Result:
         shell = shutil.which("bash") or shutil.which("sh")
