@@ -2,12 +2,15 @@
 # requires-python = ">=3.10"
 # dependencies = [
 #     "openrouter>=1.1.74,<2",  # all that this file needs; the rest is for maker_checker/
-#     "chardet>=7.8,<8", "detect-secrets>=1.5,<2", "filelock>=3.12", "huggingface_hub>=1.0,<3",
+#     "chardet>=7.8,<8", "detect-secrets>=1.5,<2", "filelock>=3.12", "huggingface_hub>=1.1,<3",
 #     "platformdirs>=4", "psutil>=6", "pyflakes>=3.2", "python-dotenv>=1", "rapidfuzz>=3.9",
 #     "pytest>=8", "exceptiongroup", "tomli",
 #     "nono-py>=0.16,<0.17; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'",  # noqa: E501
 #     "pyseccomp>=0.1.2; sys_platform == 'linux'",
-#     "mistralrs==0.9.5; sys_platform == 'linux' and platform_machine in 'x86_64 aarch64' or sys_platform == 'darwin' and platform_machine == 'arm64' or sys_platform == 'win32' and platform_machine == 'AMD64'",  # noqa: E501
+#     "mistralrs==0.9.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
+#     "ml_dtypes>=0.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
+#     "numpy>=1.26; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
+#     "safetensors>=0.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
 # ]
 # ///
 """The Maker-Checker loop: one model writes a file, another tries to find fault with it.

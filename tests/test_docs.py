@@ -8,13 +8,13 @@ import pytest
 from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
-from maker_checker.model.failures import HOPELESS
+from maker_checker.model.failures import THE_ACCOUNTS, THE_MODELS, THE_REQUESTS
 from maker_checker.parsing import parse_python
-from maker_checker.run.options import Options
+from maker_checker.run.options import settle
 
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 HARSH, CARELESS, HELLO, CHECK, AGENT, QUOTE, RULE = re.findall(
     r"```python\n(.*?)```", read(ROOT / "docs/tutorial.md"), re.S
 )
@@ -52,11 +52,10 @@ def test_the_tutorials_harsh_checker_meets_the_same_draft_and_its_own_checks(ser
 
 
 def test_the_tutorials_agent_alone_costs_a_request_and_is_told_one_thing(server, script):
-    server.says(checker=["APPROVED\nIt adds."])
-    server.script = lambda r: "APPROVED\nPlain." if "Teacher" in str(r) else server.next_reply(r)
+    server.script = lambda r: "**APPROVED**" if "Teacher" in str(r) else server.next_reply(r)
     assert script("loop.py", "t").code == script(with_experiment(AGENT), "--again").code == 0
     assert len(server.requests) == 3 and "readab" not in str(server.requests[2])
-    assert "It adds." in read("STATE.md") and "Plain." in read("STATE.md")
+    assert "### Teacher\n\n```text\n**APPROVED**" in read("STATE.md")
 
 
 @pytest.mark.parametrize("alone", [False, True])
@@ -71,14 +70,14 @@ def test_the_tutorials_check_takes_effect(server, script, alone):
 
 
 def test_the_tutorials_agent_obeys_the_model_and_the_budget_and_is_resumed(server, script):
-    path, lessons = with_experiment(AGENT), ["REJECTED\nToo clever.", "APPROVED\nPlain enough."]
+    path, lessons = with_experiment(AGENT), ["REJECTED\nToo clever.", "APPROVED"]
     server.says(maker=map(version, range(2)))
     server.script = lambda r: lessons.pop(0) if "Teacher" in str(r) else server.next_reply(r)
     first = script(path, "t", "--model", "m", "--max-requests", 5)
     assert (first.code, len(server.requests)) == (1, 5) and "Too clever." in first.said
     assert (script(path, "--resume", "--max-requests", 6).code, len(server.requests)) == (0, 6)
     assert {request["model"] for request in server.requests} == {"m"}
-    assert all(s in read("STATE.md") for s in ("teacher_approves", "Too clever.", "Plain enough."))
+    assert all(s in read("STATE.md") for s in ("### Teacher", "Too clever."))
 
 
 @pytest.mark.parametrize("alone", [False, True])
@@ -108,7 +107,8 @@ def test_the_references_batch_runs(server, capsys):
 def test_the_reference_gives_the_true_defaults():
     rows = re.findall(r"`--([\w-]+) .*Default (\d+)", read(ROOT / "docs/reference.md"))
     assert len(rows) == 3
-    assert all(getattr(Options(), f.replace("-", "_")) == int(n) for f, n in rows)
+    options = settle(loop, {})
+    assert all(getattr(options, f.replace("-", "_")) == int(n) for f, n in rows)
 
 
 def test_troubleshooting_quotes_real_messages_and_has_each_server_failure():
@@ -116,7 +116,8 @@ def test_troubleshooting_quotes_real_messages_and_has_each_server_failure():
     messages = re.findall(r"`(.*?)`", " ".join(cells))
     assert [message for message in messages if message not in SOURCE] == []
     specific = [message for message in messages if len(message) > 10]
-    assert all(any(m in kind.advice for m in specific) for kind in HOPELESS)
+    advice = [kind.advice for kind in (*THE_ACCOUNTS, *THE_MODELS, *THE_REQUESTS)]
+    assert [each for each in advice if not any(m in each for m in specific)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

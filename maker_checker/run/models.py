@@ -46,7 +46,7 @@ def metered(job: Job, client: Any, url: str) -> tuple[Meter, Answer]:
     lesson, state, options = job.lesson, job.state, job.options
     kinds = ("rounds", "requests", "seconds", "cost")
     limits = {kind: getattr(options, f"max_{kind}") for kind in kinds}
-    meter = Meter(state["usage"], limits, lambda: None)
+    meter = Meter(state["usage"], limits)
     fields = spelled_for(url, options.max_tokens, options.effort, state["session"])
     if options.timeout != lesson.TIMEOUT:
         fields["timeout_ms"] = math.ceil(options.timeout * 1000)

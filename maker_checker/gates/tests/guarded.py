@@ -10,7 +10,7 @@ from pathlib import Path
 from ...execute.contents import Contents, is_code
 from ...place import at
 
-WORD = re.compile(r"[^\s\"';&|()<>]+")
+SHELL_SIGNS = str.maketrans(dict.fromkeys("\"';&|()<>", " "))
 RUNNER_FILES = """conftest.py *pytest.ini *pytest.toml tox.ini tox.toml setup.cfg pyproject.toml
     noxfile.py .coveragerc *ruff.toml *mypy.ini .flake8 *pylintrc pyrightconfig.json .shellcheckrc
     sitecustomize.py usercustomize.py package.json tsconfig*.json deno.json* bunfig.toml
@@ -36,9 +36,13 @@ def steers_tests(name: str) -> bool:
     return shadows or any(fnmatchcase(Path(name).name, each) for each in RUNNER_FILES.split())
 
 
+def words_of(command: str) -> list[str]:
+    return command.translate(SHELL_SIGNS).split()
+
+
 def scripts_in(commands: Sequence[str]) -> list[str]:
     """The source files that the commands name, also as in `python -m grader`."""
-    words = [os.path.normpath(word) for word in WORD.findall(" ".join(commands))]
+    words = [os.path.normpath(word) for word in words_of(" ".join(commands))]
     names = [*words, *(f"{word}.py" for word in words)]
     return [name for name in names if is_code(name) and os.path.isfile(at(name))]
 

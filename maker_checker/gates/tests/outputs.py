@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from .guarded import WORD
+from .guarded import words_of
 
 # What differs between two runs of one failure: timings, addresses and temporary paths.
 # In quotes, a thing that looks like a time is a value, and stays.
@@ -51,7 +51,7 @@ def missing_programs(command: str, output: str) -> set[str]:
             is_program = program.lower() in CMD_BUILTINS.split() or shutil.which(program)
             if f'"{program}"' in output[:300].replace("'", '"') and not is_program:
                 missing.add(Path(program).name)
-    return missing & {Path(word).name for word in WORD.findall(command)}
+    return missing & {Path(word).name for word in words_of(command)}
 
 
 def may_mask(command: str) -> bool:
