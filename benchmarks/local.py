@@ -21,6 +21,7 @@ import psutil
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
+os.environ["RUST_LOG"] = "off"  # the bare engine reads this when it is imported
 
 import loop  # noqa: E402
 from maker_checker.lesson import lesson_of  # noqa: E402
@@ -33,7 +34,7 @@ from maker_checker.model.tries import Line  # noqa: E402
 TASK = "Write is_prime(n). is_prime(9) == False"
 PROMPT = "You are a programmer."
 QUESTION = [loop.user("Explain at length how a hash table works.")]
-TOKENS = 64
+TOKENS = 48
 
 
 def memory_of(process: psutil.Process) -> tuple[int, int]:
@@ -110,12 +111,13 @@ def speed(model: str, folder: Path, repeats: int) -> None:
     with local.serving(model) as url:
         client = connected(lesson_of(vars(loop)), url)
         print(f"  ready after: {time.monotonic() - began:.1f} s")
-        os.environ["RUST_LOG"] = "off"
         runner = engine.load(path)
-        pairs = [(bare_speed(runner), our_speed(client, model)) for _ in range(repeats)]
-    for bare, ours in pairs:
-        print(f"  tokens a second: {ours:.2f}, and the bare engine {bare:.2f}")
-    print(f"  median ratio: {statistics.median(ours / bare for bare, ours in pairs):.2f}")
+        ratios = []
+        for _ in range(repeats):
+            bare, ours = bare_speed(runner), our_speed(client, model)
+            print(f"  tokens a second: {ours:.2f}, and the bare engine {bare:.2f}", flush=True)
+            ratios.append(ours / bare)
+    print(f"  median ratio: {statistics.median(ratios):.2f}")
 
 
 def main() -> None:
