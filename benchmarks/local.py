@@ -1,9 +1,9 @@
 """Measure --local: its first use, a later run, and its speed beside the bare engine's.
 
-    python benchmarks/local.py [--model NAME] [--only first later speed] [--repeats 3]
+    python benchmarks/local.py [--model NAME] [--only first later ready speed] [--repeats 3]
 
 `first` clones this repository, installs it and downloads the model, all in a temporary
-folder. The other two use your own caches. Close other programs: the engine needs the cores.
+folder. The others use your own caches. Close other programs: the engine needs the cores.
 """
 
 import argparse
@@ -81,6 +81,14 @@ def later(model: str, folder: Path, repeats: int) -> None:
     whole_run(sys.executable, ROOT, model, folder, {"HF_HUB_OFFLINE": "1"})
 
 
+def ready(model: str, folder: Path, repeats: int) -> None:
+    local.prepared(model)
+    for _ in range(repeats):
+        began = time.monotonic()
+        with local.serving(model):
+            print(f"  ready after: {time.monotonic() - began:.1f} s", flush=True)
+
+
 def bare_speed(runner: Any) -> float:
     """Tokens a second straight from the engine, in this process, with the prompt's time."""
     import mistralrs
@@ -107,10 +115,9 @@ def our_speed(client: Any, model: str) -> float:
 
 
 def speed(model: str, folder: Path, repeats: int) -> None:
-    path, began = local.prepared(model), time.monotonic()
+    path = local.prepared(model)
     with local.serving(model) as url:
         client = connected(lesson_of(vars(loop)), url)
-        print(f"  ready after: {time.monotonic() - began:.1f} s")
         runner = engine.load(path)
         ratios = []
         for _ in range(repeats):
@@ -121,11 +128,11 @@ def speed(model: str, folder: Path, repeats: int) -> None:
 
 
 def main() -> None:
-    steps = {"first": first, "later": later, "speed": speed}
+    steps = {"first": first, "later": later, "ready": ready, "speed": speed}
     parser = argparse.ArgumentParser(description="Measure --local.")
     parser.add_argument("--model", default=local.DEFAULT_MODEL)
     parser.add_argument("--only", nargs="+", choices=steps, default=list(steps))
-    parser.add_argument("--repeats", type=int, default=3, help="of the speed's measurement")
+    parser.add_argument("--repeats", type=int, default=3, help="of `ready` and `speed`")
     args = parser.parse_args()
     for name in args.only:
         print(f"{name}:", flush=True)
