@@ -54,9 +54,10 @@ def whole_run(python: str, clone: Path, model: str, folder: Path, env: dict[str,
     began, peaks = time.monotonic(), [(0, 0)]
     with subprocess.Popen(command, cwd=folder, env=os.environ | env, stdout=sys.stderr) as run:
         watched = psutil.Process(run.pid)
-        while run.poll() is None:
-            peaks.append(memory_of(watched))
-            time.sleep(0.5)
+        with contextlib.suppress(KeyboardInterrupt):  # Ctrl-C ends the run, and keeps its figures
+            while run.poll() is None:
+                peaks.append(memory_of(watched))
+                time.sleep(0.5)
     resident, own = (max(column) / 1e9 for column in zip(*peaks, strict=True))
     outcome = "approved" if run.returncode == 0 else f"NOT approved (exit code {run.returncode})"
     print(f"  the run: {time.monotonic() - began:.0f} s, {outcome}")
