@@ -106,7 +106,7 @@ def check_memory(size: float) -> None:
     import psutil
 
     free = psutil.virtual_memory().available + psutil.swap_memory().free
-    refuse_without("memory", 2.2 * size + 4e8, free, "Close other programs.")
+    refuse_without("memory", 2.4 * size + 4e8, free, "Close other programs.")
 
 
 def check_disk(folder: Path, needed: float) -> None:

@@ -95,7 +95,7 @@ def test_of_a_repository_of_gguf_files_only_the_named_one_is_fetched(hub):
 
 @pytest.mark.parametrize(
     ("memory", "disk", "words"),
-    [(3e9, 99e9, "needs 4.2 GB of memory, and 3.0 GB"), (99e9, 7e9, "needs 7.7 GB of disk.*7.0")],
+    [(3e9, 99e9, "needs 4.6 GB of memory, and 3.0 GB"), (99e9, 7e9, "needs 7.7 GB of disk.*7.0")],
 )
 def test_too_little_room_is_refused_before_the_download(hub, monkeypatch, memory, disk, words):
     with_room(monkeypatch, memory, disk)
