@@ -24,7 +24,8 @@ Each is a line `assert name(input) == result`, with the result that the task req
 If the task does not say what some likely input should give, add that call alone, with no assert."""
 ASK_FOR_COMMANDS = """\
 End your review with a check in one ```sh block. It will be run in the file's folder.
-It makes any input that it needs, runs the file, and tests the result with grep or test."""
+It makes any input that it needs, and runs the file with `| tee out`. Then it tests the result \
+with grep or test, so that it exits with an error if the result is wrong."""
 # Without the last line, a small model forgets to open with its verdict, and is asked again.
 THE_FORM = """\
 Add no comments. If you reject, a check must show the defect.
