@@ -9,7 +9,7 @@ from ..errors import Unclear
 from ..gates.bench import Bench
 from ..lesson import Lesson
 from ..model.budget import Meter
-from ..state import Ask, Check, Finding, Round, State, Verdict, role_of
+from ..state import Ask, Check, Finding, Question, Round, State, Verdict, role_of
 from ..text import paragraphs
 from ..turns import appealed_against, since_turn
 from .checks import Tried
@@ -64,7 +64,7 @@ class Panel:
             say(f"\nAsking {len(due)} Checkers at once...", "dim")
         evidence = paragraphs(changes(bench, this), this["evidence"])
         jobs = [partial(self.hear, reviewer, ask, evidence) for reviewer in due]
-        questions = {}
+        questions: dict[str, Question] = {}
         for reviewer, (finding, tried) in zip(due, self.meter.side_by_side(jobs), strict=True):
             findings[reviewer.name] = finding
             this["checks"] += tried.checks

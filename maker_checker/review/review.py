@@ -14,7 +14,7 @@ from ..project.languages import PROGRAMS, PROSE, language_of
 from ..state import Ask, Finding, Trial, Verdict, files_of, role_of
 from ..text import paragraphs, show, two_ends
 from .checks import Tried, blocks_of_checks, try_checks
-from .evidence import failed, real_results
+from .evidence import real_results
 from .reviewer import MAX_REVIEW, Reviewer
 from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, words_of
 
@@ -39,6 +39,8 @@ READS_ITS_INPUT = ("sys.argv", "argparse", "sys.stdin", "input(")
 IT_APPROVED = "A first review approved the file."
 ITS_RESULTS = "Its checks, which may be faulty themselves, gave these results"
 JUDGE_THE_RESULTS = "Reply with the one word APPROVED, unless a result shows a defect in the file."
+JUDGE_THE_REMARKS = """\
+Reply with the one word APPROVED, unless that review or a result shows a defect in the file."""
 NOT_REPRODUCED = "Its checks were run, and the file passes them. The objection did not reproduce."
 JUDGE_THE_OBJECTION = """\
 If the objection stands, reply REJECTED, and say why. Otherwise reply with the one word APPROVED."""
@@ -53,22 +55,22 @@ def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]
     read, tried = partial(verdict_in, reviewer.lesson), cache(partial(run_its_checks, reviewer))
 
     def read_after_running(reply: str) -> bool | None:
-        """A failure is put to the Checker whatever it said, so no word is asked for first."""
-        return False if failed(tried(reply).checks) else read(reply)
+        """Such results get a second look whatever it said, so no word is asked for first."""
+        return False if to_judge(tried(reply).checks) else read(reply)
 
     wanted = paragraphs(score, checks_wanted(reviewer.bench))
     verdict = reviewer.consult(ask, role, evidence, wanted, read_after_running)
     first, checks = verdict.feedback, tried(verdict.feedback).checks
     # A check that could not be run may be the very one that shows the defect.
     all_passed = checks and all(check["passed"] for check in checks)
-    if failed(checks) or (all_passed and not verdict.passed):
-        objects = read(first) is False or not failed(checks)
-        objection = two_ends(words_of(first), MAX_REVIEW) if objects else ""
-        news, question = second_look(objection, checks)
+    if to_judge(checks) or (all_passed and not verdict.passed):
+        at_first = False if all_passed else read(first)
+        words = two_ends(words_of(first), MAX_REVIEW)
+        news, question = second_look(at_first, words, checks)
         evidence, wanted = paragraphs(evidence, news), paragraphs(question, score)
         verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read)
-        if objection and not verdict.passed:  # its reasons are in the first review
-            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {objection}"))
+        if not (at_first or verdict.passed):  # its reasons may be in the first review
+            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {words}"))
 
     for check in checks:
         check["by"], check["proof"] = reviewer.name, not verdict.passed and check["passed"] is False
@@ -102,13 +104,20 @@ def run_its_checks(reviewer: Reviewer, reply: str) -> Tried:
     return tried
 
 
-def second_look(objection: str, checks: list[Trial]) -> tuple[str, str]:
+def to_judge(checks: list[Trial]) -> list[Trial]:
+    """Those that failed, and those that printed a result without testing it."""
+    return [check for check in checks if check["passed"] is False or check.get("got")]
+
+
+def second_look(at_first: bool | None, words: str, checks: list[Trial]) -> tuple[str, str]:
     """What the Checker is shown of its first review, and what it is then asked."""
-    results = real_results(ITS_RESULTS, failed(checks))
-    if not objection:
+    results = real_results(ITS_RESULTS, to_judge(checks))
+    if at_first:
         return f"{IT_APPROVED} {results}", JUDGE_THE_RESULTS
-    review = show("A first review made this objection", objection)
-    return paragraphs(review, results or NOT_REPRODUCED), JUDGE_THE_OBJECTION
+    if at_first is None:
+        return paragraphs(show("A first review said", words), results), JUDGE_THE_REMARKS
+    objection = show("A first review made this objection", words)
+    return paragraphs(objection, results or NOT_REPRODUCED), JUDGE_THE_OBJECTION
 
 
 def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Finding:
@@ -121,9 +130,9 @@ def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Fin
         news = f"Not approved: that takes a score of {minimum:g}, and the Checker gave {got}."
         say(f"\n({reviewer.name}) {news}", "yellow")
         passed, feedback = False, paragraphs(news, feedback)
-    elif not passed and failed(checks):
+    elif not passed and to_judge(checks):
         proof = listed("The Checker's checks were run, and these fail", checks, False)
-        feedback = paragraphs(feedback, proof)
+        feedback = paragraphs(feedback, proof or real_results(ITS_RESULTS, to_judge(checks)))
     elif not passed and gives_no_reason(reply):
         feedback = paragraphs(feedback, NO_REASON_GIVEN)
     elif not passed and verdict_in(reviewer.lesson, reply) is None:

@@ -51,7 +51,7 @@ def test_a_failed_check_is_judged_in_a_new_conversation_without_the_guess(server
     run = cli("t", "--max-rounds", 1)
     _, again = server.to("checker")
     assert "median([3, 1]) gave 2.0" in again and "777" not in again
-    assert ("even lengths" in again) == first.startswith("REJECTED")
+    assert all((words in again) == (words in first) for words in ("even lengths", "Nice work"))
     assert [message["role"] for message in server.requests[-1]["messages"]] == ["system", "user"]
     assert run.code == 0 and "1 of its checks failed" in run.said
 
@@ -83,13 +83,15 @@ def test_a_rejection_whose_checks_pass_is_told_so_once(server, cli, second, code
     assert ("even lengths" in run.state["rounds"][0]["checker_feedback"]) == bool(code)
 
 
-def test_a_script_is_checked_by_shell_commands(server, cli):
+@pytest.mark.parametrize(("demand", "passed"), [("grep -x 2 out\n", False), ("", None)])
+def test_a_script_is_checked_by_commands_whose_output_is_judged(server, cli, demand, passed):
     script = "import sys\nif len(sys.argv) > 1:\n    print(len(open(sys.argv[1]).read()))\n"
-    check = block("echo one two > a.txt\npython wc.py a.txt | tee out\ngrep -x 2 out\n", "sh")
+    check = block(f"echo one two > a.txt\npython wc.py a.txt | tee out\n{demand}", "sh")
     server.says(maker=[block(script)], checker=[f"APPROVED\n{check}", "REJECTED"])
     run = cli("Write wc.py, which counts words", "--max-rounds", 1)
     first, again = server.to("checker")
-    assert ASK_FOR_COMMANDS in first and "\n8\n" in again and results(run) == [False]
+    assert ASK_FOR_COMMANDS in first and "\n8\n" in again and results(run) == [passed]
+    assert run.code == 1 and "\n8\n" in run.state["rounds"][0]["checker_feedback"]
 
 
 @pytest.mark.parametrize("flags", [("--no-run",), ("--file", "notes.md")])
