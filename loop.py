@@ -175,16 +175,19 @@ def connect(base_url: str = "", key: str = "") -> Any:
 def find_key(name: str) -> str:
     # A key is in the environment, or else on a line NAME=value in the file .env.
     with suppress(OSError):
-        # A key is plain ASCII, so the other bytes that an editor may add can go.
-        text = Path(".env").read_text("ascii", "ignore").replace("\0", "")
-        for key in re.findall(rf"(?m)^ *(?:export )?{name} *= *\W?([^\s'\"]+)", text):
+        for key in re.findall(
+            rf"(?m)^ *(?:export )?{name} *= *(\S+)",
+            # A key is plain ASCII, so the other bytes that an editor may add can go.
+            Path(".env").read_text("ascii", "ignore").replace("\0", ""),
+        ):
             os.environ.setdefault(name, key)
-    return os.getenv(name, "").strip()
+    return os.getenv(name, "").strip("\"' \r\n")
 
 
 def without_keys(text: str) -> str:
     # A server may quote your key in an error. A short one is a stand-in, such as "none".
-    for key in os.getenv("OPENROUTER_API_KEY", ""), os.getenv("LOOP_API_KEY", ""):
+    for name in "OPENROUTER_API_KEY", "LOOP_API_KEY":
+        key = os.getenv(name, "").strip("\"' \r\n")
         if len(key) >= 20:
             text = text.replace(key, "[hidden key]")
     return text
