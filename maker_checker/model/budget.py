@@ -22,7 +22,7 @@ class OutOfBudget(Stop):
 class Meter:
     """`limits` has the --max- options by their last word."""
 
-    def __init__(self, usage: Any, limits: dict[str, Any], *_: Any) -> None:
+    def __init__(self, usage: Any, limits: dict[str, Any]) -> None:
         self.usage, self.limits = usage, limits
         self.started = time.monotonic() - usage["seconds"]
         self.lock = threading.RLock()  # Checkers count and save from their own threads
