@@ -12,7 +12,6 @@ from ..errors import InputError
 from ..keys import read_key
 from ..lesson import Lesson
 
-OPENROUTER = re.compile(r"https://(\w+\.)?openrouter\.ai(/|$)", re.I)
 NO_KEY = """No API key is set. There are three ways forward:
   1. Get a free key at https://openrouter.ai/keys, then set it:
        macOS, Linux:  export OPENROUTER_API_KEY="sk-or-..."
@@ -30,14 +29,15 @@ class NoKey(InputError):
 
 
 def is_openrouter(base_url: str) -> bool:
-    return not base_url or bool(OPENROUTER.match(base_url))
+    scheme, host, *_ = urlsplit(base_url.lower())
+    return not base_url or (scheme == "https" and f".{host}".endswith(".openrouter.ai"))
 
 
 def check_url(text: str) -> str:
     url = text.strip("\"' \r\n").rstrip("/").removesuffix("/chat/completions")
     with contextlib.suppress(ValueError):
         parts = urlsplit(url)
-        plain = parts.hostname and parts.port != 0 and not re.search(r"[\s@?#]", url)
+        plain = parts.hostname and parts.port != 0 and set(url).isdisjoint(" \t\r\n@?#")
         if not url or (plain and parts.scheme in ("http", "https")):
             return parts.scheme + url[len(parts.scheme) :]
     example = "http://localhost:11434/v1, with any key in LOOP_API_KEY"
@@ -51,7 +51,7 @@ def connected(lesson: Lesson, base_url: str) -> Any:
     key = read_key(variable)
     if is_openrouter(url) and not key:
         raise NoKey(NO_KEY)
-    if not re.fullmatch(r"[!-~]*", key):
+    if not all("!" <= letter <= "~" for letter in key):
         raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
     try:
         with LOADING, readable_proxies():

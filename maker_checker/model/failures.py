@@ -91,7 +91,7 @@ THE_MODELS = [
     Kind(r"per.day|limit_rpd|daily limit", "This model has had its fill for today. Use another."),
 ]
 LABELS = ("code", "type", "error_type", "reason")  # the fields in which servers name a cause
-THE_ACCOUNTS_WILL_PASS = re.compile(r"in_flight|free.models.per.min")
+THE_ACCOUNTS_WILL_PASS = ("in_flight", "free-models-per-min")
 TOKENS_ASKED = re.compile(r"length is (\d+).* requested \D*(\d+).* (\d+) in the (output|compl)")
 
 
@@ -145,7 +145,7 @@ def diagnose(status: int, body: Any, headers: Any) -> Failure:
     waits = [wait] * 3 if wait else PER_MINUTE_WAITS if status in (402, 429) else USUAL_WAITS
 
     words = f"The server said ({status}): {said}"
-    if THE_ACCOUNTS_WILL_PASS.search(facts) and wait <= LONGEST_WAIT:
+    if any(sign in facts for sign in THE_ACCOUNTS_WILL_PASS) and wait <= LONGEST_WAIT:
         failure = Failure(words, ACCOUNTS_LIMIT, waits)
     elif advice := cap_too_high(facts) or advice_in(hopeless, facts):
         failure = Failure(words, advice)
