@@ -16,7 +16,7 @@ from ..text import paragraphs, show, two_ends
 from .checks import Tried, blocks_of_checks, try_checks
 from .evidence import real_results
 from .reviewer import MAX_REVIEW, Reviewer
-from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, words_of
+from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, word_in, words_of
 
 ASK_FOR_ASSERTS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
@@ -68,7 +68,8 @@ def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]
         words = two_ends(words_of(first), MAX_REVIEW)
         news, question = second_look(at_first, words, checks)
         evidence, wanted = paragraphs(evidence, news), paragraphs(question, score)
-        verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read)
+        read_word = partial(word_in, reviewer.lesson)
+        verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read_word)
         if not (at_first or verdict.passed):  # its reasons may be in the first review
             verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {words}"))
 

@@ -32,6 +32,14 @@ def verdict_in(lesson: Lesson, reply: str) -> bool | None:
     return None if passed and CUT_OFF in reply else passed
 
 
+def word_in(lesson: Lesson, reply: str) -> bool | None:
+    """Where one word was asked for, a first line that is that word decides, whatever follows."""
+    passed = verdict_in(lesson, reply)
+    if passed is None and CUT_OFF not in reply:
+        return verdict_in(lesson, reply.strip().partition("\n")[0])
+    return passed
+
+
 def words_of(reply: str) -> str:
     """The verdict and the remarks."""
     for block in reversed(blocks_of_checks(reply)):

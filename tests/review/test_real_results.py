@@ -1,7 +1,7 @@
 """What a Checker's checks and open questions do to a run, and its ruling on an example."""
 
 import pytest
-from harness import block, read, role_of, text_of, version, write
+from harness import block, finishing, read, role_of, text_of, version, write
 
 from maker_checker.review.review import (
     ASK_FOR_ASSERTS,
@@ -47,7 +47,7 @@ def test_an_approval_whose_checks_pass_costs_one_request_and_rests_on_them(serve
 
 @pytest.mark.parametrize("first", [yes(MISTAKEN), f"{yes(MISTAKEN)}\nNice work.", no(MISTAKEN)])
 def test_a_failed_check_is_judged_in_a_new_conversation_without_the_guess(server, cli, first):
-    server.says(maker=[block(RIGHT)], checker=[first, "APPROVED"])
+    server.says(maker=[block(RIGHT)], checker=[first, "APPROVED\n\nThe check was wrong."])
     run = cli("t", "--max-rounds", 1)
     _, again = server.to("checker")
     assert "median([3, 1]) gave 2.0" in again and "777" not in again
@@ -58,7 +58,8 @@ def test_a_failed_check_is_judged_in_a_new_conversation_without_the_guess(server
 
 def test_a_crash_in_a_checks_own_set_up_is_put_to_the_checker_who_may_be_unclear(server, cli):
     review = yes("xs = open('absent.txt').read()\nassert median(xs) == 1\n")
-    server.says(maker=[block(RIGHT)], checker=[review, "APPROVED\nIt cannot read a file.", "Hm."])
+    cut_off = finishing("APPROVED\nBut it cannot", "length")
+    server.says(maker=[block(RIGHT)], checker=[review, cut_off, "Hm."])
     assert cli("t").status == "error"
     assert "FileNotFoundError" in server.to("checker")[1] and len(server.to("checker")) == 3
 
