@@ -70,6 +70,6 @@ def test_it_runs_from_a_wheel(server, monkeypatch):
     ("word", "code", "words"),
     [("--version", 0, loop.__version__), ("--help", 0, "--resume"), ("t", 2, "pip install")],
 )
-def test_without_the_sdk_help_works_and_a_run_says_what_to_install(word, code, words):
+def test_without_the_sdk_help_works_and_a_run_says_what_to_install(server, word, code, words):
     done = subprocess.run([sys.executable, "-I", "-S", ROOT / "loop.py", word], capture_output=True)
     assert done.returncode == code and words.encode() in done.stdout + done.stderr
