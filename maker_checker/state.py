@@ -35,7 +35,6 @@ class Trial(TypedDict, total=False):
     passed: None | bool  # None if it was not run
     said: str  # what happened, in words
     shown: str  # the input and the real result alone, without what was expected
-    variables: str  # the values of the draft's variables in a call that failed
     example: str  # an example: its text,
     call: str  # what it calls,
     got: str  # what the draft gave,
@@ -64,7 +63,7 @@ class Round(TypedDict):
     height: int  # how many rungs it passed
     stopped_by: str  # the rung that said no
     failure: str  # a fingerprint of what went wrong before any review
-    no_maker: bool  # no Maker was asked: the file was judged as it stood
+    hearing: bool  # no Maker was asked: the file was judged as it stood
     fresh: bool  # the Maker was shown none of its earlier code
     missed: bool  # the Maker's edits did not apply
     blocked: str  # the Maker's reason for giving up
@@ -91,7 +90,7 @@ class Turn(TypedDict):
     hint: str
     edited: bool  # the user had changed a file
     start: Candidate  # what work goes on from, if not the last round's file
-    no_maker: bool  # the latest file is reviewed again, by other Checkers or tests
+    hearing: bool  # the latest file is reviewed again, by other Checkers or tests
     baseline: str
 
 

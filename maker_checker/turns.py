@@ -15,12 +15,12 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
         turn["edited"], turn["start"] = True, edited
     elif hint and approved:  # the reviews of that file are no feedback on the follow-up
         turn["start"] = state["rounds"][-1]["candidate"]
-    elif hint and pending and not pending["no_maker"]:
+    elif hint and pending and not pending["hearing"]:
         turn["start"] = pending["candidate"]
     if hint or turn["edited"]:  # what was said of another task, or another file, is void
         state["pending"] = NO_ROUND()
     else:
-        turn["no_maker"] = state["status"] in GAVE_UP and bool(latest(state, ""))
+        turn["hearing"] = state["status"] in GAVE_UP and bool(latest(state, ""))
     state["turns"].append(turn)
     return turn
 
@@ -62,7 +62,7 @@ def review_is_due(state: State) -> bool:
     for turn in state["turns"][::-1]:
         if turn["after"] < len(state["rounds"]) or turn["hint"] or turn["edited"]:
             break
-        if turn["no_maker"]:
+        if turn["hearing"]:
             return True
     return False
 

@@ -29,7 +29,6 @@ Step = dict[str, Any]
 #   passed     True, False, or None if it was not run
 #   did        what happened, such as "gave 3"
 #   output     its error or its output, which may show that the fault is not the draft's
-#   variables  the draft's variables, at the end of the call
 Result = dict[str, Any]
 
 AT_HAND = {*sys.stdlib_module_names, "pytest"}

@@ -54,7 +54,7 @@ def run_jobs(
     lines = outcome.report.split("\n")[1:-1]  # the last may be cut short
     results = [excused(runner, load_json(line) or UNREADABLE) for line in lines]
     for result in results:
-        result.update({key: steady(result[key]) for key in ("did", "variables") if key in result})
+        result["did"] = steady(result["did"])
     if outcome.passed is None:
         rest = not_run("it could not be run here", outcome.problem)
     elif not outcome.report:

@@ -58,7 +58,7 @@ class Maker:
     def __call__(self, state: State, ask: Ask) -> str:
         this = state["pending"]
         if state["options"]["review"] or review_is_due(state):
-            this["no_maker"] = True
+            this["hearing"] = True
             return NO_MAKER
         if not state["options"]["no_guardrails"] and repair_has_failed(state):
             this["fresh"] = True

@@ -60,7 +60,7 @@ def take_candidate(
 ) -> Files:
     """Put the round's candidate, or its way out, into `this`. Gives the files that came whole."""
     reply, files = this["maker_output"], files_of(state, standing)
-    if this["no_maker"]:
+    if this["hearing"]:
         this["candidate"] = standing
         return {}
     if reply.endswith(CUT_OFF):

@@ -63,7 +63,7 @@ def say_changes(state: State, workspace: Workspace) -> None:
         *(unified(name, *texts) for name, texts in workspace.delivered.items())
     ):
         say(f"\n{changes}\n", end="")
-    elif not last["no_maker"] and files_of(state, last["candidate"]) == state["start"]:
+    elif not last["hearing"] and files_of(state, last["candidate"]) == state["start"]:
         say(f"\nNothing changed: the Maker returned {state['name']} as it was.", "yellow")
 
 

@@ -19,7 +19,7 @@ NEW_JUDGE = "## Another Judge\n\nThe Checkers or the tests changed, so the file 
 REMARKS = {  # on a round, by the key that is set in it
     "fresh": "starting afresh",
     "dispute": "the Maker disputes",
-    "no_maker": "no Maker was asked",
+    "hearing": "no Maker was asked",
 }
 
 
@@ -55,7 +55,7 @@ def draft(state: State, this: Round) -> str:
     reply = speech(str(this["maker_output"]), state["name"])
     drafts = (r["candidate"] for r in state["rounds"][: this["number"] - 1][::-1])
     old = files_of(state, next(filter(None, drafts), state["start"]))
-    if this["no_maker"] or not (this["candidate"] and any(old.values())):
+    if this["hearing"] or not (this["candidate"] and any(old.values())):
         return reply
     # A file that is new in this round is compared with an empty line.
     new = files_of(state, this["candidate"])
@@ -128,7 +128,7 @@ def what_the_user_did(state: State, log: Log, after: int) -> str:
     for turn in state["turns"]:
         if turn["after"] == after:
             parts += [section("## The User Adds", turn["hint"]), EDITED * turn["edited"]]
-            parts += [NEW_JUDGE * turn["no_maker"], section("### Test Output", turn["baseline"])]
+            parts += [NEW_JUDGE * turn["hearing"], section("### Test Output", turn["baseline"])]
     return paragraphs(*parts)
 
 

@@ -64,7 +64,7 @@ class Reviewer:
 
 def own_work(state: State) -> dict[str, Any]:
     this = state["pending"]
-    wrote_no_file = this["no_maker"] or this["dispute"]
+    wrote_no_file = this["hearing"] or this["dispute"]
     work = show("My file", this["candidate"]) if wrote_no_file else this["maker_output"]
     return {"role": "assistant", "content": work}
 

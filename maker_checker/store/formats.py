@@ -79,10 +79,8 @@ def from_format_3(state: Any, rounds: list[Any]) -> Log:
     state["options"] = {"review": False, "local": False} | state["options"]
     move(state, "replies", 0, 0)
     for this in rounds:
-        this["no_maker"] = this.pop("hearing", False)
         move(this, "replies", this["number"], turn_of(state, this["number"]))
     for turn in state["turns"]:
-        turn["no_maker"] = turn.pop("hearing", False)
         move(turn, "unfinished", turn["after"] + 1, turn_of(state, turn["after"] + 1) - 1)
     # Our own rewording of a prompt, or of a fingerprint, must not pass for another judge.
     state["judge"] = {

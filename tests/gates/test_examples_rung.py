@@ -56,7 +56,6 @@ def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server
         "gate": True,
         "said": "add(1, 2) gave -1, and should give 3",
         "shown": "add(1, 2) gave -1",
-        "variables": "a = 1, b = 2",
     }
 
 

@@ -402,10 +402,9 @@ def test_several_examples_in_a_row():
     assert list(map(passes, found)) == [[True, False]] * len(joints)
 
 
-def test_a_failed_example_holds_the_drafts_variables_and_no_address():
+def test_a_failed_example_holds_no_address():
     code = body("total, other = x * 2, object()", "return [total, other]")
     [trial] = trials(code, "f(2) -> 3")
-    assert trial["variables"] == "x = 2, total = 4"
     assert trial["shown"] == "f(2) gave [4, <object object at 0x...>]"
 
 

@@ -13,7 +13,7 @@ import loop
 from maker_checker.store.storing import run_in
 
 STATE = Path(".loop/run-001/state.json")
-MOVED = {"replies", "models", "asked", "reused", "undo", "hearing"}
+MOVED = {"replies", "models", "asked", "reused", "undo"}
 ORIGINAL = "def add(a, b):\n    return 0\n"
 
 
@@ -111,7 +111,7 @@ def assert_round_is_whole(old, new):
     assert all(new[key] == old[key] for key in old.keys() - MOVED)
     log = run_in(STATE.parent)[1].replies
     moved = {r["role"]: r["reply"] for r in log if r["round"] == old["number"]}
-    assert (moved, new["no_maker"]) == (old["replies"], old["hearing"])
+    assert moved == old["replies"]
 
 
 def assert_whole(state, fixture):
@@ -140,8 +140,9 @@ def test_a_format_2_run_that_was_killed_in_mid_round_buys_no_reply_again(
     server, resume, python_on_path
 ):
     run = resume("format-2-cut-off")
-    assert (run.status, server.roles, read("maths.py")) == ("approved", ["checker"], GOOD)
-    assert "facts Checker" in server.to("checker")[0] and run.state["turns"] == []
+    assert (run.status, server.roles, read("maths.py")) == ("approved", ["checker"] * 2, GOOD)
+    [review] = [asked for asked in server.to("checker") if loop.ONE_WORD not in asked]
+    assert "facts Checker" in review and run.state["turns"] == []
     assert_whole(run.state, "format-2-cut-off")
 
 

@@ -131,6 +131,4 @@ def trial_of(example: Example, result: Result) -> Trial:
     trial = Trial(example=line, call=call, got=got, shown=f"{call} {got}")
     trial["passed"], trial["said"] = result["passed"], said[result["passed"]]
     trial["gate"] = bool(example.get("is_wish"))  # by its wording alone; the rung has the last word
-    if result.get("variables"):
-        trial["variables"] = clipped(result["variables"], 400)
     return trial

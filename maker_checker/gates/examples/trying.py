@@ -16,7 +16,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ...execute.driver import Result, Session, Step, awaited, brief, described, drive, names_in
+from ...execute.driver import Result, Session, Step, awaited, brief, drive, names_in
 from . import commands
 from .comparing import same
 
@@ -45,12 +45,9 @@ def tried(given: Step, session: Session) -> Result:
     if want is NO_VALUE and not (example["raises"] or example["written"]):
         return NO_EXAMPLE
     try:
-        result = judged(example, session, want)
+        return judged(example, session, want)
     except (Exception, SystemExit) as error:
-        result = crashed(example, session, error)
-    if result["passed"] is False and session.frame:
-        result["variables"] = described(session.frame.f_locals)
-    return result
+        return crashed(example, session, error)
 
 
 def prepare(example: Step, session: Session) -> None:
