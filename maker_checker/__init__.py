@@ -3,6 +3,8 @@
 loop.py calls these two functions, and passes all its `names` along. Nothing here imports it.
 """
 
+import atexit
+import gc
 import os
 import signal
 from contextlib import AbstractContextManager
@@ -12,6 +14,9 @@ from .lesson import lesson_of
 
 
 def main(names: dict[str, Any]) -> int:
+    # Imports make very many objects. Sweeping them would take a tenth of a short run.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     # Loading the rest takes a moment, and there is nothing to save yet. An exception could be
     # lost or disguised inside an import, so meanwhile Ctrl-C ends the process outright.
     before = signal.signal(signal.SIGINT, lambda *_: os._exit(130))

@@ -1,9 +1,7 @@
 """The command line, for when the package is here."""
 
 import argparse
-import atexit
 import contextlib
-import gc
 import io
 import os
 import subprocess
@@ -54,7 +52,7 @@ def command_line(names: dict[str, Any]) -> int:
     """Gives the exit code. `names` are loop.py's."""
     given = vars(make_parser(names.get("__version__", "")).parse_args())
     json_only = given.pop("json", False)
-    prepare_process()
+    prepare_console()
     try:
         lesson = lesson_of(names)
         place = place_for(lesson, given.get("folder"), given.get("quiet"))
@@ -85,16 +83,13 @@ def command_line(names: dict[str, Any]) -> int:
     return EXIT_CODES.get(state["status"], 1) if state else 0
 
 
-def prepare_process() -> None:
+def prepare_console() -> None:
     if sys.platform == "win32" and sys.stdout.isatty():
         os.system("")  # an odd way, but the usual one, to switch colour on in its console
     elif sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
         for stream in (sys.stdout, sys.stderr):  # a pipe's own code page would lose letters
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(encoding="utf-8", errors="replace")
-    # Importing the SDK makes very many objects. Sweeping them takes a tenth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
 
 
 def task_from(given: dict[str, Any]) -> Any:
