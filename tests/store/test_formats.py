@@ -180,3 +180,10 @@ def test_a_run_of_format_3_opens_whole(server, cli):
     assert (run.code, server.requests) == (0, [])
     assert run.state["basis"] == ["review", "examples", "checks"]
     assert_round_is_whole(stored["rounds"][0], run.state["rounds"][0])
+
+
+def test_a_run_of_format_4_opens_whole_and_buys_no_reply_again(server, resume):
+    run = resume("format-4", "--max-requests", 9)
+    assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
+    stored = json.loads(read(ROOT / "tests/fixtures/format-4/state.json"))
+    assert run.state["rounds"][0] == stored["rounds"][0] and "It subtracts." in read("STATE.md")
