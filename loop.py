@@ -268,7 +268,7 @@ NO_FILE = "Nothing was saved: the reply must hold the whole file, in exactly one
 def has_a_file(state: Any, this: Any, ask: Any) -> Verdict:
     # Take the code out of the Maker's reply. It becomes this round's candidate.
     # Some models think aloud first. Only what comes after that is their answer.
-    reply = this["maker_output"].split("</think>")[-1]
+    reply = this["maker_output"].rpartition("</think>")[2]
     for fence, code in FENCED_BLOCK.findall(reply):
         # One block has two fences. If there are more, we could only guess which is the file.
         if reply.count(fence) == 2 and CUT_OFF not in reply:
@@ -287,13 +287,13 @@ def parses(state: Any, this: Any, ask: Any) -> Verdict:
 
 
 # Some models answer in JSON, as in {"verdict": "APPROVED", "score": 90, "issues": []}.
-JSON_NO = r'(json)?\s*{\s*"(verdict|decision)": *"(REJECTED|FAIL)"'
-JSON_YES = r'(json)?\s*{\s*"(verdict|decision)": *"(APPROVED|PASS)"(,\s*"\w+": *([\d.]+|\[]))*\s*}'
+JSON_NO = r'(JSON)?\s*{\s*"(VERDICT|DECISION)": *"(REJECTED|FAIL)"'
+JSON_YES = r'(JSON)?\s*{\s*"(VERDICT|DECISION)": *"(APPROVED|PASS)"(,\s*"\w+": *([\d.]+|\[]))*\s*}'
 
 
 def read_verdict(review: str) -> bool | None:
     # True for a plain yes, False for a plain no, and None for anything less.
-    answer = review.split("</think>")[-1].strip("*#`. \r\n")
+    answer = review.rpartition("</think>")[2].strip("*#`.! \r\n").upper()
     if answer.startswith("REJECTED") or re.match(JSON_NO, answer):
         return False
     # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
@@ -312,7 +312,7 @@ def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) 
         word = ask("Checker again", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
         # This time the first line decides, whatever follows it.
         if CUT_OFF not in word:
-            passed = read(word.split("</think>")[-1].strip().split("\n")[0])
+            passed = read(word.rpartition("</think>")[2].strip().split("\n")[0])
     # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
     if passed is None:
         raise Stop("The Checker gave no clear verdict, though it was asked twice.")

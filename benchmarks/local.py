@@ -31,7 +31,7 @@ from maker_checker.model.budget import BLANK_USAGE, Meter  # noqa: E402
 from maker_checker.model.connection import connected  # noqa: E402
 from maker_checker.model.tries import Line  # noqa: E402
 
-TASK = "Write to_fahrenheit(celsius). to_fahrenheit(100) == 212"
+TASK = "Write to_fahrenheit(celsius). to_fahrenheit(37) == 98.6"
 PROMPT = "You are a programmer."
 QUESTION = [loop.user("Explain at length how a hash table works.")]
 TOKENS = 48

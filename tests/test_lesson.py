@@ -216,6 +216,8 @@ def test_in_a_clone_every_function_is_still_the_one_that_the_learner_reads(serve
     ("review", "verdict"),
     [
         ("**APPROVED**\n", True),
+        ("Approved.", True),
+        ("Rejected, as it subtracts.", False),
         ("<think>REJECTED?</think>APPROVED.", True),
         ('{"decision": "PASS", "confidence": 0.9, "score": 92, "issues": []}', True),
         ('```json\n{\n  "verdict": "APPROVED"\n}\n```', True),
