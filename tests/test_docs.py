@@ -104,7 +104,7 @@ def test_the_references_batch_runs(server, capsys):
     assert said == "prime approved ['review', 'examples']\nmean approved ['review']\n"
 
 
-def test_the_reference_gives_the_true_defaults():
+def test_the_reference_gives_the_true_defaults(server):
     rows = re.findall(r"`--([\w-]+) .*Default (\d+)", read(ROOT / "docs/reference.md"))
     assert len(rows) == 3
     options = settle(loop, {})

@@ -112,7 +112,7 @@ def test_each_speaker_has_a_heading_and_none_is_lost(server):
         return loop.Verdict(True, "Tidy enough.")
 
     wrong = block("assert add(1, 1) == 3\n")
-    reviews = [f"APPROVED\nAt first.\n{wrong}", "APPROVED\nMy slip.", "APPROVED"]
+    reviews = [f"APPROVED\nAt first.\n{wrong}", "APPROVED\nMy slip."]
     server.says(checker=[*reviews, "Too clever."])
     with mock.patch.object(loop, "CHECKS", [*loop.CHECKS, teacher]):
         loop.run_loop("t", max_rounds=1, checks=[tidy])
