@@ -1,18 +1,3 @@
-# /// script
-# requires-python = ">=3.10"
-# dependencies = [
-#     "openrouter>=1.1.74,<2",  # all that this file needs; the rest is for maker_checker/
-#     "chardet>=7.8,<8", "detect-secrets>=1.5,<2", "filelock>=3.12", "huggingface_hub>=1.1,<3",
-#     "platformdirs>=4", "psutil>=6", "pyflakes>=3.2", "python-dotenv>=1", "rapidfuzz>=3.9",
-#     "pytest>=8", "exceptiongroup", "tomli",
-#     "nono-py>=0.16,<0.17; sys_platform in 'linux darwin' and platform_machine in 'x86_64 aarch64 arm64'",  # noqa: E501
-#     "pyseccomp>=0.1.2; sys_platform == 'linux'",
-#     "mistralrs==0.9.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
-#     "ml_dtypes>=0.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
-#     "numpy>=1.26; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
-#     "safetensors>=0.5; platform_machine in 'aarch64 arm64 AMD64' or sys_platform == 'linux' and platform_machine == 'x86_64'",  # noqa: E501
-# ]
-# ///
 """The Maker-Checker loop: one model writes a file, another tries to find fault with it.
 
     python loop.py "Write is_prime(n)"
@@ -28,6 +13,8 @@ This file is a whole program: read it from the top, and then change it. If the f
 maker_checker is beside it, run_loop and main bring in tests, budgets, --resume and more.
 """
 
+from __future__ import annotations
+
 import argparse
 import os
 import re
@@ -38,7 +25,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # ---- 1. The model and the prompts ------------------------------------------------------
 
@@ -265,10 +252,14 @@ FENCED_BLOCK = re.compile(r"(?ms)^(```+)\w*\n(.+?\n)\1 *$")
 NO_FILE = "Nothing was saved: the reply must hold the whole file, in exactly one fenced block."
 
 
+def answer_in(reply: str) -> str:
+    # Some models open a reply by thinking aloud. Only what comes after that is their answer.
+    return reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
+
+
 def has_a_file(state: Any, this: Any, ask: Any) -> Verdict:
     # Take the code out of the Maker's reply. It becomes this round's candidate.
-    # Some models think aloud first. Only what comes after that is their answer.
-    reply = this["maker_output"].rpartition("</think>")[2]
+    reply = answer_in(this["maker_output"])
     for fence, code in FENCED_BLOCK.findall(reply):
         # One block has two fences. If there are more, we could only guess which is the file.
         if reply.count(fence) == 2 and CUT_OFF not in reply:
@@ -293,11 +284,13 @@ JSON_YES = r'(JSON)?\s*{\s*"(VERDICT|DECISION)": *"(APPROVED|PASS)"(,\s*"\w+": *
 
 def read_verdict(review: str) -> bool | None:
     # True for a plain yes, False for a plain no, and None for anything less.
-    answer = review.rpartition("</think>")[2].strip("*#`.! \r\n").upper()
+    answer = answer_in(review).strip("*#`.! \r\n").upper()
     if answer.startswith("REJECTED") or re.match(JSON_NO, answer):
         return False
     # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
-    return True if answer == "APPROVED" or re.fullmatch(JSON_YES, answer) else None
+    if answer == "APPROVED" or answer == "[[FINISHED]]" or re.fullmatch(JSON_YES, answer):
+        return True
+    return None
 
 
 def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) -> Verdict:
@@ -312,7 +305,7 @@ def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) 
         word = ask("Checker again", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
         # This time the first line decides, whatever follows it.
         if CUT_OFF not in word:
-            passed = read(word.rpartition("</think>")[2].strip().split("\n")[0])
+            passed = read(answer_in(word).strip().split("\n")[0])
     # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
     if passed is None:
         raise Stop("The Checker gave no clear verdict, though it was asked twice.")
@@ -578,6 +571,9 @@ __all__ = [
 ]  # fmt: skip
 
 # ---- 8. The package, if it is here -----------------------------------------------------
+
+if sys.version_info[:2] < (3, 10):  # noqa: UP036
+    sys.exit("This Python is too old: get 3.10 or later at python.org.")
 
 sys.path.append(os.path.dirname(__file__))  # so that Python looks beside this file too
 try:

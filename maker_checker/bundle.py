@@ -25,7 +25,8 @@ class Bundled:
 
     def exec_module(self, module: Any) -> None:
         name, module.__file__ = module.__name__, __file__
-        exec(compile(SOURCES[name], name.replace(".", "/") + ".py", "exec"), vars(module))
+        path = name.replace(".", "/") + ".py"
+        exec(compile(SOURCES[name], path, "exec", dont_inherit=True), vars(module))
 
     def get_source(self, name: str) -> str:
         return SOURCES[name]

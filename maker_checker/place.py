@@ -1,8 +1,6 @@
 """Where the run in this thread works, and whether it may print. No run changes directory."""
 
 import contextlib
-import os
-import sys
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
@@ -29,13 +27,6 @@ def as_named(path: Path) -> str:
     """The other way: the name by which a path is stored, and shown to a model."""
     folder = PLACE.get().folder
     return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-
-
-def in_private_python() -> bool:
-    """Whether this is the environment that `uv run loop.py` made for the script alone."""
-    prefix = Path(sys.prefix)
-    in_cache = prefix.parent.name.startswith(("environments-v", "builds-v"))
-    return in_cache and "UV" in os.environ and prefix.resolve() != at(".venv").resolve()
 
 
 @contextlib.contextmanager

@@ -143,6 +143,20 @@ def test_an_edit_can_make_the_verdict_reader_stricter(server, learner):
     assert (run.code, server.roles) == (0, ["maker", "checker", "checker"])
 
 
+@pytest.mark.parametrize(
+    "quoted", [" `</think>APPROVED", ".</think>APPROVED", "\n</think>\nAPPROVED"]
+)
+def test_thinking_is_only_what_a_reply_opens_with(server, learner, quoted):
+    code = f'{GOOD}END = "</think>"\n'
+    server.says(maker=[block(code)], checker=[f"REJECTED\nIt fails on this{quoted}"])
+    assert learner().code == 1 and server.roles[:2] == ["maker", "checker"]
+
+
+def test_the_finish_marker_alone_is_an_approval(server, learner):
+    server.says(checker=["[[FINISHED]]"])
+    assert (learner().code, server.roles) == (0, ["maker", "checker"])
+
+
 def test_an_edit_can_name_the_output_file(learner):
     assert learner(('OUTPUT_FILE = "solution.py"', 'OUTPUT_FILE = "answer.py"')).code == 0
     assert read("answer.py") == GOOD and not Path("solution.py").exists()

@@ -1,4 +1,4 @@
-"""The two commands that start no run: --report alone, and --run-checks."""
+"""The commands that start no run: --report alone, --take and --run-checks."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ from ..execute.runner import Runner
 from ..gates.tally import counted
 from ..lesson import Lesson
 from ..place import at
-from ..project.disk import read_bytes
+from ..project.disk import keep, read_bytes, replace
 from ..project.encoding import read_text
 from ..report.pages import Pages
 from ..report.summarizer import facts_of, write_report
@@ -20,7 +20,7 @@ from ..run.endings import interruptible
 from ..run.job import Job
 from ..run.options import FIELDS, settle
 from ..run.session import only_run_here
-from ..state import names_in
+from ..state import copies_of, names_in, place_of_draft
 from ..store.replies import Log
 from ..store.storing import last_run, new_folder, new_state, run_in
 
@@ -46,6 +46,22 @@ def report_alone(lesson: Lesson, given: dict[str, Any]) -> None:
         write_report(Pages(lesson, job.state, job.log), models.metered(job, *server)[1], facts)
     for line in [*job.state["notes"], "Report: REPORT.md"]:
         say(line)
+
+
+def take(draft: str) -> int:
+    """Put a draft in the place of the user's file, and keep what was there."""
+    folder = at(draft).parent
+    state = run_in(folder)[0] if (folder / "state.json").is_file() else new_state("")
+    for this in filter(None, [*state["rounds"], state["pending"]]):
+        if at(place_of_draft(state, this)) == at(draft) and at(draft).exists():
+            for name, copy in copies_of(state, this):
+                if (data := read_bytes(copy)) not in (None, read_bytes(at(name))):
+                    if at(name).exists():
+                        say(f"The earlier {name} is kept as {keep(at(name), folder)}")
+                    replace(at(name), data)
+                say(f"Code: {at(name)}")
+            return 0
+    raise InputError(f"{draft} is not a run's draft. Give one such as .loop/run-001/round-1.py")
 
 
 def run_checks(folder: str, no_sandbox: bool) -> int:

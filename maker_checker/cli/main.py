@@ -20,7 +20,7 @@ from ..run.options import add_flags
 from ..run.session import place_for
 from ..store.storing import as_json
 from . import terminal
-from .commands import report_alone, run_checks
+from .commands import report_alone, run_checks, take
 
 EXIT_CODES = {"approved": 0, "error": 3, "interrupted": 130}  # other endings 1, bad input 2
 
@@ -41,6 +41,7 @@ def make_parser(version: str) -> argparse.ArgumentParser:
     add("--resume", action="store_true", help="carry on the last run; TASK is then added to it")
     add("--again", action="store_true", help="repeat the last run, reusing the replies that fit")
     add("--run-checks", metavar="RUN", help="run the checks that this run's folder has kept")
+    add("--take", metavar="DRAFT", help="put a run's draft in place, and keep what was there")
     add("--folder", metavar="PATH", help="work as if started there")
     add = what_to_show.add_argument
     add("--quiet", action="store_true", help="print nothing but errors")
@@ -59,6 +60,8 @@ def command_line(names: dict[str, Any]) -> int:
         output = contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout)
         with output, working_in(place._replace(may_ask=not (json_only or place.quiet))):
             load_dotenv()
+            if "take" in given:
+                return take(given["take"])
             if "run_checks" in given:
                 return run_checks(given["run_checks"], "no_sandbox" in given)
             task = task_from(given)

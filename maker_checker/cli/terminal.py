@@ -43,10 +43,9 @@ def ask_for_a_way() -> str:
 
     say(WAYS.format(local=local.offer()))
     with contextlib.suppress(EOFError):
-        answer = getpass.getpass("Paste a key, or type 2 or 3, and press Enter (it stays unseen): ")
-        if answer.strip() == "1":
-            answer = getpass.getpass("Paste your key: ")
-        key = answer.strip(PASTED_WITH)
+        key = unseen("Paste a key, or type 2 or 3, and press Enter (it stays unseen): ")
+        if key == "1":
+            key = unseen("Paste your key: ")
         if len(key) < 8:
             return CHOICES.get(key, "")
         os.environ["OPENROUTER_API_KEY"] = key
@@ -56,6 +55,15 @@ def ask_for_a_way() -> str:
                 keep_key(key)
         return "key"
     return ""
+
+
+def unseen(question: str) -> str:
+    """Windows' classic console sends Ctrl+V as a control character, and pastes nothing."""
+    typed = getpass.getpass(question)
+    answer = "".join(filter(str.isprintable, typed)).strip(PASTED_WITH)
+    if typed.strip() and not answer:
+        return unseen("Nothing was pasted. Paste with a right click, and press Enter: ")
+    return answer
 
 
 def keep_key(key: str) -> None:

@@ -9,14 +9,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from ..project.languages import is_code
 from ..project.secrets import is_secret_file
 
 LARGE_FILE, LARGE_FOLDER, MANY_FILES = 20_000_000, 200_000_000, 20_000
 LEFT_OUT = ".git .loop __pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .vite .vite-temp"
-SOURCE = """.py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .sh .bash .zsh .bats .ps1 .bat .cmd .rb
-    .pl .pm .t .php .lua .r .jl .go .rs .c .h .cc .cpp .hpp .cs .fs .java .kt .scala .groovy .swift
-    .dart .ex .exs .erl .hs .ml .clj .zig .nim .feature .robot .awk .tcl .mk"""
-NEVER, SUFFIXES = set(LEFT_OUT.split()), tuple(SOURCE.split())
+NEVER = set(LEFT_OUT.split())
 is_secret = functools.lru_cache(100_000)(is_secret_file)  # each command asks of each file again
 
 
@@ -35,10 +33,6 @@ class Item(NamedTuple):
             return self.data
         with open(self.source, "rb", buffering=0) as file:
             return file.read()
-
-
-def is_code(name: str) -> bool:
-    return name.lower().endswith(SUFFIXES)
 
 
 def is_package(folder: str | Path) -> bool:

@@ -109,13 +109,13 @@ class Copy:
                 continue
             self.stamps[path] = stamps[path]
 
-    def changes(self) -> Iterator[str]:
+    def changes(self, or_rewritten: bool) -> Iterator[str]:
         """What has come, gone or been given other bytes since the last update or look."""
         before = set(self.stamps)
         for path in {*self.strays()} | (before - self.stamps.keys()):
             with contextlib.suppress(OSError):
                 data = self.items.get(path, Item("new")).read()
-                if data and bytes_at(path, len(data) + 1) == data:
+                if not or_rewritten and data and bytes_at(path, len(data) + 1) == data:
                     continue
             yield path
 

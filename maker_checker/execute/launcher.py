@@ -93,6 +93,9 @@ if sys.platform != "win32":
                     with contextlib.suppress(OSError):
                         attempt()
                         raise RuntimeError(f"confined code could still {way} outside")
+            except ModuleNotFoundError as error:
+                problem.write(f"it needs {error.name}, which installs on Python 3.10 to 3.14")
+                raise
             except Exception as error:
                 problem.write(str(error).partition(" (")[0] or repr(error))
                 raise

@@ -109,8 +109,10 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         """The start of a file in the copy, as the last command left it."""
         return bytes_at(self.stage.copy.inside(self.contents.real(name)), limit)
 
-    def changed(self) -> dict[str, bool]:
+    def changed(self, or_rewritten: bool = False) -> dict[str, bool]:
         """By name, what commands have changed in the copy, and whether it was there before."""
         copy = self.stage.copy
         here = copy.inside(self.contents.folder)
-        return {os.path.relpath(path, here): path in copy.items for path in copy.changes()}
+        return {
+            os.path.relpath(path, here): path in copy.items for path in copy.changes(or_rewritten)
+        }

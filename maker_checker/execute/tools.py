@@ -13,7 +13,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..keys import hide_keys
-from ..place import in_private_python
 from ..project.secrets import hide, is_secret_file
 from .inside import PYTEST
 
@@ -52,8 +51,8 @@ def projects_python(folder: Path, top: Path) -> str:
 
 
 def is_the_loops_alone() -> bool:
-    """Whether `uv run loop.py` or pre-commit made the environment that we run in."""
-    return in_private_python() or Path(sys.prefix).name.startswith("py_env-")
+    """Whether pre-commit made the environment that we run in."""
+    return Path(sys.prefix).name.startswith("py_env-")
 
 
 def search_path() -> list[str]:

@@ -5,9 +5,8 @@ import re
 from ..errors import NoFile
 from ..gates.bench import Bench
 from ..lesson import Lesson
-from ..project.disk import write_file
 from ..project.workspace import Workspace
-from ..state import Ask, Candidate, Check, Round, State, Verdict, candidate_of, copies_of, files_of
+from ..state import Ask, Candidate, Check, Round, State, Verdict, candidate_of, files_of
 from ..text import CUT_OFF, Files, digest, fenced
 from ..turns import appealed_against, latest
 from .dropped import what_went
@@ -39,7 +38,7 @@ def has_a_file(lesson: Lesson, bench: Bench) -> Check:
             if not this["candidate"]:
                 raise NoFile("the file would be empty")
             files = files_of(state, this["candidate"])
-            encoded = workspace.encode(files)
+            workspace.encode(files)  # or it could never be saved
             refuse_loss(state, this, workspace, files, whole)
         except NoFile as problem:
             reason = str(problem)
@@ -47,9 +46,7 @@ def has_a_file(lesson: Lesson, bench: Bench) -> Check:
             this["candidate"] = this["dispute"] = ""
             stop = "" if reason.endswith((".", "`")) else "."
             return Verdict(False, f"Nothing was saved: {reason}{stop}")
-        for name, copy in copies_of(state, this):
-            if name in encoded:
-                write_file(copy, encoded[name])
+        workspace.save_draft(this)
         return Verdict(True)
 
     return check
@@ -109,9 +106,8 @@ def read_files(lesson: Lesson, state: State, this: Round, ask: Ask, standing: Ca
 
 
 def plain_block(reply: str) -> str:
-    answer = reply.split("</think>")[-1]
-    blocks = PLAIN_BLOCK.findall(answer)
-    return next((text for fence, text in blocks if answer.count(fence) == 2), "")
+    blocks = PLAIN_BLOCK.findall(reply)
+    return next((text for fence, text in blocks if reply.count(fence) == 2), "")
 
 
 def refuse_loss(

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..fences import blocks_in, without_blocks
 from ..gates.syntax import python_fault
 from ..place import at
+from ..project.inputs import mentioned_in
 from ..project.languages import PROGRAMMING_LANGUAGES, PROGRAMS, SUFFIX_OF, language_of
 from ..state import Candidate, State, note
 
@@ -55,6 +56,19 @@ def file_named_in(task: str) -> str:
     """The path that the task gives to the file that it asks for, or ""."""
     names = (name for name in NAMED.findall(task[:SEARCHED]) if language_of(name) in SUFFIX_OF)
     return next((name for name in names if not name.endswith(DATA)), "")
+
+
+def unseen_source(task: str) -> str:
+    """A source file of the user's that the task speaks of, and does not ask to have written.
+
+    "Make cart.py faster" and "Fix cart.py" name their file too, but mean the one that is there.
+    """
+    talk = "\n".join(line for line in task.split("\n") if not line.lstrip().startswith("$ "))
+    new = file_named_in(talk)
+    before = talk.partition(new)[0].lower() if new else ""
+    is_new = any(verb in before for verb in ("write", "create", "name", "call", "save"))
+    others = (name for name in mentioned_in(talk) if not (is_new and name.endswith(new)))
+    return next((name for name in others if language_of(name) in PROGRAMS), "")
 
 
 def is_named(state: State) -> bool:

@@ -12,9 +12,11 @@ LEAST_REPLACED = 3  # lines
 COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
 DOTS = r"(?:\.\.\.|\u2026)"
 # Honest comments have two of the shapes too: "# ... and then fall back" above a line of code,
-# and the one in an empty hook. Where no lines went, only such words tell them apart.
+# and the one in an empty hook. Where no lines went, only such words tell them apart. They come
+# early in a placeholder, and late in a sentence such as "Subclasses may add their own code here".
 LEFT_OUT = (
-    r"(?i: ?unchanged|.*\b(?:same as|the same$|as before|rest of|so on|code here|todo"
+    r"(?i: ?unchanged|(?:[^\w\n]+\w+){0,3}?[^\w\n]*\b"
+    r"(?:same as|the same$|as before|rest of|so on|code here|todo"
     r"|(?:existing|previous) code|(?:body|code|implementation|rest|remains?) unchanged)\b)"
 )
 # A long string, or an example in a document, may show anything. And a long comment may trail off.

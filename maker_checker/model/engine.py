@@ -7,6 +7,7 @@ It prints its address when it is ready, and ends when its standard input is clos
 import contextlib
 import json
 import os
+import secrets
 import signal
 import sys
 import threading
@@ -21,6 +22,7 @@ CONTEXT = 16_384  # tokens of a prompt and its reply. More would take too long, 
 LONGEST_REPLY = 2048  # tokens, unless the request says otherwise
 TEMPLATE = 200  # tokens left free for what a model's chat template adds
 ONE_AT_A_TIME = threading.Lock()  # so that a panel needs no more memory than one Checker
+PATH = f"/{secrets.token_hex(16)}/v1"  # Anyone on this computer can reach the port, but not this.
 RUNNERS: dict[str, Any] = {}
 
 
@@ -30,7 +32,13 @@ def load(path: Path) -> Any:
         model = which.GGUF(quantized_model_id=str(path.parent), quantized_filename=path.name)
     else:
         model = which.Plain(model_id=str(path), from_uqff="model-0.uqff")
-    return mistralrs.Runner(which=model, token_source="none", max_seqs=1, prefix_cache_n=1)
+    # On a processor, the cache of prompts never lets go of one, so there is none.
+    runner = mistralrs.Runner(which=model, token_source="none", max_seqs=1, prefix_cache_n=0)
+    # Its dice always start from one seed, and it takes no other. So some throws are wasted.
+    throws = 1 + secrets.randbelow(16)
+    waste = mistralrs.CompletionRequest("1", "default", max_tokens=throws, temperature=100)
+    runner.send_completion_request(waste)
+    return runner
 
 
 def room_for_reply(runner: Any, messages: list[Any]) -> int:
@@ -49,6 +57,8 @@ class Chat(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self) -> None:
+        if not secrets.compare_digest(self.path.encode(), f"{PATH}/chat/completions".encode()):
+            return self.send_error(403)
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         # show_life ends when the reply begins, or when the connection is closed.
         self.model, self.begun = request["model"], threading.Event()
@@ -110,7 +120,7 @@ if __name__ == "__main__":
     try:
         RUNNERS = {name: load(Path(path)) for name, path in json.loads(sys.argv[1]).items()}
         server = ThreadingTCPServer(("127.0.0.1", 0), Chat)
-        print(f"\nhttp://127.0.0.1:{server.server_address[1]}/v1", flush=True)
+        print(f"\nhttp://127.0.0.1:{server.server_address[1]}{PATH}", flush=True)
         for output in (1, 2):  # Nobody reads them from here on.
             os.dup2(os.open(os.devnull, os.O_WRONLY), output)
         server.serve_forever()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 import sys
 import threading
@@ -22,14 +23,23 @@ NO_ENGINE = """--local needs the package mistralrs, which this Python lacks.
 It is made for Linux, Apple silicon and Windows on Intel or AMD. There, run:
   python -m pip install -r requirements.txt
 Elsewhere, use a free key from OpenRouter, or Ollama with --base-url."""
+OLD_MAC = "--local needs macOS 15 or later. Use a free key from OpenRouter, or Ollama."
 STARTING = threading.Lock()
 ENGINES: list["Engine"] = []  # one entry for each user of an engine
 
 
+def why_not() -> str:
+    """The engine's wheel installs on older Macs too, and would fail only after the download."""
+    # A Python that was built for an old macOS calls each later one 10.16, so the kernel is asked.
+    if platform.system() == "Darwin" and int(platform.release().split(".")[0]) < 24:
+        return OLD_MAC
+    return "" if find_spec("mistralrs") else NO_ENGINE
+
+
 def offer() -> str:
     """What choosing the local model would take. This needs no network."""
-    if not find_spec("mistralrs"):
-        return "A model on this computer. This Python lacks its engine, so it cannot run here."
+    if why_not():
+        return "A model on this computer. Its engine cannot run here."
     if weights.place_of(DEFAULT_MODEL).exists():
         return "SmolLM3-3B, a small model on this computer. It is already downloaded."
     from huggingface_hub.constants import HF_HUB_CACHE
@@ -40,8 +50,8 @@ def offer() -> str:
 @contextmanager
 def serving(*models: str) -> Iterator[str]:
     """The base URL at which these models answer. Runs in threads share one engine."""
-    if not find_spec("mistralrs"):
-        raise InputError(NO_ENGINE)
+    if cause := why_not():
+        raise InputError(cause)
     with STARTING:
         paths = {name: prepared(name) for name in models if name}
         running = [each for each in ENGINES if paths.items() <= each.paths.items()]

@@ -106,6 +106,6 @@ def refuse_useless(wire: Wire) -> None:
         return
     if wire.thought or text.strip() or wire.finish == "length":
         advice = "Raise --max-tokens, lower --effort, or choose another --model."
-        raise Failure("The model spent the whole reply on thinking.", advice, waits=[0])
+        raise Failure("The model spent the whole reply on thinking.", advice, [0], the_models=True)
     advice = "If it goes on, the prompt may be too long for this model. Try another --model."
     raise passing("The reply was empty.", advice)

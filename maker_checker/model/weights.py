@@ -1,5 +1,6 @@
 """From the name of a local model to files that the engine can load."""
 
+import contextlib
 import logging
 import os
 import shutil
@@ -105,7 +106,9 @@ def check_memory(size: float) -> None:
     """The engine holds weights of this size twice: as stored, and laid out for the processor."""
     import psutil
 
-    free = psutil.virtual_memory().available + psutil.swap_memory().free
+    free = psutil.virtual_memory().available
+    with contextlib.suppress(OSError, RuntimeError):  # Windows may have that counter switched off
+        free += psutil.swap_memory().free
     refuse_without("memory", 2.4 * size + 4e8, free, "Close other programs.")
 
 

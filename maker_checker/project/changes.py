@@ -160,7 +160,7 @@ def changed_files(top: Path, before: str, after: str) -> list[Entry]:
         path = old_path = next(words)
         if "R" in facts:
             path = next(words)
-        if not (".loop/" in path or is_our_page(top / path)):
+        if not ("/.loop/" in f"/{path}" or is_our_page(top / path)):
             files.append(Entry._make([*facts[1:].split(), old_path, path, []]))
     asked = "check-attr", "-z", "--stdin", "diff", "linguist-generated", "filter"
     said = fields(git(top, *asked, given="\0".join(file.path for file in files), advice=FAILED))

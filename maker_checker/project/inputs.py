@@ -1,6 +1,7 @@
 """The files that the Maker may change: are they fit for that, and what do they hold?"""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from .disk import read_bytes
 from .encoding import MAX_INPUT, Form, read_text
 
 MAX_FILE = 1_000_000  # bytes in one --file: about 250,000 tokens, for each Checker to read
+PATH = re.compile(r"(?:\b[A-Z]:)?[-./\\\w\u00c0-\u024f]+", re.ASCII)
 
 
 class Own(NamedTuple):
@@ -27,6 +29,12 @@ class Own(NamedTuple):
 def real_path(name: str | Path) -> Path:
     """Unlike Path.resolve, this never raises for a link that loops. It stops at that link."""
     return Path(os.path.realpath(place.at(name)))
+
+
+def mentioned_in(text: str) -> list[str]:
+    """The words of a task that are paths of files which exist."""
+    words = dict.fromkeys(word.rstrip(".") for word in PATH.findall(text[:20_000]))
+    return [word for word in words if "." in word and os.path.isfile(place.at(word))]
 
 
 def is_our_page(path: Path) -> bool:

@@ -1,5 +1,7 @@
 """Which language a file name or a fence tag stands for."""
 
+import os
+import re
 from pathlib import PurePath
 
 # A language's first name is its fence tag, and its second is its suffix. The rest are other
@@ -26,6 +28,27 @@ PROGRAMMING_LANGUAGES = {row.split()[0] for row in PROGRAMMING}
 PROSE = ("markdown", "text", "rst", "asciidoc")
 SHELLS = ("bash", "powershell", "batch")
 PROGRAMS = PROGRAMMING_LANGUAGES.union(SHELLS)
+SOURCE = tuple(
+    """.py .pyw .js .mjs .cjs .jsx .ts .mts .cts .tsx .sh .bash .zsh .bats .ps1 .bat .cmd .rb
+    .pl .pm .t .php .lua .r .jl .go .rs .c .h .cc .cpp .hpp .cs .fs .java .kt .scala .groovy .swift
+    .dart .ex .exs .erl .hs .ml .clj .zig .nim .feature .robot .awk .tcl .mk""".split()  # noqa: SIM905
+)
+# Where test runners look, and the names that they look for.
+TEST_PATH = re.compile(
+    r"(^|/)(tests?|__tests__|__mocks__|specs?|t|e2e|features)/(?!.*snapshots)"
+    r"|(^|/)((?i:tests?)[._\d-]|test\w*\.py$|Test[A-Z])[^/]*$"
+    r"|([._-](tests?|spec)|[a-z\d](Tests?|Spec))\.[^/]*$"
+)
+
+
+def is_test(name: str) -> bool:
+    """Source code that is named as a test is, or lies where tests lie."""
+    place = os.path.basename(name) if os.path.isabs(name) else name.replace(os.sep, "/")
+    return is_code(name) and bool(TEST_PATH.search(place))
+
+
+def is_code(name: str) -> bool:
+    return name.lower().endswith(SOURCE)
 
 
 def language_of(name_or_tag: str) -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from ..errors import InputError, NoFile, Stop
 from ..place import at
-from ..state import State, note
+from ..state import Round, State, copies_of, files_of, note
 from ..text import Files, digest
 from ..turns import last_turn
 from .diffs import merged
-from .disk import keep, read_bytes, replace, restore
+from .disk import keep, read_bytes, replace, restore, write_file
 from .encoding import MAX_INPUT, lines_of
 from .inputs import Own, blank, read_own
 from .secrets import hide
@@ -42,6 +42,12 @@ class Workspace:
         """The bytes of each file. One that is still empty is not made, or is left alone."""
         return {n: self.original(n).form.encode(text) for n, text in files.items() if text}
 
+    def save_draft(self, this: Round) -> None:
+        encoded = self.encode(files_of(self.state, this["candidate"]))
+        for name, copy in copies_of(self.state, this):
+            if name in encoded and read_bytes(copy) != encoded[name]:
+                write_file(copy, encoded[name])
+
     def keep_original(self, name: str) -> None:
         if self.state["change"]:
             return  # git has it
@@ -51,11 +57,7 @@ class Workspace:
             copy = self.keep_copy(name)
             if name == next(iter(self.own)):
                 self.state["original"] = Path(copy).name
-            if self.state["options"]["review"]:
-                return  # the copy only records what was judged
-            if known is None:
-                note(self.state, f"The earlier {name} is kept as {copy}")
-            elif known != fingerprint(data) and last_turn(self.state)["edited"]:
+            if known not in (None, fingerprint(data)) and last_turn(self.state)["edited"]:
                 note(self.state, f"Your edit to {name} is kept as {copy}")
 
     def keep_copy(self, name: str) -> str:
@@ -63,7 +65,7 @@ class Workspace:
 
     def deliver(self, files: Files, approved_copy: str) -> None:
         """Write the approved files and store the run as approved: all of that, or none."""
-        plans = {}
+        plans, news = {}, []
         for name in filter(files.get, files):
             try:
                 plans[name] = self.plan(name, files[name])
@@ -71,13 +73,14 @@ class Workspace:
                 raise Stop(CLASH.format(name=name, copy=approved_copy)) from None
         with contextlib.ExitStack() as undo:
             for name, (now, text, data) in plans.items():
-                if text != now.text:
+                if text != now.text and data != now.data:
                     if now.data is not None:
-                        self.keep_copy(name)
+                        news.append(f"The earlier {name} is kept as {self.keep_copy(name)}")
                     replace(at(name), data)
                     undo.callback(restore, at(name), now.data)
             self.save()
             undo.pop_all()
+        self.state["notes"] += news
         for name, (now, text, _) in plans.items():
             self.delivered[name] = now.text, text
             if text != files[name]:

@@ -1,12 +1,9 @@
 """What an approval rests on, and which draft came nearest to one."""
 
-import re
-
-from ..state import Round, State, Trial, copies_of, files_of, role_of
+from ..project.languages import is_test
+from ..state import Round, State, Trial, files_of, role_of
 from ..store.replies import Log
 from ..turns import since_turn
-
-TEST_NAME = re.compile(r"(?<![a-z])(tests?|spec|check)(?![a-z])|Tests?\.")
 
 
 def basis_of(state: State) -> list[str]:
@@ -59,13 +56,13 @@ def basis_in_words(state: State, log: Log) -> str:
 
 def whose_tests(state: State) -> str:
     """A --file may itself be a test, or hold the asserts or doctests that a command runs."""
-    commands = " ".join(state["options"]["test"])
-    makers = [
-        name
-        for name, text in files_of(state, state["rounds"][-1]["candidate"]).items()
-        if text != state["start"].get(name) and not state["options"]["review"]
-        if TEST_NAME.search(name) or (name in commands and ("assert" in text or ">>>" in text))
-    ]
+    words, makers = " ".join(state["options"]["test"]).replace("./", "").split(), []
+    for name, text in files_of(state, state["rounds"][-1]["candidate"]).items():
+        before = state["start"].get(name, "")
+        has_checks = "assert" in before + text or ">>>" in before + text
+        is_one = has_checks if name.endswith(".py") else has_checks or is_test(name)
+        if text != before and is_one and (is_test(name) or name in words):
+            makers += [] if state["options"]["review"] else [name]
     return f"tests that the Maker had a hand in ({', '.join(makers)})" if makers else "your tests"
 
 
@@ -96,7 +93,7 @@ def was_rejected(state: State) -> bool:
 
 
 def best_round(state: State) -> Round | None:
-    """The saved draft with the best evidence, for the task as it now stands."""
+    """The draft with the best evidence, for the task as it now stands."""
 
     def merit(this: Round) -> tuple[float, ...]:
         examples = sum(bool(example["passed"]) for example in this["examples"])
@@ -106,5 +103,4 @@ def best_round(state: State) -> Round | None:
     if state["options"]["review"]:
         return None
     drafts = [r for r in [*since_turn(state, "hint"), state["pending"]] if r.get("candidate")]
-    saved = [r for r in drafts if any(copy.exists() for _, copy in copies_of(state, r))]
-    return max(saved, key=merit, default=None)
+    return max(drafts, key=merit, default=None)

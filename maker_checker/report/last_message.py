@@ -5,11 +5,11 @@ from ..place import at
 from ..project.diffs import unified
 from ..project.disk import read_bytes
 from ..project.workspace import Workspace
-from ..state import State, files_of, names_in
+from ..state import State, files_of, names_in, place_of_draft
 from ..store.replies import Log
 from ..text import paragraphs
 from .basis import best_round, was_rejected
-from .offers import CUT_SHORT, command, copy_command, is_plain
+from .offers import CUT_SHORT, command, is_plain, take_command
 from .pages import place_of
 from .summary import failing_example, summary_of
 
@@ -88,8 +88,8 @@ def where_files_are(state: State, workspace: Workspace) -> str:
             words.append(f"{path} was changed during the run, and is left as it was last saved.")
         else:
             words.append(f"{path} was not written." if now is None else f"{path} is as it was.")
-    if best := best_round(state):
-        take = f"To take it: {copy_command(state, best)}"
+    if (best := best_round(state)) and at(place_of_draft(state, best)).exists():
+        take = f"To take it: {take_command(state, best)}"
         words.append(f"Best candidate: {at(state['best_candidate'])}\n{take}")
     return " ".join(words)
 

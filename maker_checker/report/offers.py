@@ -10,9 +10,9 @@ from ..errors import Unclear
 from ..model.asking import FREE_ROUTER
 from ..model.connection import is_openrouter
 from ..model.failures import Failure
-from ..place import PLACE, at, in_private_python
+from ..place import PLACE, at
 from ..project.disk import write_file
-from ..state import Round, State, copies_of
+from ..state import Round, State, place_of_draft
 from ..store.replies import Log
 from ..text import printable, shell_words
 from ..turns import since_turn
@@ -25,14 +25,9 @@ def spelled(path: Path) -> str:
     return os.path.join(".", path) if str(path).startswith("-") else str(path)
 
 
-def copy_command(state: State, this: Round) -> str:
-    """On Windows a line for each step, as cmd and PowerShell share no way to join them."""
-    windows = os.name == "nt"
-    pairs = [(copy, at(name)) for name, copy in copies_of(state, this) if copy.exists()]
-    folders = dict.fromkeys(path.parent for _, path in pairs if not path.parent.is_dir())
-    steps = [["mkdir", *([] if windows else ["-p"]), spelled(folder)] for folder in folders]
-    steps += [["copy" if windows else "cp", spelled(copy), spelled(path)] for copy, path in pairs]
-    return ("\n" if windows else " && ").join(shell_words(*step) for step in steps)
+def take_command(state: State, this: Round) -> str:
+    """Not `cp`: by the time that it is run, the file may hold work of the user's."""
+    return command("--take", place_of_draft(state, this))
 
 
 def what_helps(
@@ -75,8 +70,6 @@ def command(*words: str) -> str:
     name = spelled(Path(script.name)) if script.parent == Path.cwd().resolve() else str(script)
     if Path(sys.argv[0]).stem == "maker-checker":
         start = ["maker-checker" if shutil.which("maker-checker") else sys.argv[0]]
-    elif in_private_python():
-        start = ["uv" if shutil.which("uv") else os.environ["UV"], "run", name]
     else:
         start = [this_python(), name]
     folder = ["--folder", spelled(at())] if at() != Path() else []
@@ -87,7 +80,7 @@ def command(*words: str) -> str:
 def this_python() -> str:
     """Its shortest name, from where the user stands."""
     python, here = Path(sys.executable), Path.cwd()
-    if shutil.which(python.stem) == str(python):
+    if shutil.which(python.stem) == str(python) and "UV" not in os.environ:  # uv lends its PATH
         return python.stem
     return spelled(python.relative_to(here) if here in python.parent.parents else python)
 

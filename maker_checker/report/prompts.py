@@ -14,7 +14,7 @@ def log_request(folder: Path, show: bool, number: int, role: str, request: dict[
     text = paragraphs(*parts)
     name = "".join(letter if letter.isalnum() else "-" for letter in role.lower()[:40])
     path = folder / "prompts" / f"{number:03}-{name}.txt"
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(f"{hide_keys(text)}\n".encode(errors="replace"))
     if show:
         say(f"\n{text}", "dim")

@@ -50,7 +50,7 @@ def kept_in(state: State) -> list[Trial]:
 def keep_checks(state: State) -> None:
     """Write them down for people. --run-checks takes them from the state."""
     languages = {check["source"]: check.get("language") for check in kept_in(state)}
-    texts, tests = {}, []
+    texts, tests, state["kept_checks"] = {}, [], ""
     for number, (source, language) in enumerate(languages.items(), 1):
         if language == "sh":
             texts[f"check-{number}.sh"] = f"set -e\n{source}"

@@ -3,7 +3,7 @@
 import contextlib
 
 from ..console import say
-from ..errors import Stop
+from ..errors import NoFile, Stop
 from ..model.asking import Answer
 from ..model.budget import Meter
 from ..place import at
@@ -30,6 +30,8 @@ def end(workspace: Workspace, meter: Meter, store: Store, pages: Pages) -> None:
     state["pending"] = state["pending"] and blank(Round) | state["pending"]
     try:
         if best := best_round(state):
+            with contextlib.suppress(NoFile, OSError):
+                workspace.save_draft(best)  # again, if `git clean` has taken it
             state["best_candidate"] = place_of_draft(state, best)
         if was_rejected(state):
             state["reason"] = "The review did not approve it."

@@ -6,16 +6,16 @@ from typing import Any
 from ..errors import InputError
 from ..keys import HIDDEN, real_keys
 from ..lesson import Lesson
-from ..maker.naming import first_name
+from ..maker.naming import first_name, unseen_source
 from ..place import at
 from ..project.encoding import MAX_INPUT
 from ..project.secrets import MARK, hide
 from ..report.basis import was_rejected
-from ..report.offers import write_findings
+from ..report.offers import command, write_findings
 from ..state import State
 from ..store.replies import Log
 from ..store.storing import damaged, last_run, new_state
-from ..text import paragraphs, tidy
+from ..text import flag_of, paragraphs, tidy
 from ..turns import GAVE_UP, hints
 from .job import Job
 from .options import FIELDS, Options, checked, settle
@@ -64,11 +64,27 @@ def new_run(
     state = new_state(task or unsaid)
     if not state["task"]:
         raise InputError('The task is blank. Say what to write: python loop.py "Write is_prime(n)"')
+    if not (options.file or options.context or options.review or earlier):
+        refuse_unseen(task, given)
     state["options"] = options.stored()
     state["chose_model"] = bool((stored | given).get("model") or os.environ.get("LOOP_MODEL"))
     name_before = earlier["name"] if earlier else ""
     state["name"] = ", ".join(options.file) or first_name(state, lesson.OUTPUT_FILE, name_before)
     return Job(lesson, state, Log([], is_saved=True), options, earlier=earlier)
+
+
+def refuse_unseen(task: str, given: Given) -> None:
+    if not (name := unseen_source(task)):
+        return
+    words = [task if len(task) < 1000 else "YOUR TASK", "--file", name]
+    for option in filter(given.get, FIELDS):
+        for value in given[option] if isinstance(given[option], list) else [given[option]]:
+            words += [flag_of(option)] if value is True else [flag_of(option), hide(str(value))]
+    raise InputError(
+        f"The task speaks of {name}, but no model would see that file.\n"
+        f"To have it changed: {command(*words)}\n"
+        "To have it only read, give --context in place of --file."
+    )
 
 
 def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: Given) -> Job:

@@ -7,7 +7,7 @@ from ..project.changes import read_change
 from ..project.encoding import MAX_INPUT, Form
 from ..project.inputs import MAX_FILE, Own, blank, check_place, read_own
 from ..project.workspace import fingerprint
-from ..report.offers import command, copy_command
+from ..report.offers import command, take_command
 from ..state import HOME, Candidate, State, candidate_of, files_of, names_in
 from ..store.recovery import recover_file
 from ..turns import is_approved
@@ -103,7 +103,7 @@ def users_edit(job: Job) -> Candidate | None:
         raise InputError(
             f"{state['name']} is not the file that was approved: it has changed since.\n"
             f"To go on from it as it is: {command('--resume', 'what to change next')}\n"
-            f"To have the approved one back: {copy_command(state, state['rounds'][-1])}"
+            f"To have the approved one back: {take_command(state, state['rounds'][-1])}"
         )
     edited = delivered or any(was_edited(state, name, file) for name, file in job.own.items())
     return candidate_of(texts) if edited else None

@@ -102,7 +102,7 @@ class Session:
         state = self.state
         if state["status"] != "running":
             return None
-        state["reason"] = state["reported"] = state["best_candidate"] = state["kept_checks"] = ""
+        state["reason"] = state["reported"] = state["best_candidate"] = ""
         for name in self.job.own:
             self.bench.workspace.keep_original(name)
         self.store()

@@ -60,8 +60,11 @@ class Log:
                 each["aside"], self.is_saved = each["aside"] or why, False
 
     def save(self, folder: Path) -> None:
-        """The whole file is written only after a migration, a torn line or a reply set aside."""
-        if not self.is_saved:
+        """The whole file is written only after a migration, a torn line or a reply set aside.
+
+        Or after `git clean`, which takes the run's folder away in the middle of it.
+        """
+        if not (self.is_saved and (folder / LOG).exists()):
             write_file(folder / LOG, b"".join(map(line_of, self.replies)))
             self.is_saved, self.has_lost_one = True, False
 

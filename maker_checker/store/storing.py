@@ -51,6 +51,8 @@ class Store:
 
     def __call__(self) -> None:
         state, folder = self.state, at(self.state["folder"])
+        if not at(HOME, ".gitignore").exists():
+            write_file(at(HOME, ".gitignore"), b"*\n")
         self.log.save(folder)
         self.rounds += map(as_json, state["rounds"][len(self.rounds) :])
         rest = {key: value for key, value in state.items() if key != "rounds"}

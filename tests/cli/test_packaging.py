@@ -3,7 +3,6 @@
 import ast
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -16,11 +15,26 @@ import loop
 from maker_checker.parsing import parse_python
 
 
-def test_every_place_names_the_same_requirements():
-    needs = [line for line in read(ROOT / "requirements.txt").splitlines() if line[0] != "#"]
-    for name in ("pyproject.toml", "loop.py"):
-        listed = re.search(r"(?ms)^#? ?dependencies = \[(.*?)^#? ?\]", read(ROOT / name))[1]
-        assert re.findall('"(.*?)"', listed) == needs
+@pytest.mark.parametrize("name", ["install.py", "loop.py"])
+def test_a_python_that_is_too_old_is_told_so_in_one_sentence(name):
+    shutil.copy(ROOT / name, name)
+    old = f"import runpy, sys; sys.version_info = (3, 9, 6); runpy.run_path({name!r})"
+    done = subprocess.run([sys.executable, "-c", old], capture_output=True, text=True)
+    assert done.returncode == 1 and done.stderr.count("\n") == 1 and "3.10 or later" in done.stderr
+    assert os.listdir() == [name]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the old Python is a script of sh")
+def test_the_install_replaces_an_old_environment_and_keeps_one_that_works():
+    shutil.copy(ROOT / "install.py", "install.py")
+    write("requirements.txt", "pip\n")
+    os.makedirs(".venv/bin")
+    write(".venv/bin/python", "#!/bin/sh\nexit 1\n")
+    os.chmod(".venv/bin/python", 0o755)
+    for is_kept in (False, True):
+        write(".venv/mine", "")
+        subprocess.run([sys.executable, "install.py"], check=True)
+        assert os.path.exists(".venv/mine") == is_kept
 
 
 def test_scripts_use_only_the_public_names():
@@ -52,11 +66,12 @@ def test_the_bundle_takes_every_option_and_has_the_lesson_on_top(server, script,
 
 def test_it_runs_from_a_wheel(server, monkeypatch):
     Path("source").mkdir()
-    for name in ("loop.py", "pyproject.toml", "README.md", "LICENSE"):
+    for name in ("loop.py", "pyproject.toml", "requirements.txt", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, "source")
     shutil.copytree(ROOT / "maker_checker", "source/maker_checker")
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--target", "site"]
     subprocess.run([sys.executable, "-m", "pip", "install", *offline, "./source"], check=True)
+    assert "Requires-Dist: openrouter" in read(next(Path("site").glob("*/METADATA")))
     monkeypatch.setenv("PYTHONPATH", "site")
     monkeypatch.setenv(
         "PATH", os.pathsep.join([*map(str, Path("site").glob("*/")), os.environ["PATH"]])

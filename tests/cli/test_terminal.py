@@ -88,3 +88,11 @@ def test_with_no_key_the_local_model_is_offered_and_starts_only_if_chosen(
     assert "127.0.0.1" not in read(".loop/run-001/state.json")
     assert person(["--again", "--base-url", server.url])[0] == 0 and len(started) == 2
     assert [r["model"] for r in server.requests[::2]] == [local.DEFAULT_MODEL] * 2 + [loop.MODEL]
+
+
+@pytest.mark.parametrize("typed", [["\x16", KEY], [f"\x16{KEY}"]])
+def test_ctrl_v_in_a_console_that_cannot_paste_costs_no_run(
+    server, person, as_host, monkeypatch, typed
+):
+    monkeypatch.setenv("OPENROUTER_API_KEY", "")
+    assert person(["t"], *typed, "n")[0] == 0 and server.requests[0]["key"] == f"Bearer {KEY}"

@@ -38,7 +38,12 @@ def test_the_everyday_tasks_are_two_of_each_kind():
     assert (len(EVERYDAY), len(KINDS)) == (22, 11)
 
 
-@pytest.mark.parametrize("task", EVERYDAY, ids=lambda task: task.name)
+def marked(task):
+    marks = [pytest.mark.extras] * task.name.startswith(("pandas", "flask"))
+    return pytest.param(task, marks=marks, id=task.name)
+
+
+@pytest.mark.parametrize("task", list(map(marked, EVERYDAY)))
 def test_an_everyday_tasks_tests_pass_its_solution_and_fail_an_empty_one(judge_here, task):
     kind = task.name.partition("_")[0]
     if kind in ("pandas", "flask") and not importlib.util.find_spec(kind):

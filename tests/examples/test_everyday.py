@@ -143,10 +143,16 @@ CASES = {
 LANGUAGES = {"py": "python", "js": "javascript", "sh": "bash", "sql": "sql"}
 
 
-@pytest.mark.parametrize("kind", CASES)
+MODULES = ("pandas", "flask")
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param(kind, marks=[pytest.mark.extras] * (kind in MODULES)) for kind in CASES]
+)
 def test_the_wrong_draft_is_caught_and_the_right_one_approved(server, cli, kind):
     case = CASES[kind]
-    if case.needs and not (shutil.which(case.needs) or importlib.util.find_spec(case.needs)):
+    look_for = importlib.util.find_spec if kind in MODULES else shutil.which
+    if case.needs and not look_for(case.needs):
         pytest.skip(f"needs {case.needs}")
     wrong, language = case.right.replace(*case.bug), LANGUAGES[case.name.partition(".")[2]]
     assert case.result not in case.task + wrong + case.check

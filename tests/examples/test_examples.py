@@ -20,7 +20,7 @@ from maker_checker.execute.runner import Outcome
 
 has_browser = importlib.util.find_spec("playwright") and shutil.which("chromium-headless-shell")
 browser = pytest.mark.skipif(
-    not (has_browser or os.environ.get("CI")),
+    not has_browser,
     reason="needs playwright, and chromium-headless-shell",
 )
 
@@ -90,6 +90,7 @@ def test_with_no_browser_no_request_is_spent(server, monkeypatch, capfd):
 
 
 @browser
+@pytest.mark.extras
 def test_the_landing_page_climbs_from_static_check_to_browser_to_checker(server, script):
     pages = demo_replies.SCRIPTS["landing-page"]["Maker"]
     server.says(maker=pages)
@@ -103,6 +104,7 @@ def test_the_landing_page_climbs_from_static_check_to_browser_to_checker(server,
 
 
 @browser
+@pytest.mark.extras
 def test_a_console_error_alone_fails_the_page():
     write("index.html", demo_replies.PAGE + "<script>console.error('oops')</script>")
     check = ROOT / "examples/inputs/landing-page/check_browser.py"

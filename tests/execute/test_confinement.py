@@ -228,7 +228,7 @@ def test_a_person_is_asked_once(old_kernel, monkeypatch, capsys, answer, passed)
 @posix
 def test_without_nono_there_is_no_sandbox(monkeypatch):
     monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
-    lay_out({"absent/nono_py.py": "raise ImportError('no wheel')"})
+    lay_out({"absent/nono_py.py": "raise ModuleNotFoundError(name='nono_py')"})
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("absent"))
     with runner_for() as runner:
-        assert python(runner, "").passed is None and "no wheel" in runner.why_not
+        assert python(runner, "").passed is None and "3.10 to 3.14" in runner.why_not

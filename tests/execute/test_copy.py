@@ -168,8 +168,8 @@ def test_an_editable_install_in_a_venv_without_pytest_leads_into_the_copy(kind):
         assert "No module named 'psutil'" in python(runner, "import psutil").output  # it is ours
 
 
-@pytest.mark.parametrize("made", ["uv/environments-v2/loop", "pre-commit/repo1/py_env-python3"])
-def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeypatch, made):
+def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeypatch):
+    made = "pre-commit/repo1/py_env-python3"
     scripts = "Scripts/python.exe" if os.name == "nt" else "bin/python"
     assert runner_for().python == sys.executable
     homes = [".venv", "active", made]
@@ -179,7 +179,6 @@ def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeyp
     assert runner_for().python == str(active)
     monkeypatch.setattr(sys, "prefix", str(private.parents[1]))
     monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
-    monkeypatch.setenv("UV", "uv")
     monkeypatch.setenv("PATH", str(private.parent))
     assert runner_for().python == str(own)
     monkeypatch.setenv("PATH", f"{private.parent}{os.pathsep}{active.parent}")

@@ -223,3 +223,20 @@ def test_what_a_draft_is_refused_is_neither_its_fault_nor_a_pass(server, cli, da
     assert (run.status, server.roles) == ("error", ["maker"]) and "--no-sandbox" in run.said
     assert cli("--resume", "--no-sandbox").status == "approved"
     assert server.roles == ["maker", "checker"]
+
+
+@posix
+@pytest.mark.parametrize("leftover", [BAD, "", None])
+def test_a_command_may_copy_the_file_to_where_its_tests_look(cli, leftover):
+    write("calc.py", BAD)
+    if leftover is not None:
+        write("solution.py", leftover)
+    run = cli("t", "--file", "calc.py", "--test", f"cp calc.py solution.py && {TEST[1]}")
+    assert run.state["basis"] == ["review", "tests"]
+
+
+@posix
+def test_a_command_that_writes_over_every_draft_is_refused_before_any_request(server, cli):
+    write("calc.py", GOOD)
+    run = cli("t", "--test", f"cp calc.py solution.py && {TEST[1]}")
+    assert (run.code, server.requests) == (2, []) and "writes over solution.py" in run.said

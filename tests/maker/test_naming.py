@@ -126,3 +126,35 @@ def test_python_that_a_learner_finds_between_tags_is_saved_as_python(cli, server
     server.says(maker=[f"<code>{GOOD}</code>"])
     assert cli("Write add(a, b)").state["name"] == "solution.py"
     assert read("solution.py") == GOOD
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Fix the bug in shop/cart.py",
+        "Fix shop/cart.py.",
+        "Make `shop/cart.py` faster",
+        "Write tests for ./shop/cart.py",
+        "Write test_cart.py, for shop/cart.py",
+        "修复shop/cart.py中的错误",
+        'It crashes:\n  File "shop/cart.py", line 2',
+    ],
+)
+def test_a_source_file_that_no_model_would_see_stops_the_run_before_any_request(cli, server, task):
+    Path("shop").mkdir()
+    write("shop/cart.py", "x = 1\n")
+    run = cli(task, "--model", "mine", "--no-run")
+    assert (run.code, server.requests) == (2, []) and "--context" in run.said
+    assert (
+        "cart.py --no-run --model mine" in run.said or "cart.py --model mine --no-run" in run.said
+    )
+    assert cli(task, "--context", "shop/cart.py", "--no-run").code == 0
+
+
+@pytest.mark.parametrize(
+    "task", ["Fix the bug in absent.py", "Sum sales.csv", "Count.\n$ python wc.py", "Write wc.py"]
+)
+def test_a_file_that_is_data_or_is_to_be_written_does_not(cli, task):
+    write("sales.csv", "1\n")
+    write("wc.py", "x = 1\n")
+    assert cli(task, "--no-run").code == 0

@@ -177,6 +177,12 @@ def test_a_reply_of_thinking_alone_is_asked_for_once_more(meeting, reply):
     assert asked == "aa" and "--max-tokens" in said and "--effort" in said
 
 
+def test_after_that_it_goes_to_the_fallback_model(server, cli):
+    server.says(maker=[finishing("<think>Hm.", "length")] * 2 + [block(GOOD)])
+    assert cli("t", "--model", "a", "--fallback-model", "b").code == 0
+    assert [request["model"] for request in server.requests][:3] == ["a", "a", "b"]
+
+
 def test_40000_tokens_of_thinking_with_their_details_are_not_too_long(meeting):
     details = [{"type": "reasoning.text", "text": "hmm ", "format": "unknown", "index": 0}]
     thought = json.dumps(choice(reasoning="hmm ", reasoning_details=details))

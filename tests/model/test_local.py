@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -43,6 +44,25 @@ def test_without_the_engine_it_says_why_and_what_else_to_do(cli, monkeypatch):
     run = cli("t", "--local")
     assert run.code == 2 and "Apple silicon" in run.said and "OpenRouter" in run.said
     assert "cannot run here" in local.offer()
+
+
+def test_an_old_mac_is_told_before_any_download(cli, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Darwin")
+    monkeypatch.setattr(platform, "release", lambda: "23.6.0")
+    monkeypatch.setattr(weights, "prepared", None)
+    run = cli("t", "--local")
+    assert run.code == 2 and "macOS 15" in run.said
+
+
+def test_swap_that_cannot_be_measured_counts_as_none(monkeypatch):
+    def fail():
+        raise RuntimeError("PdhAddEnglishCounterW failed")
+
+    with_room(monkeypatch, memory=3e9, disk=0)
+    monkeypatch.setattr(psutil, "swap_memory", fail)
+    weights.check_memory(1e9)
+    with pytest.raises(InputError, match="3.0 GB is free"):
+        weights.check_memory(2e9)
 
 
 @needs_engine
@@ -160,7 +180,7 @@ def test_the_wait_for_a_first_token_is_filled_with_signs_of_life():
     with ThreadingTCPServer(("127.0.0.1", 0), engine.Chat) as server, engine.ONE_AT_A_TIME:
         server.daemon_threads = True
         threading.Thread(target=server.handle_request).start()
-        client = loop.connect(f"http://127.0.0.1:{server.server_address[1]}/v1")
+        client = loop.connect(f"http://127.0.0.1:{server.server_address[1]}{engine.PATH}")
         with client.chat.send(model="m", messages=[loop.user("t")], stream=True) as chunks:
             assert next(chunks).choices[0].delta.reasoning
 
@@ -180,6 +200,10 @@ def test_the_real_engine(monkeypatch, capfd):
         family = [engine, *engine.children()]  # on Windows, Python has a launcher
         listening = [c for p in family for c in p.net_connections() if c.status == "LISTEN"]
         assert [each.laddr.ip for each in listening] == ["127.0.0.1"]
+
+        stranger = loop.connect(url.rsplit("/", 2)[0] + "/v1")
+        with pytest.raises(RuntimeError, match="403"):
+            loop.call_agent(stranger, "A", "", [loop.user("Hi")], model=TINY, retries=0)
 
         # It makes sense, so the conversion is right. The SDK's own reader takes the chunks.
         question = [loop.user("What is the capital of France?")]

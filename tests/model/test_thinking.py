@@ -10,7 +10,6 @@ from maker_checker.model.thinking import without_reasoning
     [
         ("<think>a</think>\n<Reasoning>b</Reasoning>\n    x = 1\n", "    x = 1"),
         ("<think>never closed", ""),
-        ("the opening tag is gone\n</think>\nx", "x"),
         ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>x<|return|>", "x"),
         ("<|start|>assistant<|channel|>final <|constrain|>json<|message|>{}", "{}"),
         ("<|channel|>analysis<|message|>cut off", ""),

@@ -159,3 +159,8 @@ def test_the_published_hook_stops_a_commit_whose_mended_copy_is_not_staged(serve
     assert git("show", "HEAD:a.py") == SAFE and "mended" not in server.to("checker")[0]
     git("commit", "-am", "Approved")
     assert (git("show", "HEAD:a.py"), git("status", "--short")) == (mended, "")
+
+
+def test_a_folder_whose_name_only_ends_like_ours_is_reviewed(repository, cli):
+    stage({"event.loop/main.py": "def broken(:\n"})
+    assert cli("--review", "--staged").code == 1

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 from pathlib import Path
 
 import pytest
@@ -153,3 +154,13 @@ def test_again_writes_a_solution_that_was_cleared_away(cli):
     assert cli("t").code == 0
     os.remove("solution.py")
     assert cli("--again").code == 0 and read("solution.py") == GOOD
+
+
+@pytest.mark.parametrize("role", ["maker", "checker"])
+@pytest.mark.parametrize(("review", "code"), [("APPROVED", 0), ("REJECTED", 1)])
+def test_git_clean_during_a_run_loses_nothing(server, cli, role, review, code):
+    server.says(checker=[review])
+    server.says(**{role: [after(lambda: shutil.rmtree(".loop"), server.replies[role][0])]})
+    assert cli("t", "--max-rounds", 1).code == code
+    assert read(".loop/run-001/replies.jsonl").count("\n") == 2 and read(".loop/.gitignore")
+    assert read("solution.py" if code == 0 else ".loop/run-001/round-1.py") == GOOD

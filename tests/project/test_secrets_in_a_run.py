@@ -1,11 +1,9 @@
 """No secret reaches a model or a log, and no mark reaches the user's file."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
 
-import pytest
 from gits import save, stage
 from harness import BAD, GOOD, PYTHON, block, read, write
 from tokens import GITHUB, SLACK, STRIPE, private_key
@@ -59,12 +57,11 @@ def test_again_works_after_the_secret_was_taken_out_of_the_file(server, cli):
     assert_no_leak(server, run)
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs cp")
 def test_the_printed_command_copies_a_draft_with_its_secrets(server, cli):
     write("a.py", SETTINGS + BAD)
     server.says(maker=[block(hide(MOVED + GOOD))], checker=["REJECTED\nUgly."])
     run = cli("t", *FILE, "--max-rounds", 1)
-    subprocess.run(re.findall(r"\bcp .*", run.said + read("STATE.md"))[0], shell=True, check=True)
+    subprocess.run(re.findall("To take it: (.*)", run.said)[0], shell=True, check=True)
     assert read("a.py") == MOVED + GOOD
 
 

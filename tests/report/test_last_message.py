@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, PYTHON, TEST, block, read, write
+from harness import BAD, CHECK, GOOD, PYTHON, TEST, after, block, kept, read, write
 
 CHECKS = block("assert add(1, 2) == 3\nassert add(0, 0) == 0\n")
 EXAMPLE = "Write add. add(1, 2) == 4"
@@ -66,8 +66,8 @@ def test_open_questions_are_shown_and_an_answer_becomes_a_gate(server, cli):
         assert first == "  add(None, 1) raises TypeError (the original returns -1)"
         assert second == "  add(0, 0) returns 0"
         assert settle.endswith('--resume "add(None, 1) should return None"')
-    after = offered(said, "To settle one")
-    assert after.returncode == 1 and "add(None, 1) should give None" in after.stdout
+    then = offered(said, "To settle one")
+    assert then.returncode == 1 and "add(None, 1) should give None" in then.stdout
 
 
 def test_a_call_that_a_shell_would_act_on_is_not_put_in_a_command(server, cli):
@@ -156,3 +156,37 @@ def test_a_command_works_for_a_file_whose_name_begins_with_a_dash(server, cli):
 def test_run_checks_needs_a_run_that_kept_some(cli):
     cli("t")
     assert cli("--run-checks", ".loop/run-001").code == cli("--run-checks", "nowhere").code == 2
+
+
+def test_taking_a_draft_loses_no_edit_whenever_it_was_made(server, cli):
+    write("a.py", BAD)
+    edits = [BAD.replace("-", sign) for sign in "*/"]
+    server.says(checker=[after(lambda: write("a.py", edits[0]), "APPROVED")])
+    said = cli("t", "--file", "a.py").said
+    for edit in edits:
+        write("a.py", edit)
+        assert "is kept as" in offered(said, "To take it").stdout and read("a.py") == GOOD
+    assert {edit.encode() for edit in edits} < set(kept())
+    assert cli("--take", ".loop/run-001/round-9.py").code == cli("--take", "a.py").code == 2
+
+
+@pytest.mark.parametrize(("review", "is_replaced"), [("APPROVED", True), ("REJECTED", False)])
+def test_only_a_file_that_was_replaced_is_said_to_be_kept(server, cli, review, is_replaced):
+    write("calc.py", BAD)
+    server.says(checker=[review])
+    said = cli("t", "--file", "calc.py", "--max-rounds", 1).said
+    assert ("The earlier calc.py is kept as" in said) == is_replaced
+
+
+@pytest.mark.parametrize("name", ["spell_check.py", "speed_test.py"])
+def test_a_file_is_no_test_by_its_name_alone(cli, name):
+    write(name, BAD)
+    write("check.py", CHECK.replace("solution", name[:-3]))
+    assert "both your tests and review" in cli("t", "--file", name, *TEST).said
+
+
+def test_kept_checks_outlast_a_follow_up_that_fails(server, cli):
+    server.says(maker=[block(GOOD), block(BAD)], checker=[f"APPROVED\n{CHECKS}", "REJECTED"])
+    cli("t")
+    assert cli("--resume", "More", "--max-rounds", 1).code == 1
+    assert cli("--run-checks", ".loop/run-001").code == 0

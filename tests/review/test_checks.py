@@ -216,6 +216,7 @@ def test_what_the_sandbox_refuses_is_not_run_and_spoils_no_other_check(tmp_path_
     assert "--no-sandbox" in bench.state["pending"]["not_run"][0]
 
 
+@pytest.mark.extras
 def test_a_flask_app_that_starts_serving_is_tried_by_its_test_client(monkeypatch):
     pytest.importorskip("flask")
     code = """from flask import Flask
@@ -231,6 +232,7 @@ app.run(port=0)
     assert results(source, code, "app.py") == [True, True, False]
 
 
+@pytest.mark.extras
 def test_a_table_of_pandas_is_shown():
     pytest.importorskip("pandas")
     code = "import pandas as pd\ndef twice(df): return df * 3"

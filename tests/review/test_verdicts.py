@@ -23,6 +23,8 @@ SCRIPT = "\n```sh\npython wc.py a.txt | grep -x 2\n```"
 PLAIN_YES = [
     "APPROVED",
     "**APPROVED**",
+    "[[FINISHED]]",
+    f"[[FINISHED]]{CHECKS}",
     "# APPROVED.\n",
     "```\nAPPROVED\n```",
     "**Verdict:** APPROVED",

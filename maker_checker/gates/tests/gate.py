@@ -6,6 +6,7 @@ from ...console import say
 from ...errors import InputError, Stop
 from ...execute.runner import Outcome
 from ...place import at
+from ...project.disk import write_file
 from ...project.encoding import MAX_INPUT
 from ...state import Ask, Round, State, Turn, Verdict, files_of, note
 from ...text import digest, paragraphs
@@ -98,7 +99,7 @@ class Tests:
         for magic, kind in PICTURES.items():
             if data.startswith(magic):
                 self.picture = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-                at(self.bench.state["folder"], f"picture.{kind}").write_bytes(data)  # for the user
+                write_file(at(self.bench.state["folder"], f"picture.{kind}"), data)  # for the user
 
 
 def rejected(this: Round, suite: Suite, command: str, outcome: Outcome) -> Verdict:

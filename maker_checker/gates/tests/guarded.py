@@ -1,14 +1,14 @@
 """Which files decide whether the tests pass, and so are not the draft's to touch."""
 
 import os
-import re
 import sys
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ...execute.contents import Contents, is_code
+from ...execute.contents import Contents
 from ...place import at
+from ...project.languages import is_code, is_test
 
 SHELL_SIGNS = str.maketrans(dict.fromkeys("\"';&|()<>", " "))
 RUNNER_FILES = """conftest.py *pytest.ini *pytest.toml tox.ini tox.toml setup.cfg pyproject.toml
@@ -17,17 +17,6 @@ RUNNER_FILES = """conftest.py *pytest.ini *pytest.toml tox.ini tox.toml setup.cf
     *.config.*[jt]s *.conf.js jest.setup.* .mocharc* .eslintrc* .babelrc* [Jj]ustfile [Mm]akefile
     Rakefile .rspec CMakeLists.txt Cargo.toml build.rs pom.xml build.gradle* phpunit.xml*"""
 RUNNER_MODULES = {*sys.stdlib_module_names, "pytest", "_pytest", "pluggy", "coverage", "mypy"}
-TEST_PATH = re.compile(
-    r"(^|/)(tests?|__tests__|__mocks__|specs?|t|e2e|features)/(?!.*snapshots)"
-    r"|(^|/)((?i:tests?|checks?|verify|run_?tests?)[._\d-]|test\w*\.py$|Test[A-Z])[^/]*$"
-    r"|([._-](tests?|spec|check)|[a-z\d](Tests?|Spec))\.[^/]*$"
-)
-
-
-def is_test(name: str) -> bool:
-    """Source code that is named as a test is, or lies where tests lie."""
-    place = os.path.basename(name) if os.path.isabs(name) else name.replace(os.sep, "/")
-    return is_code(name) and bool(TEST_PATH.search(place))
 
 
 def steers_tests(name: str) -> bool:
@@ -48,7 +37,8 @@ def scripts_in(commands: Sequence[str]) -> list[str]:
 
 
 def is_guarded(name: str, scripts: list[str]) -> bool:
-    return is_test(name) or steers_tests(name) or name in scripts
+    may_check = is_code(name) and Path(name).name.startswith(("check", "verify", "run_test"))
+    return may_check or is_test(name) or steers_tests(name) or name in scripts
 
 
 def guarded_files(commands: Sequence[str]) -> set[Path]:

@@ -73,10 +73,23 @@ class Suite:
             known[digest(command)] = {"can fail": is_red, "tally": list(tally(outcome.output))}
             if not outcome.passed:
                 break
-        known["written"] = sorted(self.bench.runner.changed())[:MOST_WRITTEN]
+        written = self.bench.runner.changed(or_rewritten=True)
+        known["written"] = sorted(written)[:MOST_WRITTEN]
+        for name in self.files:
+            if self.bench.runner.inside(name) in written:
+                self.refuse_overwriting(name)
         for command in self.commands[len(outcomes) :]:
             self.look_for_program(command)
         return outcomes
+
+    def refuse_overwriting(self, name: str) -> None:
+        """A formatter leaves junk alone. What replaces even that would never test a draft."""
+        self.control(self.commands[0], name, JUNK.encode())
+        if b"broken_on_purpose" not in self.bench.runner.read(name, 100):
+            raise InputError(
+                f"--test writes over {name}, so it would never test a draft of that file. "
+                "Give --file the file that the command reads, or mend the command."
+            )
 
     def refuse_missing(self, command: str, programs: set[str]) -> None:
         """Unless it is what the Maker is to write: as a module, or with another suffix."""

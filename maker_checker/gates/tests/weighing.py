@@ -4,9 +4,9 @@ from functools import partial
 from typing import NamedTuple
 
 from ...console import say
-from ...execute.contents import is_code
 from ...execute.runner import Outcome
 from ...place import at
+from ...project.languages import is_code, is_test
 from ...project.secrets import hide
 from ...text import paragraphs
 from . import outputs
@@ -21,7 +21,7 @@ from .control import (
     dropped_check,
     may_exit,
 )
-from .guarded import is_test, scripts_in
+from .guarded import scripts_in
 from .suite import Suite, report
 
 MOST_BROKEN = 10  # files of one draft, since each costs a run of the tests
@@ -39,7 +39,8 @@ def weigh(suite: Suite, outcomes: dict[str, Outcome]) -> Worth:
     files, start = suite.files, suite.bench.start
     # A broken test always fails, and an untouched file says nothing about the change.
     changed = [name for name in files if files[name] != start.get(name)] or list(files)
-    names = [name for name in changed if not is_test(name)] or changed
+    scripts = scripts_in(suite.commands)
+    names = [name for name in changed if not (is_test(name) or name in scripts)] or changed
     names = sorted(names, key=is_code, reverse=True)[:MOST_BROKEN]
     data = suite.bench.workspace.encode(files)
     evidence, causes, untested = [], [], names
