@@ -12,7 +12,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 VENV = os.path.join(HERE, ".venv")
 PYTHON = os.path.join(VENV, "Scripts/python.exe" if os.name == "nt" else "bin/python")
 
-if sys.version_info[:2] < (3, 10):  # noqa: UP036 (such a Python must be able to read this file)
+if sys.hexversion < 0x030A0000:
     sys.exit("This Python is too old: get 3.10 or later at python.org, and open a new terminal.")
 
 

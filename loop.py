@@ -9,13 +9,14 @@ take turns until the Checker says APPROVED or a stop rule fires.
     Maker -> is there a file? -> does it parse? -> does the Checker approve? -> done
       ^____________ the first "no" goes back to the Maker, as feedback ___|
 
-This file is a whole program: read it from the top, and then change it. If the folder
-maker_checker is beside it, run_loop and main bring in tests, budgets, --resume and more.
+Read from here to the line that says PLUMBING, and then change what you like.
+Words such as `: str` and `-> Any` only say what kind of value is meant. You can skip them.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import sys
@@ -23,11 +24,10 @@ import time
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
-__version__ = "0.5.0"
-
-# ---- 1. The model and the prompts ------------------------------------------------------
+# ---- 1. The settings and the prompts ---------------------------------------------------
 
 MODEL = "nvidia/nemotron-3-ultra-550b-a55b:free"
 OUTPUT_FILE = "solution.py"  # where the approved code is saved
@@ -71,77 +71,305 @@ ONE_WORD = "Can the file be used exactly as it is? Answer with one word: APPROVE
 
 # ---- 2. call_agent: an agent is a prompt and a model -----------------------------------
 
-CUT_OFF = "\n\n[This reply was cut off before its end.]"
 
-
-def ask_once(client: Any, role: str, request: Any, tell: Any) -> str:
-    # Send one request, and return the reply. `tell` shows it on the screen.
-    chunks = client.chat.send(**request, stream=True, retries=None)
-    tell(f"\n[{role.upper()}]:")
-    reply = unshown = ""
-    finish = "error"  # until we hear otherwise
-    # The reply comes in small chunks, so you can watch it being written, word by word.
-    for chunk in chunks:
-        for choice in chunk.choices:
-            piece = choice.delta.content or ""
-            reply += piece
-            finish = choice.finish_reason or finish
-            words, space, unshown = (unshown + piece).rpartition(" ")
-            tell(words + space, end="")
-    tell(unshown)
-    # The last chunk says why the reply ended. "stop" means that the model had finished.
-    if finish == "error":
-        raise Hiccup("The connection dropped before the reply was finished.")
-    return reply if finish == "stop" else reply + CUT_OFF
-
-
-def call_agent(
-    client: Any,
-    role: str,
-    system_prompt: str,
-    messages: Any,
-    *,
-    model: str | None = None,
-    temperature: float = MAKER_TEMPERATURE,
-    quiet: bool = False,
-    timeout: float = TIMEOUT,
-    retries: int = 3,  # few, because a failed request counts against the daily limit too
-) -> str:
+def call_agent(client: Any, role: str, system_prompt: str, messages: Any, **settings: Any) -> str:
     """Give a model a role and a conversation, and return what it says next."""
     # This is all that makes an agent: the system prompt goes in front of the messages.
-    request = {
-        "model": model or os.getenv("LOOP_MODEL") or MODEL,
-        "messages": [{"role": "system", "content": system_prompt}, *messages],
-        "temperature": temperature,
-        "timeout_ms": int(timeout * 1000),
-    }
-    # The SDK is slow to load, so it is imported only when it is needed.
-    from httpx import HTTPError
-    from openrouter.errors import OpenRouterError
+    # The settings, such as the temperature, are passed on as they came.
+    return send(client, role, [{"role": "system", "content": system_prompt}, *messages], **settings)
 
-    tell = getattr(client, "say", say)  # the package's client knows about colour and --quiet
-    # Free models are often busy. So after a failure we wait, and try again.
-    tries = 0
-    while True:
-        try:
-            return without_keys(ask_once(client, role, request, say_nothing if quiet else tell))
-        except (Hiccup, OpenRouterError, HTTPError) as error:
-            # The seconds to wait before each try that is left, unless the error knows better.
-            waits = getattr(error, "waits", [1, 3, 9])[tries:retries]
-            # A wrong key (401) or model name (404) stays wrong, however long we wait.
-            if not waits or getattr(error, "status_code", 0) in (400, 401, 402, 404):
-                raise Stop(without_keys(str(error))) from error
-            tries += 1
-            tell(f"\n{error}\nRetry {tries} in {waits[0]:.0f} s...")
-            time.sleep(waits[0])
+
+def user(*paragraphs: str) -> Any:
+    # A message from us to a model. Empty paragraphs are left out.
+    return {"role": "user", "content": "\n\n".join(filter(None, paragraphs))}
+
+
+# ---- 3. The Maker ----------------------------------------------------------------------
+#
+# From here on, three names come again and again:
+#   state   a dict of all that the run knows: its "task", its finished "rounds" and its "status"
+#   this    a dict for the round under way, which play_round makes in part 5
+#   ask     call_agent, with the client and the model already filled in
+
+
+def make(state: Any, ask: Any, rules: str = FILE_RULES, latest: str = "") -> Any:
+    # No agent has a memory, so each request tells everything.
+    # Find the latest file, and what has been said since it was written.
+    feedback = []
+    for earlier in state["rounds"]:
+        if earlier["candidate"]:
+            latest = earlier["candidate"]
+            feedback = ["Feedback:"]
+        feedback.append(earlier["checker_feedback"])
+    # In round 1 there is neither, and the Maker gets the task alone.
+    # show(title, text) puts a text under a title, between two fences of ```.
+    message = user(f"Task: {state['task']}", show("The file so far", latest), *feedback, rules)
+    return ask("Maker", MAKER_SYSTEM_PROMPT, [message], temperature=MAKER_TEMPERATURE)
+
+
+# ---- 4. The checks: each looks at the round, and gives a Verdict -----------------------
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    feedback: str = ""  # what the Maker is told
+    on_screen: bool = False  # true if you have already watched it arrive
+
+
+# A line of ``` opens a block, perhaps with a language, and the same ``` closes it.
+FENCED_BLOCK = re.compile(r"(?ms)^(```+)\w*\n(.+?\n)\1 *$")
+NO_FILE = "Nothing was saved: the reply must hold the whole file, in exactly one fenced block."
+
+
+def has_a_file(state: Any, this: Any, ask: Any) -> Verdict:
+    # Take the code out of the Maker's reply. It becomes this round's candidate.
+    reply = this["maker_output"]
+    for fence, code in FENCED_BLOCK.findall(reply):
+        # One block has two fences. If there are more, we could only guess which is the file.
+        if reply.count(fence) == 2 and CUT_OFF not in reply:
+            this["candidate"] = code
+            return Verdict(True)
+    return Verdict(False, NO_FILE)
+
+
+def parses(state: Any, this: Any, ask: Any) -> Verdict:
+    # Python finds a syntax error for free, so no request is spent on one.
+    try:
+        compile(this["candidate"], state["name"], "exec")  # reads the code, runs none of it
+    except (SyntaxError, ValueError) as error:
+        return Verdict(False, f"The file does not parse: {error}")
+    return Verdict(True)
+
+
+def read_verdict(review: str) -> bool | None:
+    # True for a plain yes, False for a plain no, and None for anything less.
+    answer = plain_words(review)  # in capitals, and without marks such as ** around it
+    if answer.startswith("REJECTED"):
+        return False
+    # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
+    return True if answer == "APPROVED" else None
+
+
+def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) -> Verdict:
+    # The Checker sees the task, the file and any evidence: no drafts and no excuses.
+    file = show(state["name"] + ", the file to review", this["candidate"])
+    talk = [user(f"Task: {state['task']}", file, this["evidence"], QUESTION)]
+    review = ask("Checker", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
+    passed = read(review)
+    # Never guess what a model meant. Show it its own review, and ask for one word.
+    if passed is None:
+        talk += [{"role": "assistant", "content": review}, user(ONE_WORD)]
+        word = ask("Checker again", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
+        # This time the first line decides, whatever follows it.
+        if CUT_OFF not in word:
+            passed = read(word.strip().split("\n")[0])
+    # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
+    if passed is None:
+        raise Stop("The Checker gave no clear verdict, though it was asked twice.")
+    return Verdict(passed, review, on_screen=True)
+
+
+CHECKS = [has_a_file, parses, checker_approves]  # cheapest first; put your own in here
+
+# ---- 5. run_loop: the whole idea -------------------------------------------------------
+
+
+def play_round(state: Any, run: Any) -> None:
+    # The Maker writes, and its work meets each check in turn.
+    number = state["total_rounds"] + 1
+    run.say(f"\n========================= ROUND {number} =========================")
+    # The round is part of the state from the start, so a crash loses nothing.
+    this = state["pending"] = {
+        "number": number,
+        "maker_output": "",  # the Maker's whole reply
+        "candidate": "",  # the file in that reply
+        "evidence": "",  # what a check wants the Checker to know
+        "checker_feedback": "",  # what the Maker is told next time
+    }
+    this["maker_output"] = run.make(state, run.ask)
+
+    # The first check that says no ends the round, and its words are the feedback.
+    for check in run.CHECKS:
+        verdict = check(state, this, run.ask)
+        if verdict.feedback:
+            this["checker_feedback"] = verdict.feedback
+            if not verdict.on_screen:
+                run.say("\n" + verdict.feedback)
+        if not verdict.passed:
+            break
+    this["result"] = "APPROVED" if verdict.passed else "REJECTED"
+
+    # The round is over, so it joins the finished ones.
+    run.say(f"\nRound {number}: {this['result']}")
+    state.update(rounds=[*state["rounds"], this], total_rounds=number, pending={})
+
+
+def approved(state: Any) -> Any:
+    # A stop rule returns a status and a reason, or nothing to let the loop go on.
+    if state["rounds"][-1]["result"] == "APPROVED":
+        return "approved", "Every check passed."
+
+
+def out_of_rounds(state: Any) -> Any:
+    if len(state["rounds"]) >= state["options"]["max_rounds"]:
+        return "max_rounds_reached", "The last round ended without an approval."
+
+
+STOP_RULES = [approved, out_of_rounds]  # the first to fire wins; put your own in here
+
+
+def apply_stop_rules(state: Any, stop_rules: Any) -> None:
+    for rule in stop_rules:
+        ending = rule(state)
+        if ending:
+            state["status"], state["reason"] = ending
+            break
+
+
+def run_loop(task: str, max_rounds: int | None = None, **options: Any) -> Any:
+    """Play rounds until a stop rule fires, and return the state."""
+    # open_run gives a new state, and at the end it saves the approved file. `run` holds the
+    # parts of this file: run.make is make, run.CHECKS is CHECKS, and so on.
+    with open_run(task, max_rounds, **options) as (state, run):
+        while state["status"] == "running":
+            play_round(state, run)
+            run.save_state(state)
+            apply_stop_rules(state, run.STOP_RULES)
+    return state
+
+
+# ---- 6. save_state: the run's memory, for people to read -------------------------------
+
+
+def save_state(state: Any) -> None:
+    """Rewrite STATE.md. The page is a list of paragraphs."""
+    # First comes how things stand. inline and quote keep a text from passing for a heading.
+    page = [
+        "# Maker-Checker Loop State",
+        f"Task: {inline(state['task'])}",
+        f"Status: {state['status']}",
+        f"Total Rounds: {state['total_rounds']}",
+        state.get("reason") and f"Reason: {inline(state['reason'])}",
+        state.get("sections"),  # whatever more the package has to tell, if it is here
+    ]
+    # Then comes each round: what the Maker wrote, and what was said about it.
+    for number, this in enumerate(state["rounds"], 1):
+        page += [
+            f"## Round {number}",
+            "### Maker Output",
+            quote(this["maker_output"]),
+            "### Checker Feedback",
+            quote(this["checker_feedback"]),
+            f"Result: {this['result']}",
+            this.get("sections"),
+        ]
+    # If the run was cut short, its last draft is still worth keeping.
+    draft = state.get("pending", {}).get("maker_output")
+    if draft:
+        page += ["## Unfinished Round\n\nMaker replied:", quote(draft)]
+    write_page("STATE.md", page)
+
+
+# ---- 7. The Summarizer: a third agent is one more prompt -------------------------------
+
+
+def summary_of(log: str, ask: Any) -> Any:
+    # Have the text of STATE.md told as a story. --report saves that as REPORT.md.
+    message = user(show("The log", log), "Write the summary.")
+    return ask("Summarizer", SUMMARIZER_SYSTEM_PROMPT, [message], temperature=0.1)
+
+
+# ==== PLUMBING: you have read the whole idea, and you need not read the rest ============
+#
+# It holds streaming, retries, keys, escaping, the command line and the way to the package.
+
+__version__ = "0.5.0"
+
+# The names that your own programs can rely on, in every later version.
+__all__ = [
+    "MODEL", "OUTPUT_FILE", "MAKER_SYSTEM_PROMPT", "CHECKER_SYSTEM_PROMPT", "VERDICT_RULES",
+    "SUMMARIZER_SYSTEM_PROMPT", "CHECKS", "STOP_RULES", "Verdict", "call_agent", "connect",
+    "read_verdict", "run_loop", "save_state", "show", "user",
+]  # fmt: skip
+
+# ---- Streaming and retries -------------------------------------------------------------
+
+CUT_OFF = "\n\n[This reply was cut off before its end.]"
+# Some models open a reply by thinking aloud. Only what comes after that is their answer.
+THINKING = re.compile(r"(?s)\A\s*<think>.*?(</think>|\Z)")
 
 
 class Stop(RuntimeError):
     """Raise this anywhere, and the run is saved and ends."""
 
 
-class Hiccup(Stop):
-    """A failure that may pass."""
+class BadInput(ValueError):
+    """The run cannot start. The message says what to change."""
+
+
+def send(
+    client: Any,
+    role: str,
+    messages: Any,
+    model: str = "",
+    temperature: float = MAKER_TEMPERATURE,
+    quiet: bool = False,
+    timeout: float = TIMEOUT,
+    retries: int = 3,  # few, because a failed request counts against the daily limit too
+) -> str:
+    # The SDK is slow to load, so it is imported only when it is needed.
+    from httpx import HTTPError
+    from openrouter.errors import OpenRouterError
+
+    # The package's client knows about colour and --quiet.
+    tell: Any = (lambda *_: None) if quiet else getattr(client, "say", say)
+    waits = [1, 3, 9][:retries]  # in seconds
+    while True:
+        try:
+            chunks = client.chat.send(
+                messages=messages,
+                temperature=temperature,
+                model=model or os.getenv("LOOP_MODEL") or MODEL,
+                timeout_ms=int(timeout * 1000),
+                stream=True,
+                retries=None,  # or the SDK would retry unseen, for an hour
+            )
+            tell(f"\n[{role.upper()}]:")
+            # The reply comes in small chunks. It is shown in whole words, so a key can be hidden.
+            reply = unshown = finish = ""
+            for chunk in chunks:
+                for choice in chunk.choices:
+                    piece = choice.delta.content or ""
+                    reply += piece
+                    finish = choice.finish_reason or finish
+                    words, space, unshown = (unshown + piece).rpartition(" ")
+                    tell(words + space, "")
+            tell(unshown)
+            # The last chunk says why the reply ended. "stop" means that the model had finished.
+            if finish in ("", "error"):
+                raise HTTPError("The connection dropped before the reply was finished.")
+            return without_keys(THINKING.sub("", reply)) + ("" if finish == "stop" else CUT_OFF)
+        except (OpenRouterError, HTTPError) as error:
+            # A wrong key (401) or model name (404) stays wrong, however long we wait.
+            if not waits or getattr(error, "status_code", 0) in (400, 401, 402, 404):
+                raise Stop(without_keys(str(error))) from error
+            tell(f"\n{error}\nTrying again in a moment...")
+            time.sleep(waits.pop(0))
+
+
+def plain_words(review: str) -> str:
+    answer = THINKING.sub("", review).strip("*#`.! \r\n")
+    # Some models answer in JSON, as in {"verdict": "APPROVED", "score": 90, "issues": []}.
+    # Its numbers and its empty lists say nothing, and the rest is read like any other review.
+    with suppress(ValueError, TypeError, RecursionError):
+        pairs = json.loads(answer.removeprefix("json"), object_pairs_hook=list)
+        said = [f"{key}={x}" for key, x in pairs if x != [] and type(x) not in (int, float)]
+        answer = " ".join(said)
+    answer = re.sub("^(VERDICT|DECISION)=(REJECTED|FAIL)", "REJECTED", answer.upper())
+    return re.sub(r"^(VERDICT|DECISION)=(APPROVED|PASS)|^\[\[FINISHED]]", "APPROVED", answer)
+
+
+# ---- Keys ------------------------------------------------------------------------------
 
 
 def connect(base_url: str = "", key: str = "") -> Any:
@@ -180,16 +408,11 @@ def without_keys(text: str) -> str:
     return text
 
 
-class BadInput(ValueError):
-    """The run cannot start. The message says what to change."""
+# ---- Escaping: text from a model stays text --------------------------------------------
 
 
 def say(text: str, end: str = "\n") -> None:
     print(printable(text), end=end, flush=True)
-
-
-def say_nothing(*text: str, **how: str) -> None:
-    pass
 
 
 def printable(text: str) -> str:
@@ -199,25 +422,6 @@ def printable(text: str) -> str:
         "\ufffd",
         without_keys(text),
     )
-
-
-# ---- 3. The Maker, and the checks on its work ------------------------------------------
-#
-# Each check takes the same three things, and returns a Verdict:
-#   state   all that the run knows (new_state, in part 4, shows it)
-#   this    the round under way (play_round, in part 4, shows it)
-#   ask     call_agent, with the client and the model already filled in
-
-
-class Verdict(NamedTuple):
-    passed: bool
-    feedback: str = ""  # what the Maker is told
-    on_screen: bool = False  # true if you have already watched it arrive
-
-
-def user(*paragraphs: str) -> Any:
-    # A message from us to a model. Empty paragraphs are left out.
-    return {"role": "user", "content": "\n\n".join(filter(None, paragraphs))}
 
 
 def fenced(text: str) -> str:
@@ -233,185 +437,6 @@ def show(title: str, text: Any) -> str:
     return f"{title}:\n{fenced(text)}" if text else ""
 
 
-def make(state: Any, ask: Any, rules: str = FILE_RULES, latest: str = "") -> Any:
-    # Ask the Maker for a file. No agent has a memory, so each request tells everything.
-    # Find the latest file, and what has been said since it was written.
-    feedback = []
-    for earlier in state["rounds"]:
-        if earlier["candidate"]:
-            latest = earlier["candidate"]
-            feedback = ["Feedback:"]
-        feedback.append(earlier["checker_feedback"])
-    # In round 1 there is neither, and the Maker gets the task alone.
-    message = user(f"Task: {state['task']}", show("The file so far", latest), *feedback, rules)
-    return ask("Maker", MAKER_SYSTEM_PROMPT, [message], temperature=MAKER_TEMPERATURE)
-
-
-# A line of ``` opens a block, perhaps with a language, and the same ``` closes it.
-FENCED_BLOCK = re.compile(r"(?ms)^(```+)\w*\n(.+?\n)\1 *$")
-NO_FILE = "Nothing was saved: the reply must hold the whole file, in exactly one fenced block."
-
-
-def answer_in(reply: str) -> str:
-    # Some models open a reply by thinking aloud. Only what comes after that is their answer.
-    return reply.partition("</think>")[2] if reply.lstrip().startswith("<think>") else reply
-
-
-def has_a_file(state: Any, this: Any, ask: Any) -> Verdict:
-    # Take the code out of the Maker's reply. It becomes this round's candidate.
-    reply = answer_in(this["maker_output"])
-    for fence, code in FENCED_BLOCK.findall(reply):
-        # One block has two fences. If there are more, we could only guess which is the file.
-        if reply.count(fence) == 2 and CUT_OFF not in reply:
-            this["candidate"] = code
-            return Verdict(True)
-    return Verdict(False, NO_FILE)
-
-
-def parses(state: Any, this: Any, ask: Any) -> Verdict:
-    # Python finds a syntax error for free, so no request is spent on one.
-    try:
-        compile(this["candidate"], state["name"], "exec")  # reads the code, runs none of it
-    except (SyntaxError, ValueError) as error:
-        return Verdict(False, f"The file does not parse: {error}")
-    return Verdict(True)
-
-
-# Some models answer in JSON, as in {"verdict": "APPROVED", "score": 90, "issues": []}.
-JSON_NO = r'(JSON)?\s*{\s*"(VERDICT|DECISION)": *"(REJECTED|FAIL)"'
-JSON_YES = r'(JSON)?\s*{\s*"(VERDICT|DECISION)": *"(APPROVED|PASS)"(,\s*"\w+": *([\d.]+|\[]))*\s*}'
-
-
-def read_verdict(review: str) -> bool | None:
-    # True for a plain yes, False for a plain no, and None for anything less.
-    answer = answer_in(review).strip("*#`.! \r\n").upper()
-    if answer.startswith("REJECTED") or re.match(JSON_NO, answer):
-        return False
-    # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
-    if answer == "APPROVED" or answer == "[[FINISHED]]" or re.fullmatch(JSON_YES, answer):
-        return True
-    return None
-
-
-def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) -> Verdict:
-    # The Checker sees the task, the file and any evidence: no drafts and no excuses.
-    file = show(state["name"] + ", the file to review", this["candidate"])
-    talk = [user(f"Task: {state['task']}", file, this["evidence"], QUESTION)]
-    review = ask("Checker", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
-    passed = read(review)
-    # Never guess what a model meant. Show it its own review, and ask for one word.
-    if passed is None:
-        talk += [{"role": "assistant", "content": review}, user(ONE_WORD)]
-        word = ask("Checker again", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
-        # This time the first line decides, whatever follows it.
-        if CUT_OFF not in word:
-            passed = read(answer_in(word).strip().split("\n")[0])
-    # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
-    if passed is None:
-        raise Stop("The Checker gave no clear verdict, though it was asked twice.")
-    return Verdict(passed, review, on_screen=True)
-
-
-CHECKS = [has_a_file, parses, checker_approves]  # cheapest first; put your own in here
-
-# ---- 4. run_loop: the whole idea -------------------------------------------------------
-
-
-def approved(state: Any) -> Any:
-    # A stop rule returns a status and a reason, or nothing to let the loop go on.
-    if state["rounds"][-1]["result"] == "APPROVED":
-        return "approved", "Every check passed."
-
-
-def out_of_rounds(state: Any) -> Any:
-    if len(state["rounds"]) >= state["options"]["max_rounds"]:
-        return "max_rounds_reached", "The last round ended without an approval."
-
-
-STOP_RULES = [approved, out_of_rounds]  # the first to fire wins; put your own in here
-
-
-def new_state(task: str, max_rounds: int) -> Any:
-    # All that a run knows is in this one dict.
-    return {
-        "task": task,
-        "name": OUTPUT_FILE,
-        "options": {"max_rounds": max_rounds},
-        "status": "running",  # until a stop rule changes it
-        "reason": "",
-        "rounds": [],  # each finished round
-        "total_rounds": 0,
-        "pending": {},  # the round under way
-    }
-
-
-class Run(NamedTuple):
-    # The things that a loop is made of. open_run, in part 7, puts them together.
-    ask: Any  # a way to ask a model
-    maker: Any  # make
-    checks: Any  # CHECKS
-    stop_rules: Any  # STOP_RULES
-    say: Any  # say, to tell you what happens
-    save_state: Any  # save_state, to write it down
-
-
-def play_round(state: Any, run: Run) -> None:
-    # The Maker writes, and its work meets each check in turn.
-    number = state["total_rounds"] + 1
-    run.say(f"\n========================= ROUND {number} =========================")
-    # A round is a dict too. It is part of the state from the start, so a crash loses nothing.
-    this = state["pending"] = {
-        "number": number,
-        "maker_output": "",  # the Maker's whole reply
-        "candidate": "",  # the file in that reply
-        "evidence": "",  # what a check wants the Checker to know
-        "checker_feedback": "",  # what the Maker is told next time
-        "result": "",  # APPROVED or REJECTED
-    }
-    this["maker_output"] = run.maker(state, run.ask)
-
-    # The first check that says no ends the round, and its words are the feedback.
-    for check in run.checks:
-        verdict = check(state, this, run.ask)
-        if verdict.feedback:
-            this["checker_feedback"] = verdict.feedback
-            if not verdict.on_screen:
-                run.say("\n" + verdict.feedback)
-        if not verdict.passed:
-            break
-    this["result"] = "APPROVED" if verdict.passed else "REJECTED"
-
-    # The round is over, so it joins the finished ones.
-    run.say(f"\nRound {number}: {this['result']}")
-    state.update(rounds=[*state["rounds"], this], total_rounds=number, pending={})
-
-
-def apply_stop_rules(state: Any, stop_rules: Any) -> None:
-    # The first rule that has something to say ends the run.
-    for rule in stop_rules:
-        ending = rule(state)
-        if ending:
-            state["status"], state["reason"] = ending
-            break
-
-
-def run_loop(task: str, max_rounds: int | None = None, **options: Any) -> Any:
-    """Play rounds until a stop rule fires, and return the state."""
-    # If the package is here, it gets the run ready instead. It is given every name in this
-    # file, as that stands now, so your edits count there too.
-    start = partial(package.open_run, globals()) if package else open_run
-
-    with start(task, max_rounds, **options) as (state, run):
-        while state["status"] == "running":
-            play_round(state, run)
-            run.save_state(state)
-            apply_stop_rules(state, run.stop_rules)
-    return state
-
-
-# ---- 5. save_state: the run's memory, for people to read -------------------------------
-
-
 def inline(text: str) -> str:
     # The text on one line, with a backslash before each sign that Markdown would act on.
     return re.sub(
@@ -421,59 +446,19 @@ def inline(text: str) -> str:
 
 def quote(text: str) -> str:
     # The text as a block. A line that could pass for one of ours is moved in by a space.
-    return re.sub("\n(?=#|Task:|Status:|Total Rounds:|Result:)", "\n ", fenced(text))
+    block = re.sub("\n(?=#|Task:|Status:|Total Rounds:|Result:)", "\n ", fenced(text))
+    return getattr(text, "markdown", block)  # unless the package has set it out already
 
 
 def write_page(name: str, page: Any) -> None:
     # The paragraphs go into a spare file first, so that a crash cannot leave half a page.
+    name = package.real_path(name) if package else name
     spare = Path(name + ".part")
     spare.write_text(printable("\n\n".join(filter(None, page))) + "\n", "utf-8")
     spare.replace(name)
 
 
-def save_state(state: Any) -> None:
-    """Rewrite STATE.md. The page is a list of paragraphs."""
-    # First comes how things stand. An empty paragraph is left out, and so the
-    # sections that only the package fills, such as the overview, cost the lone copy nothing.
-    page = [
-        "# Maker-Checker Loop State",
-        f"Task: {inline(state.get('title', state['task']))}",
-        f"Status: {state['status']}",
-        f"Total Rounds: {state['total_rounds']}",
-        state.get("reason") and f"Reason: {inline(state['reason'])}",
-        state.get("overview"),
-    ]
-    # Then comes each round: what the Maker wrote, and what was said about it.
-    for number, this in enumerate(state["rounds"], 1):
-        page += [
-            this.get("before"),
-            f"## Round {number}",
-            "### Maker Output",
-            this.get("draft_section") or quote(this["maker_output"]),
-            "### Checker Feedback",
-            this.get("review_section") or quote(this["checker_feedback"]),
-            f"Result: {this['result']}",
-        ]
-    # If the run was cut short, its last draft is still worth keeping.
-    draft = state.get("pending", {}).get("maker_output")
-    page += [draft and "## Unfinished Round\n\nMaker replied:\n\n" + quote(draft), state.get("end")]
-    write_page(state.get("page", "STATE.md"), page)
-
-
-# ---- 6. The Summarizer: a third agent is one more prompt -------------------------------
-
-
-def summary_of(log: str, ask: Any) -> Any:
-    # Have the text of STATE.md told as a story.
-    return ask(
-        "Summarizer",
-        SUMMARIZER_SYSTEM_PROMPT,
-        [user(show("The log", log), "Write the summary.")],
-        temperature=0.1,
-    )
-
-
-# ---- 7. The command line ---------------------------------------------------------------
+# ---- The command line ------------------------------------------------------------------
 
 USAGE = """\
 loop.py [TASK] [--max-rounds N] [--model M] [--base-url URL] [--report]
@@ -489,7 +474,7 @@ def set_aside(name: str) -> None:
 
 
 @contextmanager
-def open_run(
+def open_alone(
     task: str,
     max_rounds: int | None,
     model: str = "",
@@ -502,10 +487,18 @@ def open_run(
     if others or task.strip() in ("", "-") or cap < 1:
         raise BadInput(USAGE)
     ask = partial(call_agent, connect(base_url), model=model)
-    state = new_state(task, cap)
+    state: Any = {
+        "task": task,
+        "name": OUTPUT_FILE,
+        "options": {"max_rounds": cap},
+        "status": "running",  # until a stop rule changes it
+        "reason": "",
+        "rounds": [],  # each finished round
+        "total_rounds": 0,
+    }
     set_aside("STATE.md")
     try:
-        yield state, Run(ask, make, CHECKS, STOP_RULES, say, save_state)  # rounds are played
+        yield state, SimpleNamespace(**globals(), ask=ask)  # the rounds are played
         # Only an approved file is saved under its own name.
         if state["status"] == "approved":
             set_aside(OUTPUT_FILE)
@@ -563,23 +556,19 @@ def main() -> int:
     return {"approved": 0, "error": 3, "interrupted": 130}.get(state["status"], 1)
 
 
-# The names that your own programs can rely on, in every later version.
-__all__ = [
-    "MODEL", "OUTPUT_FILE", "MAKER_SYSTEM_PROMPT", "CHECKER_SYSTEM_PROMPT", "VERDICT_RULES",
-    "SUMMARIZER_SYSTEM_PROMPT", "CHECKS", "STOP_RULES", "Verdict", "call_agent", "connect",
-    "read_verdict", "run_loop", "save_state", "show", "user",
-]  # fmt: skip
+# ---- The way to the package ------------------------------------------------------------
 
-# ---- 8. The package, if it is here -----------------------------------------------------
-
-if sys.version_info[:2] < (3, 10):  # noqa: UP036
+if sys.hexversion < 0x030A0000:
     sys.exit("This Python is too old: get 3.10 or later at python.org.")
 
 sys.path.append(os.path.dirname(__file__))  # so that Python looks beside this file too
 try:
     import maker_checker as package
-except ModuleNotFoundError:
-    package = None  # type: ignore  # this file was copied alone, and does the whole job itself
+
+    # It is given every name in this file, as that stands at each run, so your edits count.
+    open_run: Any = partial(package.open_run, globals())
+except ModuleNotFoundError:  # this file was copied alone, and does the whole job itself
+    package, open_run = None, open_alone  # type: ignore
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -1,6 +1,6 @@
 """What loop.py gains when this folder stands beside it. Every module here is private.
 
-loop.py calls these two functions, and passes all its `names` along. Nothing here imports it.
+loop.py calls these functions, and passes all its `names` along. Nothing here imports it.
 """
 
 import atexit
@@ -11,6 +11,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from .lesson import lesson_of
+from .place import at
 
 
 def main(names: dict[str, Any]) -> int:
@@ -32,3 +33,8 @@ def open_run(
     from .run import session
 
     return session.open_run(lesson_of(names), task, options | {"max_rounds": max_rounds})
+
+
+def real_path(name: str) -> str:
+    """Where the run in this thread keeps a page."""
+    return os.path.realpath(at(name))

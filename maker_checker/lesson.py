@@ -29,9 +29,7 @@ class Lesson(Protocol):
     CHECKS: list[Any]
     STOP_RULES: list[Any]
 
-    Run: Any
     Stop: type[Exception]
-    Hiccup: type[Exception]
     BadInput: type[Exception]
 
     call_agent: Callable[..., str]

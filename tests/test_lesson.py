@@ -65,7 +65,7 @@ def test_a_renamed_function_that_the_package_needs_is_named(server, script):
 
 
 @pytest.mark.parametrize("mistake", ["undefined_name", "open('no/such/file')"])
-@pytest.mark.parametrize("before", ["    passed = read(review)", "    write_page(state.get("])
+@pytest.mark.parametrize("before", ["    passed = read(review)", '    write_page("STATE.md"'])
 def test_a_mistake_in_an_edit_shows_its_traceback_and_the_run_is_saved(
     server, script, mistake, before
 ):

@@ -1,5 +1,6 @@
 """Which model answers a request: the one that was asked for, and then each fallback."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -21,13 +22,21 @@ def answering(
     given_up: set[str] = set()
 
     def call(role: str, *conversation: Any, **settings: Any) -> tuple[str, str]:
-        client = Client(line, role, settings.get("quiet", False), lesson.Hiccup)
-        try:
-            reply = lesson.call_agent(client, role, *conversation, **settings)
-        except lesson.Stop as stop:  # it gave up, on a Hiccup that stands for our Failure
-            failure = stop.__cause__ and stop.__cause__.__cause__
-            raise (failure if isinstance(failure, Failure) else Stop(stop)) from None
-        return tidy(reply), client.answered_by or settings["model"]
+        """It knows how long each failure needs, so it is here that a request is tried again."""
+        tries = 0
+        while True:
+            client = Client(line, role, settings.get("quiet", False))
+            try:
+                reply = lesson.call_agent(client, role, *conversation, **settings)
+                return tidy(reply), client.answered_by or settings["model"]
+            except lesson.Stop as stop:
+                raise Stop(stop) from None
+            except Failure as failure:
+                if not (waits := failure.waits[tries : settings.get("retries")]):
+                    raise
+                tries += 1
+                say(f"\n{failure}\nRetry {tries} in {waits[0]:.0f} s...")
+                time.sleep(waits[0])
 
     def answer(*conversation: Any, model: str | None = None, **settings: Any) -> tuple[str, str]:
         first = model or default_model

@@ -27,10 +27,12 @@ class Line(NamedTuple):
 class Client:
     """What call_agent gets in a run, in place of the SDK's client. It serves one call."""
 
-    def __init__(self, line: Line, role: str, quiet: bool, hiccup: type[Exception]) -> None:
-        self.line, self.role, self.quiet, self.hiccup = line, role, quiet, hiccup
-        self.chat, self.say = self, say
-        self.answered_by = ""
+    def __init__(self, line: Line, role: str, quiet: bool) -> None:
+        self.line, self.role, self.quiet = line, role, quiet
+        self.chat, self.answered_by = self, ""
+
+    def say(self, text: str, end: str = "\n") -> None:
+        say(text, end=end)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.line.sdk, name)
@@ -46,7 +48,6 @@ class Client:
         return sent
 
     def with_cures(self, request: Request, sent: Request, tries: int = 1) -> Iterator[Fields]:
-        """A failure with no cure comes out as the lesson's own, which call_agent can retry."""
         wire = Wire(self.line.sdk, self.line.meter.check_clock, self.quiet)
         try:
             yield from self.once(wire, sent)
@@ -56,9 +57,7 @@ class Client:
             if cure or failure.waits:
                 refuse_unpaid_retry(self.line.meter, f"{self.role}: {failure.words}")
             if not cure:
-                hiccup: Any = self.hiccup(str(failure))
-                hiccup.waits = failure.waits
-                raise hiccup from failure
+                raise
             self.line.cures[request["model"]].update(cure[0])
             say(f"{self.role}: {failure.words}\nTrying again {cure[1]}.", "yellow")
             yield from self.with_cures(request, self.counted(request), tries + 1)

@@ -16,6 +16,18 @@ LIKE_OURS = ("#", "Task:", "Status:", "Total Rounds:", "Result:")
 CODE_OR_SIGN = re.compile(r"(^```\w*\n[^`~]*^```$|`[^`|\n]+`)|\\*([`<~]|!(?=\[))", re.M)
 
 
+class SetOut(str):
+    """A text that carries its own Markdown, which the lesson's `quote` then prints."""
+
+    markdown: str
+
+
+def set_out(text: str, *parts: str) -> SetOut:
+    marked = SetOut(text)
+    marked.markdown = paragraphs(*parts)
+    return marked
+
+
 def shortened(text: str, limit: int = LONGEST_LINE) -> str:
     line = " ".join(hide_keys(text).split())
     return line if len(line) <= limit else line[:limit] + "..."

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..keys import hide_keys
 from ..lesson import Lesson
-from ..place import at
+from ..place import PLACE, at, working_in
 from ..project.disk import keep, read_bytes, write_file
 from ..state import Round, State, blank, note
 from ..store.replies import Log
@@ -66,9 +66,13 @@ class Pages:
             else "",
             comparison and f"## Compared with the Run Before\n\n{comparison}",
         )
-        sections = {"title": shortened(task), "overview": overview, "end": end, "pending": {}}
-        view = {**state, "rounds": self.rounds, **sections, "page": str(path.resolve())}
-        self.lesson.save_state(view | {"reason": hide_keys(state["reason"])})
+        # What follows the top of the page, and what follows each round.
+        after = [this["before"] for this in self.rounds] + [end]
+        rounds = [this | {"sections": x} for this, x in zip(self.rounds, after[1:], strict=True)]
+        view = {**state, "task": shortened(task), "rounds": rounds, "pending": {}}
+        view |= {"reason": hide_keys(state["reason"]), "sections": paragraphs(overview, after[0])}
+        with working_in(PLACE.get()._replace(folder=path.parent)):
+            self.lesson.save_state(view)
         if page := read_bytes(path):
             write_file(self.folder / path.name, page)
 

@@ -12,7 +12,7 @@ from ..state import Round, State, copies_of, files_of, role_of
 from ..store.replies import Log, Reply, turn_of
 from ..text import paragraphs
 from .basis import checks_in
-from .markdown import boxed, one_line, row, section, speech
+from .markdown import boxed, one_line, row, section, set_out, speech
 
 EDITED = "## The User's Edit\n\nWork goes on from the file as the user left it."
 NEW_JUDGE = "## Another Judge\n\nThe Checkers or the tests changed, so the file is reviewed again."
@@ -30,14 +30,16 @@ def sections_of(state: State, log: Log, this: Round) -> dict[str, Any]:
     remarks = ", ".join([words for key, words in REMARKS.items() if this.get(key)] + reused)
     return {
         "before": what_the_user_did(state, log, number - 1),
-        "draft_section": paragraphs(
+        "maker_output": set_out(
+            this["maker_output"],
             remarks and f"Note: {one_line(remarks)}.",
             draft(state, this),
             section("### Test Evidence", this["evidence"] if this["verdicts"] else ""),
             section("### The Tests Gave No Evidence", this["hollow"]),
             section("### Not Run", "\n".join(dict.fromkeys(this["not_run"]))),
         ),
-        "review_section": paragraphs(
+        "checker_feedback": set_out(
+            this["checker_feedback"],
             feedback(this),
             section(
                 "### Checks That Were Run", "\n".join(f"- {c['said']}" for c in checks_in(this))

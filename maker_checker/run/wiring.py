@@ -1,6 +1,7 @@
 """From a job to the parts that run_loop needs: a Maker, the checks and the stop rules."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 from ..console import has_a_person, say
@@ -73,4 +74,7 @@ def put_together(
         ("repeat", is_new(len(state["rounds"]))),
     ]
     checks = ladder(lesson, wrapped, free, options.checks, meter.check_clock)
-    return lesson.Run(ask, make, checks, stop_rules(lesson, options), say, save)
+    rules = stop_rules(lesson, options)
+    return SimpleNamespace(
+        ask=ask, make=make, CHECKS=checks, STOP_RULES=rules, say=say, save_state=save
+    )

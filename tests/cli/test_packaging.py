@@ -18,7 +18,7 @@ from maker_checker.parsing import parse_python
 @pytest.mark.parametrize("name", ["install.py", "loop.py"])
 def test_a_python_that_is_too_old_is_told_so_in_one_sentence(name):
     shutil.copy(ROOT / name, name)
-    old = f"import runpy, sys; sys.version_info = (3, 9, 6); runpy.run_path({name!r})"
+    old = f"import runpy, sys; sys.hexversion = 0x030906F0; runpy.run_path({name!r})"
     done = subprocess.run([sys.executable, "-c", old], capture_output=True, text=True)
     assert done.returncode == 1 and done.stderr.count("\n") == 1 and "3.10 or later" in done.stderr
     assert os.listdir() == [name]

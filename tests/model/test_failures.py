@@ -172,15 +172,8 @@ def test_the_wait_honours_the_servers_hint(meeting, waits):
 @pytest.mark.parametrize(
     "reply", [streamed(choice("length", reasoning="Hm.")), finishing("<think>Hm.", "length")]
 )
-def test_a_reply_of_thinking_alone_is_asked_for_once_more(meeting, reply):
-    asked, said = meeting(reply)
-    assert asked == "aa" and "--max-tokens" in said and "--effort" in said
-
-
-def test_after_that_it_goes_to_the_fallback_model(server, cli):
-    server.says(maker=[finishing("<think>Hm.", "length")] * 2 + [block(GOOD)])
-    assert cli("t", "--model", "a", "--fallback-model", "b").code == 0
-    assert [request["model"] for request in server.requests][:3] == ["a", "a", "b"]
+def test_a_reply_of_thinking_alone_is_asked_for_once_more_and_then_of_the_fallback(meeting, reply):
+    assert meeting(reply) == ("aab", "From b.")
 
 
 def test_40000_tokens_of_thinking_with_their_details_are_not_too_long(meeting):

@@ -70,7 +70,9 @@ def test_a_merge_keeps_the_users_new_line_ends_and_secrets():
     workspace.deliver({"a.txt": APPROVED}, "there")
     assert Path("a.txt").read_bytes() == edited.replace("one", "ONE").encode()
     assert Path("run/kept/a.txt").read_bytes() == edited.encode()
-    assert "your own edit" in workspace.state["notes"][0] and GITHUB not in str(workspace.delivered)
+    assert "your own edit" in workspace.state["notes"][-1] and GITHUB not in str(
+        workspace.delivered
+    )
 
 
 @pytest.mark.parametrize("edit", [TEXT.replace("one", "1").encode(), b"\0\1", b"", None])
@@ -104,7 +106,7 @@ def test_a_change_of_encoding_is_told(name, before, now):
     workspace = working_on({name: "x = 'café'\r\n".encode(before)})
     workspace.deliver({name: "x = 'thé'\n"}, "there")
     assert Path(name).read_bytes() == "x = 'thé'\r\n".encode(now)
-    assert ["now utf-8" in note for note in workspace.state["notes"]] == [True] * (before != now)
+    assert ("now utf-8" in workspace.state["notes"][-1]) == (before != now)
 
 
 def test_a_run_says_that_a_python_file_is_no_longer_utf_16(cli):

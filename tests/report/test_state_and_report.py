@@ -128,7 +128,7 @@ def test_a_review_that_the_checker_took_back_is_kept(server, cli):
 
 
 def test_an_edit_to_save_state_counts(script):
-    edits = [('this.get("draft_section") or quote(this["maker_output"])', '"Mine."')]
+    edits = [('quote(this["maker_output"])', '"Mine."')]
     assert script(edited_lesson(*edits), "t").code == 0
     assert "Mine." in read("STATE.md") and "a + b" not in read("STATE.md")
 
