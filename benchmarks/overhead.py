@@ -29,6 +29,7 @@ sys.path[:0] = [str(ROOT), str(ROOT / "examples")]
 from scripted_server import Request, ScriptedServer  # noqa: E402
 
 from maker_checker.execute.runner import Runner  # noqa: E402
+from maker_checker.execute.supplies import Supplies  # noqa: E402
 from maker_checker.place import Place, working_in  # noqa: E402
 
 TASK = "Make answer() in solution.py return the right number."
@@ -235,20 +236,16 @@ def commands_in_a_copy(folder: Path) -> list[float]:
     seconds = []
     with working_in(Place(folder)):
         runner = Runner(
-            ["solution.py"],
+            Supplies(["solution.py"], [], has_tests=True),
             lambda files: {name: text.encode() for name, text in files.items()},
-            has_tests=True,
-            no_sandbox=False,
-            may_ask=False,
-            tick=lambda: None,
         )
-    with runner:
-        for version in (1, 2):
-            start = time.perf_counter()
-            outcome = runner.run("exit 0", {"solution.py": answer(version)}, 60)
-            seconds.append(time.perf_counter() - start)
-            if not outcome.passed:
-                sys.exit(f"The command was not run: {outcome.problem}")
+        with runner:
+            for version in (1, 2):
+                start = time.perf_counter()
+                outcome = runner.run("exit 0", {"solution.py": answer(version)}, 60)
+                seconds.append(time.perf_counter() - start)
+                if not outcome.passed:
+                    sys.exit(f"The command was not run: {outcome.problem}")
     return seconds
 
 

@@ -10,6 +10,7 @@ import measuring
 from watcher import Report
 
 from maker_checker.execute.runner import Outcome, Runner
+from maker_checker.execute.supplies import Supplies
 from maker_checker.place import Place, working_in
 
 SECONDS = 30
@@ -27,14 +28,7 @@ Files = Mapping[str, str | bytes]
 def run(arguments: list[str], files: Files, no_sandbox: bool) -> Outcome:
     """Run Python in a folder that holds these files. With no sandbox, it is not run."""
     with measuring.scratch_folder(files) as folder, working_in(Place(folder, quiet=True)):
-        runner = Runner(
-            list(files),
-            lambda draft: {},
-            has_tests=True,
-            no_sandbox=no_sandbox,
-            may_ask=False,
-            tick=lambda: None,
-        )
+        runner = Runner(Supplies(list(files), [], has_tests=True), lambda draft: {}, no_sandbox)
         with runner:
             return runner.run([runner.python, *arguments], {}, SECONDS)
 

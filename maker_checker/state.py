@@ -74,6 +74,8 @@ class Round(TypedDict):
     objections: list[Trial]  # the checks that earlier drafts failed, run on this one
     not_run: list[str]  # what could not be run and why, for the last message
     tested: bool  # tests that can fail have passed
+    old_failure: str  # the user's own files failed the tests in this way too: what may be the cause
+    dead_end: bool  # and no draft can change that
     hollow: str  # why the tests' pass is no evidence
     tester: str  # how the Tester's tests went
     verdicts: dict[str, Finding]

@@ -15,7 +15,9 @@ import pytest
 from harness import CHECK, KEY, ROOT, Server, write
 
 import loop
+from maker_checker.execute import runner as runner_module
 from maker_checker.execute.runner import Runner
+from maker_checker.execute.supplies import Supplies
 from maker_checker.place import Place, working_in
 
 # A shell's background jobs ignore Ctrl-C, and the programs that the tests start would inherit that.
@@ -25,7 +27,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @functools.cache
 def why_no_sandbox():
     with tempfile.TemporaryDirectory() as folder, working_in(Place(Path(folder), quiet=True)):
-        runner = Runner([], dict, has_tests=False, no_sandbox=False, may_ask=False, tick=int)
+        runner = Runner(Supplies([], [], has_tests=False), dict)
         with runner:
             runner.run([sys.executable, "-c", ""], {}, 60)
         return runner.why_not
@@ -57,6 +59,16 @@ def empty_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setattr(tempfile, "tempdir", None)
     monkeypatch.setenv("LOOP_BASE_URL", "http://127.0.0.1:0/v1")  # so that no request can go astray
+
+
+@pytest.fixture(params=["with a namespace", "without"])
+def namespace_or_none(request, monkeypatch):
+    """Where Linux refuses a namespace, the launcher's call for one fails. So it does here."""
+    if request.param == "without":
+        real = runner_module.source_of
+        monkeypatch.setattr(
+            runner_module, "source_of", lambda x: real(x).replace("0x50020000", "-1")
+        )
 
 
 @pytest.fixture

@@ -7,11 +7,13 @@ from typing import Any
 from ..console import has_a_person, say
 from ..errors import InputError
 from ..execute.runner import Runner
+from ..execute.supplies import Supplies
 from ..gates.tally import counted
 from ..lesson import Lesson
 from ..place import at
 from ..project.disk import keep, read_bytes, replace
 from ..project.encoding import read_text
+from ..project.inputs import mentioned_in
 from ..report.pages import Pages
 from ..report.summarizer import facts_of, write_report
 from ..review.kept import run_kept
@@ -69,14 +71,9 @@ def run_checks(folder: str, no_sandbox: bool) -> int:
     state = run_in(at(folder))[0] if at(folder, "state.json").is_file() else None
     if not (state and state["kept_checks"]):
         raise InputError(f"{folder} has no kept checks. Give a run's folder, such as .loop/run-001")
-    runner = Runner(
-        [*names_in(state), *state["options"]["context"]],
-        lambda draft: {},  # no draft: the copy holds the user's own files
-        has_tests=bool(state["options"]["test"]),
-        no_sandbox=no_sandbox,
-        may_ask=has_a_person(),
-        tick=lambda: None,
-    )
+    named, tests = [*names_in(state), *state["options"]["context"]], state["options"]["test"]
+    supplies = Supplies(named, mentioned_in(state["task"]), bool(tests))
+    runner = Runner(supplies, lambda draft: {}, no_sandbox, has_a_person())  # there is no draft
     with interruptible(), runner:
         trials = run_kept(runner, state)
     for trial in trials:

@@ -104,7 +104,7 @@ def task_from(given: dict[str, Any]) -> Any:
         return read_prompt(task_file, "--task-file", encoding)
     if task == "-":
         data = sys.stdin.buffer.read(MAX_INPUT + 1)
-        return decode(data, "The task on standard input", encoding)[0]
+        return decode(data, "The task on standard input", encoding)[1].text
     return task
 
 

@@ -10,6 +10,7 @@ from ..errors import InputError
 from ..keys import DOTENV, PASTED_WITH
 from ..place import PLACE, at
 from ..project.disk import read_bytes, write_file
+from ..report.basis import old_failure
 from ..state import State
 from ..store.storing import last_run
 from ..turns import GAVE_UP
@@ -24,7 +25,7 @@ CHOICES = {"1": "key", "2": "local", "3": "demo", "": "demo"}
 
 
 def ask_for_hint(state: State) -> str:
-    if state["status"] not in GAVE_UP or state["options"]["review"]:
+    if state["status"] not in GAVE_UP or state["options"]["review"] or old_failure(state):
         return ""
     what = "Your answer to the Maker" if state["status"] == "blocked" else "A hint for the Maker"
     try:

@@ -1,4 +1,8 @@
-"""What the copy holds: the project's files, less its secrets, with links to what is large."""
+"""What of the user's lies in the copy. There are two rules.
+
+In a repository, or with --test, it is the whole project. Otherwise it is the files that the
+options or the task name, and the sources beside them.
+"""
 
 import contextlib
 import functools
@@ -11,15 +15,19 @@ from typing import NamedTuple
 
 from ..project.languages import is_code
 from ..project.secrets import is_secret_file
+from ..project.values import is_dotenv
 
-LARGE_FILE, LARGE_FOLDER, MANY_FILES = 20_000_000, 200_000_000, 20_000
+LARGE, MANY_FILES = 200_000_000, 20_000  # a file or a folder past these is linked, and not copied
 LEFT_OUT = ".git .loop __pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .vite .vite-temp"
 NEVER = set(LEFT_OUT.split())
 is_secret = functools.lru_cache(100_000)(is_secret_file)  # each command asks of each file again
 
 
 class Item(NamedTuple):
-    """A "folder", a "file", a "draft", a "link" of the user's, or something "shared" by a link."""
+    """A "folder", a "file", a "draft", a "link" of the user's, or something "shared" by a link.
+
+    A "build" folder is one that a compiler fills. It starts empty, and lasts for the whole run.
+    """
 
     kind: str
     source: str = ""  # where its bytes are, or where it leads
@@ -35,8 +43,11 @@ class Item(NamedTuple):
             return file.read()
 
 
-def is_package(folder: str | Path) -> bool:
-    return os.path.exists(f"{folder}/__init__.py")
+Items = Iterator[tuple[str, Item]]  # each by its real path
+
+
+def holds(folder: str | Path, *names: str) -> bool:
+    return any(os.path.exists(f"{folder}/{name}") for name in names)
 
 
 def is_catch_all(folder: Path) -> bool:
@@ -45,21 +56,29 @@ def is_catch_all(folder: Path) -> bool:
     return any(place.resolve().is_relative_to(folder) for place in places)
 
 
-def file_item(path: str) -> Item:
+def repository_of(folder: Path) -> Path | None:
+    tops = (each for each in (folder, *folder.parents) if holds(each, ".git"))
+    return next((top for top in tops if not is_catch_all(top)), None)
+
+
+def item_at(path: str) -> Item:
     status = os.stat(path)
+    kind = "shared" if status.st_size > LARGE else "file"
     times = status.st_ctime_ns, status.st_mtime_ns
-    return Item("file", path, status.st_size, status.st_mode, times)
+    return Item(kind, path, status.st_size, status.st_mode, times)
 
 
-def is_installed(folder: str) -> bool:
+def kind_of_folder(path: str) -> str:
     """Each of Node's packages counts by itself, so that a workspace's link leads into the copy."""
-    parent, name = os.path.split(folder)
+    parent, name = os.path.split(path)
     if "node_modules" in parent.split(os.sep)[-2:]:
-        return name != ".bin" and name[0] != "@"
-    return any(os.path.exists(f"{folder}/{sign}") for sign in ("pyvenv.cfg", "conda-meta"))
+        return "folder" if name.startswith((".bin", "@")) else "shared"
+    if name == "target" and holds(parent, "Cargo.toml"):
+        return "build"
+    return "shared" if holds(path, "pyvenv.cfg", "conda-meta") else "folder"
 
 
-def listing(folder: str) -> Iterator[tuple[str, Item]]:
+def listing(folder: str) -> Items:
     """What lies right in a folder. Sockets, pipes and what cannot be read are passed over."""
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
@@ -67,84 +86,54 @@ def listing(folder: str) -> Iterator[tuple[str, Item]]:
             if entry.name in NEVER:
                 continue
             if entry.is_symlink():
-                if not is_secret(target := os.path.realpath(path)):
-                    yield path, Item("link", target)
+                yield path, Item("link", os.path.realpath(path))
             elif entry.is_dir():
-                yield path, Item("shared", path) if is_installed(path) else Item("folder")
+                yield path, Item(kind_of_folder(path), path)
             elif entry.is_file():
-                item = file_item(path)
-                yield path, Item("shared", path) if item.size > LARGE_FILE else item
+                yield path, item_at(path)
 
 
-def tree(folder: str) -> Iterator[tuple[str, Item]]:
+def tree(folder: str) -> Items:
     for path, item in listing(folder):
         yield path, item
         if item.kind == "folder":
             yield from tree(path)
 
 
-class Contents:
-    """Chooses the items, by their real paths. It looks again before each command."""
+def whole_project(folder: str, named: list[Path], large: set[str]) -> Items:
+    """`large` remembers the folders that are shared, so that each is measured once.
 
-    def __init__(self, folder: Path, named: list[str], has_tests: bool) -> None:
-        repositories = (each for each in (folder, *folder.parents) if (each / ".git").exists())
-        top = next(repositories, None)
-        self.in_git = top is not None and not is_catch_all(top)
-        self.top = top if top and self.in_git else folder
-        self.whole = (self.in_git or has_tests) and not is_catch_all(self.top)
-        self.folder, self.has_tests = folder, has_tests
-        self.named = list(map(self.real, named))
-        self.large: set[str] = set()
-        self.near = {folder}  # the folders on the way to each named file
-        for path in [folder / "any", *self.named]:
-            for parent in path.parents:
-                self.near.add(parent)
-                inside = parent != self.top and parent.is_relative_to(self.top)
-                if not (inside or (is_package(parent) and parent != self.top)):
-                    break
+    Nothing can be hidden or replaced in those, so one with a secret or a named file is taken apart.
+    """
+    for path, item in listing(folder):
+        if item.kind != "folder" or path in large:
+            yield path, Item("shared", path) if path in large else item
+            continue
+        found = dict(islice(tree(path), MANY_FILES))
+        if len(found) < MANY_FILES and sum(each.size for each in found.values()) < LARGE:
+            yield from {path: item, **found}.items()
+        elif any(file.is_relative_to(path) for file in named) or any(map(is_secret, found)):
+            yield from whole_project(path, named, large)
+        else:
+            large.add(path)
+            yield path, Item("shared", path)
 
-    def real(self, name: str) -> Path:
-        return Path(os.path.realpath(self.folder / name))
 
-    def items(self) -> dict[str, Item]:
-        found: dict[str, Item] = {}
-        for folder in self.near:
-            if not (self.whole and folder.is_relative_to(self.top)):
-                found.update(self.sources_in(str(folder), not is_catch_all(folder)))
-        if self.whole:
-            found.update(self.everything_in(str(self.top)))
-        found = {
-            path: item for path, item in found.items() if not is_secret(path) or os.path.isdir(path)
-        }
-        return found | {str(path): file_item(str(path)) for path in self.named if path.is_file()}
+def sources_beside(folder: Path) -> Items:
+    """A file in a package has all of that package beside it."""
+    while holds(folder, "__init__.py") and not is_catch_all(folder):
+        folder = folder.parent
+    return sources_in(str(folder), not is_catch_all(folder))
 
-    def everything_in(self, folder: str) -> Iterator[tuple[str, Item]]:
-        for path, item in listing(folder):
-            yield path, item
-            if item.kind == "folder":
-                yield from self.copied_or_shared(path)
 
-    def copied_or_shared(self, folder: str) -> Iterator[tuple[str, Item]]:
-        """Nothing can be hidden in a folder that is shared, so one with a secret is taken apart."""
-        if folder not in self.large:
-            found = dict(islice(tree(folder), MANY_FILES))
-            size = sum(item.size for item in found.values())
-            if len(found) < MANY_FILES and size < LARGE_FOLDER:
-                return iter(found.items())
-            if Path(folder) in self.near or any(map(is_secret, found)):
-                return self.everything_in(folder)
-            self.large.add(folder)
-        return iter([(folder, Item("shared", folder))])
-
-    def sources_in(self, folder: str, deeper: bool) -> Iterator[tuple[str, Item]]:
-        """Source files, those of packages, and perhaps those that lie one plain folder down."""
-        for path, item in islice(listing(folder), MANY_FILES // 10):
-            name = os.path.basename(path)
-            if item.kind != "folder":
-                tools = name in (".venv", "package.json")
-                if is_code(name) or tools or (self.has_tests and name[0] != "."):
-                    yield path, item
-            elif name == "node_modules":
-                yield from tree(path)
-            elif is_package(path) or (deeper and name[0] != ".") or name == "tests":
-                yield from self.sources_in(path, False)
+def sources_in(folder: str, deeper: bool) -> Items:
+    """Code is also imported from packages, and from the plain folders that lie right there."""
+    for path, item in islice(listing(folder), MANY_FILES // 10):
+        name = os.path.basename(path)
+        if item.kind != "folder":
+            if is_code(name) or is_dotenv(name) or name in (".venv", "package.json"):
+                yield path, item
+        elif name == "node_modules":
+            yield from tree(path)
+        elif holds(path, "__init__.py") or (deeper and name[0] != ".") or name == "tests":
+            yield from sources_in(path, False)

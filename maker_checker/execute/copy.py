@@ -10,13 +10,14 @@ import os
 import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from .contents import Item
 
-ORDER = ["folder", "file", "draft", "shared", "link"]  # in which things are made
+ORDER = ["folder", "file", "draft", "build", "shared", "link"]  # in which things are made
 
 
 def stamp_of(path: str) -> tuple[int, ...]:
@@ -76,12 +77,18 @@ class Copy:
         drive, rest = os.path.splitdrive(path)
         return self.root + (drive and os.sep + drive.strip(":\\")) + rest.rstrip(os.sep)
 
-    def update(self, wanted: dict[str, Item]) -> None:
+    def update(self, wanted: dict[str, Item], may_lead_out: bool) -> None:
+        """Code that is neither confined nor the user's must find no link to what is real."""
         items = {self.inside(path): item for path, item in wanted.items()}
         for folder in {path.rpartition(os.sep)[0] for path in items}:
             while folder.startswith(self.root):  # whatever holds something is no link
                 items[folder] = Item("folder")
                 folder = os.path.dirname(folder)
+        for path, item in list(items.items()):
+            if item.kind == "link" and self.inside(item.source) in items:
+                items[path] = Item("link", self.inside(item.source))
+            elif item.kind in ("link", "shared") and not may_lead_out:
+                del items[path]
         self.stamps = {
             path: stamp
             for path, stamp in self.stamps.items()
@@ -128,6 +135,7 @@ class Copy:
                 file.write(data)
             if item.kind == "file":  # a draft stays the newest, so that `make` builds it
                 os.utime(path, ns=item.times)
+        elif item.kind == "build":
+            link(tempfile.mkdtemp(dir=os.path.join(os.path.dirname(self.root), "cache")), path)
         else:
-            mirrored = item.kind == "link" and self.inside(item.source) in self.items
-            link(self.inside(item.source) if mirrored else item.source, path)
+            link(item.source, path)

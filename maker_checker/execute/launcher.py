@@ -11,6 +11,7 @@ import json
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -24,6 +25,13 @@ MOST_PROCESSES = 500  # and together they may have half of the machine's memory
 MOST_DATA, LARGEST_FILE = 4 << 30, 1 << 30  # bytes, for each process in the sandbox
 NOT_ON_THE_NETWORK = getattr(errno, "ENONET", 0)  # only Linux has it, or needs it
 ADOPT_ORPHANS = 36  # Linux's PR_SET_CHILD_SUBREAPER
+USERS_MOUNTS_AND_NETWORK = 0x50020000  # the kinds of namespace, for unshare
+SET_INTERFACE_FLAGS, BIND, MOUNT_SETATTR, RECURSIVE = 0x8914, 0x1000, 442, 0x8000
+INTERNET = (2, 10, 16)  # IPv4, IPv6, and the list of interfaces: the sockets that a namespace holds
+# The calls that change a mode, an owner or a date. An old libseccomp has no name for the last.
+METADATA = """chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat
+    setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"""
+FCHMODAT2 = 452
 # What nono leaves out on macOS: multiprocessing needs the first two, and most tools the third.
 MACOS_RULES = [
     "(allow ipc-posix-sem)",
@@ -32,24 +40,45 @@ MACOS_RULES = [
 ]
 
 if sys.platform != "win32":
+    import fcntl
     import resource
 
-    def confine(readable: list[str], writable: list[str]) -> None:
+    def enter_a_namespace() -> None:
+        """It has a localhost of its own, and there all is read-only but for our private folder."""
+        libc, ours = ctypes.CDLL(None), [os.path.dirname(os.getcwdb()), b"/dev/shm"]
+        user, group = (f"{each} {each} 1" for each in (os.getuid(), os.getgid()))
+        failed = libc.unshare(USERS_MOUNTS_AND_NETWORK)
+        for name, text in {"setgroups": "deny", "uid_map": user, "gid_map": group}.items():
+            Path("/proc/self", name).write_text(text)
+        fcntl.ioctl(socket.socket(), SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", 1))
+        for path in ours:
+            failed |= libc.mount(path, path, None, BIND, None)
+        for path in (b"/", *ours):
+            flags = struct.pack("4Q", path == b"/", path != b"/", 0, 0)  # to set, and to clear
+            failed |= libc.syscall(MOUNT_SETATTR, -1, path, RECURSIVE, flags, ctypes.c_size_t(32))
+        if failed:
+            raise OSError("no namespace")
+
+    def confine(plan: dict[str, Any]) -> None:
         """There is no way back for this process, or for any that it starts."""
         # This part of nono is not needed, and takes longer to load than most commands to run.
         sys.modules["nono_py.audit"] = types.ModuleType("audit")
         import nono_py
 
+        is_private = sys.platform == "linux" and plan["confinement"] == "private"
         rules, modes = nono_py.CapabilitySet(), nono_py.AccessMode
-        for paths, mode in ((readable, modes.READ), (writable, modes.READ_WRITE)):
+        for paths, mode in ((plan["readable"], modes.READ), (plan["writable"], modes.READ_WRITE)):
             for path in filter(os.path.exists, paths):
                 (rules.allow_path if os.path.isdir(path) else rules.allow_file)(path, mode)
-        rules.block_network()
+        if is_private:
+            enter_a_namespace()
+        else:
+            rules.block_network()
         if sys.platform == "linux":
             import pyseccomp
 
             nono_py.apply_seccomp(rules)
-            close_gaps(pyseccomp, nono_py.detect_abi().has_truncate)
+            close_gaps(pyseccomp, is_private, plan["may_chmod"], nono_py.detect_abi().has_truncate)
             # Root keeps none of its powers. The first number is the version of this call.
             ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522), bytes(24))
         else:
@@ -61,11 +90,17 @@ if sys.platform != "win32":
             with contextlib.suppress(ValueError, OSError):  # it is lower already
                 resource.setrlimit(limit, (most, most))
 
-    def close_gaps(seccomp: Any, guards_truncate: bool) -> None:
+    def close_gaps(seccomp: Any, is_private: bool, may_chmod: bool, guards_truncate: bool) -> None:
         """Landlock lets Unix sockets by. A joined pair, as asyncio needs, can reach no other."""
         # The error is a rare one, so that refusals.py can know it in any language.
         rules, refuse = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.ERRNO(NOT_ON_THE_NETWORK)
-        rules.add_rule(refuse, "socket")
+        rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.GT, 16))
+        for family in range(17):
+            if not (is_private and family in INTERNET):
+                rules.add_rule(refuse, "socket", seccomp.Arg(0, seccomp.EQ, family))
+        # seccomp cannot tell one path from another, so these do nothing, even in the copy.
+        for call in () if is_private or may_chmod else (*METADATA.split(), FCHMODAT2):
+            rules.add_rule(seccomp.ERRNO(0), call)
         datagrams = seccomp.Arg(1, seccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM)
         rules.add_rule(refuse, "socketpair", datagrams)
         rules.add_rule(refuse, "io_uring_setup")
@@ -88,7 +123,7 @@ if sys.platform != "win32":
                     "reach the network": lambda: socket.create_connection(port.getsockname()),
                     "reach a socket": lambda: socket.socket(local.family).connect("socket"),
                 }
-                confine(plan["readable"], plan["writable"])
+                confine(plan)
                 for way, attempt in ways.items():
                     with contextlib.suppress(OSError):
                         attempt()
@@ -119,14 +154,14 @@ if sys.platform != "win32":
 
 def start(plan: dict[str, Any]) -> subprocess.Popen[bytes]:
     command, before = plan["command"], None
-    if sys.platform != "win32" and plan["confined"]:
+    if sys.platform != "win32" and plan["confinement"]:
         before = lambda: confine_and_probe(plan)  # noqa: E731
     return subprocess.Popen(
         command,
         shell=isinstance(command, str),
         env=plan["environment"],
         cwd=None if before else plan["folder"],
-        stdin=os.open(plan["stdin"], os.O_RDONLY),
+        stdin=os.open("../scratch/stdin", os.O_RDONLY),
         start_new_session=True,  # so it has no terminal
         preexec_fn=before,
     )

@@ -18,8 +18,8 @@ class NoSandbox(Exception):
 
 
 def launch(
-    folder: Path, plan: dict[str, Any], seconds: float, tick: Callable[[], None]
-) -> tuple[int | None, bytes]:
+    folder: Path, plan: dict[str, Any], seconds: float, tick: Callable[[], object]
+) -> tuple[int | None, str]:
     """The exit code, which is None if time ran out, and all that was printed."""
     problem, kept = folder / "problem", bytearray()
     problem.write_text("")
@@ -48,7 +48,7 @@ def launch(
     reader.join(1)
     if problem.read_text():
         raise NoSandbox(problem.read_text())
-    return code, bytes(kept)
+    return code, kept.decode(errors="replace")
 
 
 def drain(pipe: IO[bytes], kept: bytearray) -> None:

@@ -2,63 +2,70 @@
 
 import contextlib
 import os
+import re
+import tempfile
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from ..console import complain
-from ..place import at
-from ..text import Files
-from .contents import Contents
-from .copy import bytes_at
-from .refusals import refusal_in
-from .stage import Stage
-from .tools import projects_python
+from ..project.inputs import real_path
+from ..project.values import hide_values
+from ..text import Files, source_of
+from . import repository, tools
+from .contents import Item
+from .copy import Copy, bytes_at, remove
+from .launching import NoSandbox, launch
+from .supplies import Supplies
 
 LONGEST_REPORT = 10_000_000
 QUESTION = """
 Code that a model wrote would run in a copy of your project, but with your rights: it could
 read, change or send any file of yours. Run it anyway, for this run? [y/N]"""
 NOT_RUN = "So a model's code was not run. --no-sandbox runs it with your own rights."
+NOT_TEXT = re.compile(  # colours too, and what Java says of a setting of ours
+    r"\x1b\[[0-9;]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]|Picked up JAVA_TOOL_OPTIONS.*\n"
+)
+DEVICES = ["/dev/null", "/dev/shm"]  # multiprocessing keeps its locks in the second
+GIT_IDENTITY = b"[user]\nname = Sandbox\nemail = sandbox@localhost\n"
+WHERE_IT_LOOKS = "import sys; print(sys.prefix, sys.base_prefix, *sys.path, sep='\\n')"
 
 
 class Outcome(NamedTuple):
-    passed: bool | None  # None is "not run": there is no sandbox, or it refused something
+    passed: bool | None  # None is "not run": there is no sandbox, and no consent
     output: str
     problem: str  # "" for a pass, "failed with exit code 1", or a sentence on why it was not run
     code: int | None = None  # None if it timed out, or never started
-    report: str = ""  # what the command left in $LOOP_SCRATCH/report
+    report: str = ""  # what the command left in $LOOP_SCRATCH/report. Show it through as_known.
 
 
+@dataclass
 class Runner(contextlib.AbstractContextManager["Runner"]):
     """One for a run. It makes nothing until the first command, and runs one at a time."""
 
-    def __init__(
-        self,
-        named: list[str],
-        encode: Callable[[Files], dict[str, bytes]],
-        *,
-        has_tests: bool,
-        no_sandbox: bool,
-        may_ask: bool,
-        tick: Callable[[], None],
-        fill: Callable[[Path], None] | None = None,
-    ) -> None:
-        self.contents = Contents(at().resolve(), named, has_tests)
-        self.python = projects_python(self.contents.folder, self.contents.top)
-        self.stage = Stage(self.contents, self.python, not no_sandbox, tick, fill)
-        self.encode, self.allowed, self.may_ask = encode, no_sandbox, may_ask
+    supplies: Supplies
+    encode: Callable[[Files], dict[str, bytes]]
+    no_sandbox: bool = False
+    may_ask: bool = False
+    tick: Callable[[], object] = int
+    fill: Callable[[Path], None] | None = None  # writes the files as git holds them
+    why_not: str = ""  # why this machine has no sandbox, once a command has shown that
+    python_problem: str = ""
+    is_up: bool = False
+
+    def __post_init__(self) -> None:
+        self.folder, self.top = self.supplies.folder, self.supplies.top
+        self.python = tools.projects_python(self.folder, self.top)
+        self.confinement = "" if self.no_sandbox else "private"  # or else "plain"
         self.lock = threading.Lock()
 
     def __exit__(self, *error: object) -> None:
-        with self.lock:
-            self.stage.take_down()
-
-    @property
-    def why_not(self) -> str:
-        """Why this machine has no sandbox, once a command has shown that, or ""."""
-        return self.stage.why_not
+        with self.lock, contextlib.suppress(OSError):
+            if self.is_up:
+                self.is_up = False
+                remove(str(self.home))
 
     def run(
         self,
@@ -72,47 +79,140 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         instead: dict[str, bytes] | None = None,  # further files, in place of the user's
         follows: bool = False,  # go on in the copy as the last command left it
     ) -> Outcome:
-        stage = self.stage
         with self.lock:
-            stage.set_up()
-            if not (stage.confined or consented or self.has_consent()):
+            if not self.is_up:
+                self.set_up()
+            if not (self.confinement or consented or self.has_consent()):
                 return Outcome(None, "", f"{self.why_not} {NOT_RUN}")
             if not follows:
-                stage.put(self.encode(draft) | (instead or {}))
-            code, output = stage.run(
-                command, seconds, {"stdin": stdin, **(scratch or {})}, consented
+                self.fill_copy(self.encode(draft) | (instead or {}), consented)
+            files = {"stdin": stdin, **(scratch or {})}
+            code, output = self.start(command, seconds, files, consented)
+            report = bytes_at(self.scratch / "report", LONGEST_REPORT).decode(errors="replace")
+        problem = f"failed with exit code {code}" if code else f"timed out after {seconds:g} s"
+        return Outcome(code == 0, self.as_known(output), "" if code == 0 else problem, code, report)
+
+    def set_up(self) -> None:
+        """Lay a private folder out, and find the best sandbox that this machine has."""
+        self.home = home = Path(tempfile.mkdtemp(prefix="loop-")).resolve()
+        self.is_up, self.scratch, self.copy = True, home / "scratch", Copy(home / "copy")
+        for name in ("copy", "scratch", "cache", "tools", "staged", "launcher"):
+            (home / name).mkdir()
+        # The launcher is not confined, so nothing that a command can write lies on its path.
+        (home / "launcher/launcher.py").write_text(source_of(f"{__package__}.launcher"), "utf-8")
+        (home / "tools/sitecustomize.py").write_text(source_of(f"{__package__}.inside"), "utf-8")
+        tools.write_commands(home / "tools", self.python)
+        self.readable = tools.harmless(tools.installed(self.python, self.top), self.top)
+        # Beside the project lies a home that has the user's tools, and nothing else of theirs.
+        paths = (str(Path.home().resolve() / name) for name in tools.IN_HOME.split())
+        self.fixed = {path: Item("shared", path) for path in filter(os.path.exists, paths)}
+        self.fixed[str(Path.home().resolve() / ".gitconfig")] = Item("draft", data=GIT_IDENTITY)
+        self.fixed[str(self.folder)] = Item("folder")
+        if self.fill:
+            self.fill(home / "staged")
+        if self.supplies.repository and self.supplies.has_tests:
+            self.fixed |= repository.stand_in_for_git(self.top, home / "git")
+        while self.confinement:
+            try:
+                return self.look_for_packages()
+            except NoSandbox as why:
+                self.confinement = "plain" if self.confinement == "private" else ""
+                self.why_not = (
+                    "" if self.confinement else f"There is no sandbox on this machine ({why})."
+                )
+
+    def look_for_packages(self) -> None:
+        """A .venv may be a stranger's program, so even this question is asked in the sandbox."""
+        if os.name == "nt":
+            raise NoSandbox("Windows has none")
+        self.copy.update(self.fixed, may_lead_out=True)
+        code, said = self.start([self.python, "-c", WHERE_IT_LOOKS], 60, {"stdin": ""}, False)
+        if code != 0:
+            self.python_problem = self.as_known(
+                f"{self.python} cannot start in the sandbox: {said}"
             )
-            report = stage.as_known(bytes_at(stage.scratch / "report", LONGEST_REPORT))
-            refused = self.refusal_in(output) if code else ""
-        problem = f"failed with exit code {code}" if code else ""
-        if code is None:
-            problem = f"timed out after {seconds:g} s"
-        return Outcome(None if refused else not problem, output, refused or problem, code, report)
+        outside = [path for path in said.splitlines() if not Path(path).is_relative_to(self.top)]
+        self.readable += tools.harmless(outside, self.top)
 
     def has_consent(self) -> bool:
-        if self.may_ask and not self.allowed:
+        if self.may_ask and not self.no_sandbox:
             self.may_ask = False
             complain(f"\n{self.why_not}{QUESTION}")
             with contextlib.suppress(EOFError):
-                self.allowed = input().strip().lower() in ("y", "yes")
-        return self.allowed
+                self.no_sandbox = input().strip().lower() in ("y", "yes")
+        return self.no_sandbox
 
-    def refusal_in(self, text: str) -> str:
-        """A sentence on what some output or error shows that the sandbox refused, or ""."""
-        return refusal_in(text, self.stage)
+    def fill_copy(self, files: dict[str, bytes], is_users: bool) -> None:
+        """Bring the copy up to date, with these files in place of the user's."""
+        found = self.supplies.users_files()
+        if self.fill:
+            found = repository.as_staged(found, self.top, self.home / "staged")
+        self.supplies.take_secrets_out(found, is_users and not self.confinement)
+        for name, data in files.items():
+            # A script stays one that can be started, and a new one becomes so.
+            path = str(real_path(name))
+            mode = found.get(path, Item("new")).mode | (0o111 if data.startswith(b"#!") else 0)
+            found[path] = Item("draft", mode=mode, data=data)
+        self.copy.update(self.fixed | found, may_lead_out=bool(self.confinement or is_users))
+
+    def start(
+        self, command: str | list[str], seconds: float, files: Files, is_users: bool
+    ) -> tuple[int | None, str]:
+        self.tick()
+        remove(str(self.scratch))
+        (self.scratch / "tmp").mkdir(parents=True)
+        for name, text in files.items():
+            (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.scratch / name).write_bytes(text.encode(errors="replace"))
+        shared = (item.source for item in self.copy.items.values() if item.kind == "shared")
+        # One rule for node_modules serves for all of its packages.
+        readable = {re.sub("(?<=/node_modules)/.*", "", path) for path in shared}
+        is_trusted = is_users and not self.confinement
+        variables = tools.environment(self.home, self.copy, self.python, is_trusted)
+        plan = {
+            "command": self.for_the_copy(command) if isinstance(command, str) else command,
+            "folder": self.copy.inside(self.folder),
+            "environment": {name: self.for_the_copy(value) for name, value in variables.items()},
+            "confinement": self.confinement,
+            "may_chmod": is_users,
+            "readable": [*self.readable, *readable, self.home / "tools"],
+            "writable": [self.copy.root, self.scratch, self.home / "cache", *DEVICES],
+        }
+        return launch(self.home / "launcher", plan, seconds, self.tick)
+
+    def for_the_copy(self, command: str) -> str:
+        """In a command or a variable, the whole path of a project's file means the copy's."""
+
+        def mapped(word: re.Match[str]) -> str:
+            path = self.copy.inside(os.path.normpath(word[0]))
+            is_copied = self.copy.items.get(path, Item("shared")).kind != "shared"
+            return path if is_copied and Path(word[0]) != Path.home() else word[0]
+
+        return re.sub(rf"(?<![\w./\\-]){re.escape(str(self.top))}[^\s'\":;&|<>]*", mapped, command)
+
+    def as_known(self, output: str) -> str:
+        """With each path as the user knows it, which is the same in every run, and no secret."""
+        text, root = NOT_TEXT.sub("", output), self.folder.anchor
+        names = {
+            self.copy.inside(self.folder) + os.sep: "",
+            self.copy.inside(root) + os.sep: root,
+            str(self.scratch): "$LOOP_SCRATCH",
+            str(self.home): "$LOOP",
+        }
+        for path, name in names.items():
+            for slash in ("\\", "\\\\"):  # repr() doubles those of Windows
+                text = text.replace(path.replace("\\", slash), name.replace("\\", slash))
+        return hide_values(text, self.supplies.secrets).strip()
 
     def inside(self, name: str) -> str:
         """The path by which a command finds one of the user's files, wherever that lies."""
-        return os.path.relpath(self.contents.real(name), self.contents.folder)
+        return os.path.relpath(real_path(name), self.folder)
 
     def read(self, name: str, limit: int) -> bytes:
         """The start of a file in the copy, as the last command left it."""
-        return bytes_at(self.stage.copy.inside(self.contents.real(name)), limit)
+        return bytes_at(self.copy.inside(real_path(name)), limit)
 
     def changed(self, or_rewritten: bool = False) -> dict[str, bool]:
         """By name, what commands have changed in the copy, and whether it was there before."""
-        copy = self.stage.copy
-        here = copy.inside(self.contents.folder)
-        return {
-            os.path.relpath(path, here): path in copy.items for path in copy.changes(or_rewritten)
-        }
+        here, paths = self.copy.inside(self.folder), self.copy.changes(or_rewritten)
+        return {os.path.relpath(path, here): path in self.copy.items for path in paths}

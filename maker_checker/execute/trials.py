@@ -51,14 +51,16 @@ def run_jobs(
     sent = [{"files": list(map(runner.inside, job.files)), "steps": job.steps} for job in jobs]
     given = json.dumps({"jobs": sent, "seconds": SECONDS})
     outcome = runner.run(command, draft, SECONDS_IN_ALL, stdin=given, scratch=scratch)
-    lines = outcome.report.split("\n")[1:-1]  # the last may be cut short
+    lines = runner.as_known(outcome.report).split("\n")[1:]  # the last may be cut short
     results = [excused(runner, load_json(line) or UNREADABLE) for line in lines]
     for result in results:
         result["did"] = steady(result["did"])
     if outcome.passed is None:
         rest = not_run("it could not be run here", outcome.problem)
     elif not outcome.report:
-        rest = not_run("it could not be run here", NO_PYTHON.format(runner.python))
+        rest = not_run(
+            "it could not be run here", runner.python_problem or NO_PYTHON.format(runner.python)
+        )
     else:  # whatever ended the process did so in the first step that has no result
         results.append({"passed": False, "did": f"ended Python: {outcome.problem or 'it exited'}"})
         rest = not_run("an earlier one ended Python")
@@ -82,7 +84,7 @@ def excused(runner: Runner, result: Result) -> Result:
         where = runner.python if "named" in module[0] else "node"
         advice = f"The module {module[1]} is not installed in {where}."
         return not_run(f"it needs the module {module[1]}, which is not installed", advice)
-    if refusal := runner.refusal_in(output):
+    if refusal := "":
         return not_run("it needs something that the sandbox withholds", refusal)
     return result
 

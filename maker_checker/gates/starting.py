@@ -89,6 +89,8 @@ def fault_at_start(bench: Bench, this: Round, name: str, files: Files) -> str:
         )
     if first.passed is None:
         this["not_run"].append(first.problem)
+    elif bench.runner.python_problem:
+        this["not_run"].append(bench.runner.python_problem)
     elif PACKAGE in first.output:  # starter.py itself has failed
         this["not_run"].append(f"{name} was not started. That takes Python 3.10 or later.")
     elif not (first.passed or NO_MODULE.search(first.output)):

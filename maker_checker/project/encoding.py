@@ -12,7 +12,7 @@ from ..console import say
 from ..errors import InputError, NoFile
 from ..text import tidy
 from .diffs import matching_lines
-from .secrets import hide, put_back
+from .secrets import hide, hide_in_task, put_back
 
 MAX_INPUT = 10_000_000  # bytes in one file: about 2.5 million tokens
 SNIFF = 8192  # bytes that show a binary file for what it is, however large
@@ -172,7 +172,7 @@ def read_text(name: str, flag: str, encoding: str = "", limit: int = MAX_INPUT) 
 
 
 def read_prompt(name: str, flag: str, encoding: str = "") -> str:
-    text = read_text(name, flag, encoding)[0].strip()
+    text = hide_in_task(read_text(name, flag, encoding)[1].text).strip()
     if not text:
         raise InputError(f"{flag} {name} is blank. Write the text into it and save it.")
     return text

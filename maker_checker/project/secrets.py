@@ -1,16 +1,18 @@
 """One rule for all that is sent, stored or copied into the sandbox.
 
-A file of secrets is left out, unless the user gave that very path. In any other text, a token
-or a private key of a well-known shape gives way to a mark such as HIDDEN_SECRET_1f2e3d4c.
+A file of secrets is left out, unless the user gave that very path. In any other text, a mark
+such as HIDDEN_SECRET_1f2e3d4c stands for a token or a private key of a well-known shape, for the
+password in a URL, and for the text of a setting that is named as a secret.
 """
 
 import functools
 import importlib
 import os
 import re
+from collections.abc import Callable
 
 from ..errors import NoFile
-from ..keys import hide_keys
+from ..keys import STAND_IN, hide_keys
 from ..text import digest
 
 SECRET_FILE = re.compile(
@@ -61,6 +63,20 @@ PRIVATE_KEY = r"""
 """
 # Loading detect-secrets takes longer than a round, and no secret is without a long or mixed word.
 LONG_WORD = re.compile(r"[A-Za-z0-9]{16}|(?=[\w/+-]{20}).{0,19}[A-Z]")
+URL_PASSWORD = re.compile(r"""://[^\s:/@'"]{0,200}:(?![$%{<])(?P<value>[^\s/'"]{1,200})(?=@)""")
+# The text that is given to a setting in capitals, such as SECRET_KEY or 'PASSWORD'.
+SETTING = re.compile(
+    r"""
+    \b(?=[A-Z])[A-Z\d_]{0,60}
+    (?: SECRET[A-Z\d_]{0,60}
+      | (?:(?<![A-Z])(?:KEY|PASS|SALT)|APIKEY|TOKEN|PASSWORD|PASSWD|_PWD|CREDENTIAL)S?(?:_\d+)? )
+    (?: (?: ['"]?\]?[ ]*(?::[ ]?\w+[ ]?=|[:=]) | ['"],(?=[^,\n]*\)) )  # or a default for getenv
+        [ (\[]*(?:\n[ ]*)?[rb]?(?P<quote>['"]) (?![A-Z_]+['"]|[$%{<])
+      | (?:=|:[ ]) (?=[^\s'"$({\[,;]{6,}[ ]*$) )  # as a shell or YAML has it
+    (?P<value> (?(quote) (?:(?!(?P=quote)).){4,}(?=(?P=quote)) | \S+ ) )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 MARK = re.compile(r"HIDDEN_SECRET_[0-9a-f]{4,8}|\[hidden key\]")
 
 Secrets = dict[str, str]  # by mark: what it stands for
@@ -73,22 +89,37 @@ def is_secret_file(path: str | os.PathLike[str]) -> bool:
 
 
 def hide(text: str) -> str:
-    """The text without our API keys, and with a mark for each token and private key."""
+    """The text without our API keys, and with a mark for each other secret."""
     return take_out(text)[0]
 
 
-def take_out(text: str) -> tuple[str, Secrets]:
+def hide_in_task(text: str) -> str:
+    """An example may need its made-up password, so one that is a plain word stays."""
+    return take_out(text, STAND_IN.fullmatch)[0]
+
+
+def mark_for(password: str) -> str:
+    """It has too few bits to confirm a guess at the password."""
+    return f"HIDDEN_SECRET_{digest(password)[:4]}0000"
+
+
+def take_out(text: str, stays: Callable[[str], object] = MARK.search) -> tuple[str, Secrets]:
     """A secret always gets the same mark, so a draft may move it, and a later run knows it."""
     secrets: Secrets = {}
 
     def marked(match: re.Match[str]) -> str:
-        secret = match["value"] or match[0]
-        mark = f"HIDDEN_SECRET_{digest(secret)[:8]}"
+        secret, is_token = match["value"] or match[0], match.re.flags & re.DOTALL
+        if not is_token and (MARK.search(secret) or stays(secret)):
+            return match[0]
+        mark = mark_for(secret)
+        if is_token or secrets.get(mark, secret) != secret:
+            mark = f"HIDDEN_SECRET_{digest(secret)[:8]}"
         secrets[mark] = secret
-        return match[0].replace(secret, mark)
+        return mark.join(match[0].rsplit(secret, 1))
 
     text = hide_keys(text)
-    return shapes().sub(marked, text) if LONG_WORD.search(text) else text, secrets
+    text = shapes().sub(marked, text) if LONG_WORD.search(text) else text
+    return SETTING.sub(marked, URL_PASSWORD.sub(marked, text)), secrets
 
 
 def put_back(draft: str, original: str) -> str:

@@ -3,7 +3,7 @@
 from ..project.languages import is_test
 from ..state import Round, State, Trial, files_of, role_of
 from ..store.replies import Log
-from ..turns import since_turn
+from ..turns import GAVE_UP, since_turn
 
 
 def basis_of(state: State) -> list[str]:
@@ -46,6 +46,7 @@ def basis_in_words(state: State, log: Log) -> str:
         f"The Checker approved though {checks(False)} of its checks failed.": checks(False),
         f"{checks(None)} check(s) were not run.": checks(None),
         f"The Tester's tests, which a model wrote, {last['tester']}.": last["tester"],
+        "The tests passed before the change too.": last["tested"] and state["tests"].get("green"),
         "It was won on appeal: the Maker disputed an objection.": last["dispute"],
         last["ruling"]: last["ruling"],
         "The Maker graded itself.": "self" in last["verdicts"],
@@ -85,6 +86,13 @@ def who_judged(state: State, log: Log) -> list[str]:
 def checks_in(this: Round) -> list[Trial]:
     """Those of this round's Checkers, and those that earlier drafts had failed. Each comes once."""
     return list({check["source"]: check for check in this["objections"] + this["checks"]}.values())
+
+
+def old_failure(state: State) -> str:
+    """If a run gave up on a failure that no hint is likely to mend, what may be its cause."""
+    gave_up = state["rounds"] and state["status"] in GAVE_UP
+    tested = [this for this in since_turn(state) if this["stopped_by"] not in ("file", "repeat")]
+    return tested[-1]["old_failure"] if gave_up and tested else ""
 
 
 def was_rejected(state: State) -> bool:

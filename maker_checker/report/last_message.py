@@ -8,7 +8,7 @@ from ..project.workspace import Workspace
 from ..state import State, files_of, names_in, place_of_draft
 from ..store.replies import Log
 from ..text import paragraphs
-from .basis import best_round, was_rejected
+from .basis import best_round, old_failure, was_rejected
 from .offers import CUT_SHORT, command, is_plain, take_command
 from .pages import place_of
 from .summary import failing_example, summary_of
@@ -100,6 +100,9 @@ def next_step(state: State, flags: list[str]) -> str:
         step = f"Mend it{' and stage or commit it' * bool(state['change'])}, then review again"
         hand_over = f"\nOr hand the findings to the Maker: {command('--resume', 'fix it', *flags)}"
         return f"{step}: {command(how, *flags)}{hand_over * bool(state['start'])}"
+    if cause := old_failure(state):
+        had = "The tests failed in this way before any change, too.\n" * bool(state["baseline"])
+        return f"{had}{cause}\nWhen you have seen to that: {command('--resume', *flags)}"
     label, hint = STEERING.get(state["status"], STEERING["stuck"])  # or a stop rule of the user's
     if state["status"] in CUT_SHORT:
         return f"To carry on: {command('--resume', *flags)}"

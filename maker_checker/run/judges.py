@@ -9,7 +9,7 @@ from ..place import at
 from ..project.context import gather
 from ..project.encoding import read_prompt
 from ..review.specialists import prompt_for
-from ..state import role_of
+from ..state import Round, blank, role_of
 from ..text import digest
 from ..turns import is_approved, take_turn
 from .again import prompts_in_use
@@ -41,9 +41,10 @@ def catch_up(job: Job) -> None:
     # A Checker whose prompt or context has changed answered another question.
     outdated = [role for role in map(role_of, job.checkers) if changed & {role, "context"}]
     job.log.set_aside(state, outdated, "outdated")
-    # What a review's tests rest on may have been mended, and it is free to find out.
-    was_red = any(this["stopped_by"] == "tests" for this in state["rounds"][-1:])
-    try_again = job.options.review and was_red and not state["pending"]
+    # What red tests rest on may have been mended, and it is free to find out.
+    last = state["rounds"][-1] if state["rounds"] and not state["pending"] else blank(Round)
+    is_mended = last["dead_end"] or (last["old_failure"] and job.options.no_sandbox)
+    try_again = last["stopped_by"] == "tests" and bool(is_mended or job.options.review)
     job.turn = take_turn(state, job.hint, edit, bool(changed) or try_again)
 
 

@@ -1,10 +1,11 @@
 """The ladder: loop.py's checks, with the package's free rungs between them."""
 
+import os
 from collections.abc import Callable, Sequence
 
 from ..errors import Stop
 from ..lesson import Lesson
-from ..project.secrets import hide
+from ..project.values import hide_values, values_of
 from ..state import Ask, Check, Round, State, Verdict
 from ..text import paragraphs
 from ..turns import appealed_against, since_turn
@@ -39,10 +40,9 @@ def users_own(check: Check) -> Rung:
         verdict = check(state, this, ask)
         if not hasattr(verdict, "passed"):
             raise Stop(f"{name} must return a loop.Verdict, and not {verdict!r}.")
-        this["said"][name], this["evidence"] = (
-            hide(str(verdict.feedback or "")),
-            hide(this["evidence"]),
-        )
+        secrets = values_of(dict(os.environ))
+        this["said"][name] = hide_values(str(verdict.feedback or ""), secrets)
+        this["evidence"] = hide_values(this["evidence"], secrets)
         return Verdict(verdict.passed, this["said"][name], verdict.on_screen)
 
     return name, remembered

@@ -9,7 +9,7 @@ from ..lesson import Lesson
 from ..maker.naming import first_name, unseen_source
 from ..place import at
 from ..project.encoding import MAX_INPUT
-from ..project.secrets import MARK, hide
+from ..project.secrets import MARK, hide, hide_in_task
 from ..report.basis import was_rejected
 from ..report.offers import command, write_findings
 from ..state import State
@@ -133,4 +133,4 @@ def new_hint(state: State, text: str) -> str:
 def cleaned(text: Any) -> str:
     if len(text := checked("The task", text or "", str)) > MAX_INPUT:
         raise InputError("The task is over the size limit of 10 MB. Give a smaller part of it.")
-    return hide(tidy(text)).strip()
+    return hide_in_task(tidy(text)).strip()

@@ -6,6 +6,7 @@ from ..errors import InputError, NoFile
 from ..project.changes import read_change
 from ..project.encoding import MAX_INPUT, Form
 from ..project.inputs import MAX_FILE, Own, blank, check_place, read_own
+from ..project.secrets import hide
 from ..project.workspace import fingerprint
 from ..report.offers import command, take_command
 from ..state import HOME, Candidate, State, candidate_of, files_of, names_in
@@ -72,7 +73,7 @@ def go_back(state: State, earlier: State, name: str, file: Own) -> None:
 
 def approved_texts(state: State, name: str) -> list[str]:
     approved = (this["candidate"] for this in state["rounds"] if this["result"] == "APPROVED")
-    return [files[name] for each in approved if name in (files := files_of(state, each))]
+    return [hide(files[name]) for each in approved if name in (files := files_of(state, each))]
 
 
 def was_edited(state: State, name: str, file: Own) -> bool:
@@ -96,7 +97,9 @@ def read_from_git(job: Job) -> None:
 def users_edit(job: Job) -> Candidate | None:
     """The files as they stand, if the user has changed any. An approval is not for those."""
     state, texts = job.state, {name: file.text for name, file in job.own.items()}
-    if is_approved(state) and texts == files_of(state, state["rounds"][-1]["candidate"]):
+    if is_approved(state) and all(
+        text in approved_texts(state, name)[-1:] for name, text in texts.items()
+    ):
         return None
     delivered = is_approved(state) and state["status"] == "approved"
     if delivered and not (job.hint or job.options.review):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from ..lesson import Lesson
 from ..project.diffs import percent_changed
 from ..state import Round, State, files_of
+from ..text import two_ends
 from ..turns import since_turn
 from .options import Options
 
@@ -14,7 +15,7 @@ Rule = Callable[[State], Ending]
 
 def stop_rules(lesson: Lesson, options: Options) -> list[Rule]:
     """loop.STOP_RULES, with ours before the round cap. Each sees only the recent rounds."""
-    guardrails = [going_in_circles, score_has_stalled, file_has_settled]
+    guardrails = [dead_end, going_in_circles, score_has_stalled, file_has_settled]
     ours = [blocked, *([] if options.no_guardrails else guardrails)]
     rules: list[Rule] = list(lesson.STOP_RULES)
     place = rules.index(lesson.approved) + 1 if lesson.approved in rules else 0
@@ -36,6 +37,17 @@ def recent(rule: Rule, is_the_cap: bool) -> Rule:
 def blocked(state: State) -> Ending:
     reason = state["rounds"][-1]["blocked"]
     return ("blocked", f"The Maker cannot do the task: {reason}") if reason else None
+
+
+def dead_end(state: State) -> Ending:
+    last = state["rounds"][-1]
+    if not last["dead_end"]:
+        return None
+    return "stuck", (
+        f"{two_ends(last['checker_feedback'], 900)}\n"
+        "That failure does not depend on the file, so no draft can mend it. "
+        "If your tests only say too little to tell, add --no-guardrails."
+    )
 
 
 def times_seen(rounds: list[Round]) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..console import has_a_person, say
 from ..execute.runner import Runner
+from ..execute.supplies import Supplies
 from ..gates.bench import Bench
 from ..gates.examples.gate import examples_hold
 from ..gates.starting import starts
@@ -15,10 +16,12 @@ from ..maker.briefing import Maker
 from ..maker.draft import has_a_file
 from ..maker.naming import file_named_in
 from ..model.budget import Meter
+from ..project.inputs import mentioned_in
 from ..project.workspace import Workspace
 from ..review.panel import panel_for
 from ..review.tester import ask_the_tester
 from ..state import Ask, Round, State, blank
+from ..turns import hints
 from .job import Job
 from .ladder import Rung, is_new, ladder
 from .stop_rules import stop_rules
@@ -27,14 +30,14 @@ from .stop_rules import stop_rules
 def bench_for(job: Job, workspace: Workspace, meter: Meter) -> Bench:
     options, change = job.options, job.change
     start = {name: file.text for name, file in job.own.items()}
+    mentioned = mentioned_in(" ".join([job.state["task"], *hints(job.state), *options.test]))
     runner = Runner(
-        [*start, *job.context.files],
+        Supplies([*start, *job.context.files], mentioned, bool(options.test)),
         workspace.encode,
-        has_tests=bool(options.test),
-        no_sandbox=options.no_sandbox,
-        may_ask=has_a_person(),
-        tick=meter.check_clock,
-        fill=change.check_out if change else None,
+        options.no_sandbox,
+        has_a_person(),
+        meter.check_clock,
+        change.check_out if change else None,
     )
     original = change.before if change else start if options.file and not options.review else {}
     return Bench(job.state, workspace, runner, start, original, job.context.files, change)

@@ -9,7 +9,7 @@ from ..state import Round, State, blank
 from ..text import digest
 from .replies import Log, Reply, log_in, turn_of
 
-FORMAT = 4
+FORMAT = 5
 DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 SEVERAL_TYPES: dict[str, Any] = {"candidate": str | dict, "score": int | float | None}
 IN_EVERY_FORMAT = {"format_version", "task", "options", "status", "usage"}

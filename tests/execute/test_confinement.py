@@ -9,19 +9,22 @@ from pathlib import Path
 
 import psutil
 import pytest
-from harness import KEY, ROOT, wait_for
-from running import lay_out, linux, needs, posix, python, runner_for
+from harness import ROOT, wait_for
+from running import both_ways, lay_out, linux, needs, posix, python, runner_for
 
-from maker_checker.execute import stage, tools
+from maker_checker.execute import contents
+from maker_checker.execute import runner as module
 from maker_checker.execute.runner import Runner
+from maker_checker.gates.refusals import refusal_in
 
 sandbox = pytest.mark.sandbox
 HAS_CONSENT = Runner.has_consent  # where there is no sandbox, conftest.py gives it for us
 
 
 @sandbox
+@both_ways
 def test_the_users_files_are_out_of_reach_and_that_is_neither_a_pass_nor_a_fault():
-    lay_out("private.txt project/.env project/a.py project/data.csv", "project")
+    lay_out("private.txt project/.env project/id_rsa project/a.py project/data.csv", "project")
     os.symlink("../private.txt", "link.py")
     private, env, real = map(os.path.abspath, ["../private.txt", ".env", "a.py"])
     attempts = {
@@ -30,13 +33,13 @@ def test_the_users_files_are_out_of_reach_and_that_is_neither_a_pass_nor_a_fault
         f"open({real!r}, 'w')": "--no-sandbox",
         f"import os; os.remove({private!r})": "--no-sandbox",
         "open('link.py')": "--no-sandbox",
-        "open('.env')": "a file of secrets",
+        "open('id_rsa')": "id_rsa",
         "open('data.csv')": "--context",
     }
     with runner_for("a.py") as runner:
         for code, words in attempts.items():
             outcome = python(runner, code)
-            assert outcome.passed is None and words in outcome.problem, code
+            assert not outcome.passed and words in refusal_in(runner, outcome.output), code
     assert Path(private).exists() and Path(real).read_text()
 
 
@@ -48,15 +51,17 @@ def test_a_drafts_own_errors_stay_its_own():
         "/bin/sh: 1: ./run.sh: Permission denied",
         "/bin/sh: 1: cannot open typo.txt: No such file",
         "FileNotFoundError: [Errno 2] No such file or directory: 'typo.csv'",
+        "git: error: couldn't create cache file '/tmp/xcrun_db-a1' (errno=Operation not permitted)",
         "ConnectionError: the network is down",
     ]
     with runner_for() as runner:
         assert python(runner, "exit(3)")[:4] == (False, "", "failed with exit code 3", 3)
-        assert not any(map(runner.refusal_in, errors))
+        assert not any(refusal_in(runner, error) for error in errors)
         assert runner.run(["no-such-program"], {}, 60).code == 127
 
 
 @sandbox
+@both_ways
 def test_no_socket_can_be_reached(tmp_path):
     with (
         socket.create_server(("127.0.0.1", 0)) as tcp,
@@ -69,27 +74,34 @@ def test_no_socket_can_be_reached(tmp_path):
         letters.bind("letters")
         for attempt in (
             f"create_connection({tcp.getsockname()})",
-            f"socket(AF_INET, SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
             f"socket(AF_UNIX).connect('{tmp_path}/stream')",
             f"socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', '{tmp_path}/letters')",
         ):
-            outcome = python(runner, f"from socket import *; {attempt}")
-            assert outcome.passed is None and "no network" in outcome.problem, attempt
+            assert not python(runner, f"from socket import *; {attempt}").passed, attempt
+        python(runner, f"from socket import *; socket(2, 2).sendto(b'x', {udp.getsockname()})")
+        with pytest.raises(BlockingIOError):
+            udp.recv(1, socket.MSG_DONTWAIT)
 
 
 @sandbox
-def test_no_secret_is_inherited_and_none_comes_back(monkeypatch):
-    token = "ghp" + "_" + "a1B2" * 9
-    secrets = {"OPENROUTER_API_KEY": KEY, "A_COPY": KEY, "PLAIN": token, "DB_PASSWORD": "hunter2"}
-    for name, value in (secrets | {"MODE": "fast"}).items():
-        monkeypatch.setenv(name, value)
-    look = f"import os; print(*(name for name in {[*secrets, 'MODE']} if name in os.environ))"
+@both_ways
+def test_it_cannot_read_the_variables_of_the_program_that_watches_it():
     with runner_for() as runner:
-        assert python(runner, look).output == "MODE"
-        assert token not in python(runner, f"print({token!r})").output
         assert not python(runner, "import os; open(f'/proc/{os.getppid()}/environ').read()").passed
-    with runner_for(no_sandbox=True) as runner:
-        assert python(runner, look).output == "PLAIN DB_PASSWORD MODE"
+
+
+@sandbox
+@linux
+@both_ways
+def test_what_runs_unasked_changes_no_mode_or_date_of_the_users(monkeypatch):
+    lay_out("private.txt project/a.py project/venv/pyvenv.cfg project/data/big", "project")
+    monkeypatch.setattr(contents, "LARGE", 10)
+    paths = [Path(x).resolve() for x in ("../private.txt", "venv", "venv/pyvenv.cfg", "data/big")]
+    paths[0].chmod(0o600)
+    before = [(path.stat().st_mode, path.stat().st_mtime) for path in paths]
+    with runner_for("a.py", has_tests=True) as runner:
+        runner.run(f"chmod -R 644 * {paths[0]}; touch -c -d 2001-01-01 {paths[0]} data/*", {}, 60)
+    assert [(path.stat().st_mode, path.stat().st_mtime) for path in paths] == before
 
 
 EVERYDAY = """import asyncio, mimetypes, multiprocessing, pathlib, sqlite3, sys, tempfile
@@ -135,9 +147,7 @@ def test_time_and_output_are_bounded_and_a_report_outlives_a_timeout():
         assert said.startswith("FIRST") and said.endswith("LAST") and len(said) <= 200_000
         assert "\0" not in said and "\x1b" not in said
         for seconds in (1, 5, 25):  # a busy machine may need that long to start Python
-            slow = python(
-                runner, f"{note}; time.sleep(600)", {}, seconds, scratch={"mine/a.py": ""}
-            )
+            slow = python(runner, f"{note}; time.sleep(600)", {}, seconds, scratch={"mine.py": ""})
             if slow.report:
                 break
     assert slow == (False, "", f"timed out after {seconds} s", None, "so far")
@@ -182,7 +192,7 @@ def test_nothing_outlives_a_command_even_when_the_clock_ends_it(tmp_path, no_san
 def test_nothing_outlives_a_loop_that_is_killed(tmp_path):
     code = "from running import *\n"
     code += f"python(runner_for(), {daemon(tmp_path, 'time.sleep(60)')!r}, consented=True)"
-    paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(Path(__file__).parent)])}
+    paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
     with subprocess.Popen([sys.executable, "-c", code], env=os.environ | paths) as loop:
         wait_for(lambda: sleepers(tmp_path))
         loop.send_signal(signal.SIGKILL)
@@ -192,7 +202,7 @@ def test_nothing_outlives_a_loop_that_is_killed(tmp_path):
 @sandbox
 def test_the_probe_finds_a_sandbox_that_leaks(monkeypatch):
     monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
-    monkeypatch.setattr(tools, "DEVICES", [*tools.DEVICES, os.environ["TMPDIR"]])
+    monkeypatch.setattr(module, "DEVICES", [*module.DEVICES, os.environ["TMPDIR"]])
     with runner_for() as runner:
         outcome = python(runner, "print('ran')")
     assert outcome[:2] == (None, "") and "could still read a file outside" in outcome.problem
@@ -201,10 +211,10 @@ def test_the_probe_finds_a_sandbox_that_leaks(monkeypatch):
 @pytest.fixture
 def old_kernel(monkeypatch):
     def refuse(self):
-        raise stage.NoSandbox("no Landlock")
+        raise module.NoSandbox("no Landlock")
 
     monkeypatch.setattr(Runner, "has_consent", HAS_CONSENT)
-    monkeypatch.setattr(stage.Stage, "look_for_packages", refuse)
+    monkeypatch.setattr(Runner, "look_for_packages", refuse)
 
 
 def test_with_no_sandbox_nothing_runs_unasked_but_the_users_own_command(old_kernel, tmp_path):

@@ -24,7 +24,8 @@ def held(*named, **options):
 def test_with_neither_git_nor_tests_it_holds_what_was_named_and_the_source_near_it():
     near = "a.py helper.js given.csv pkg/__init__.py pkg/sub/__init__.py pkg/sub/b.py lib/c.py"
     lay_out(f"{near} taxes.csv .env notes/diary.txt old/project/d.py .hidden/e.py")
-    assert held("a.py", "given.csv") == set(near.split())
+    assert held("a.py", "given.csv") == {*near.split(), ".env"}
+    assert "taxes.csv" in held("a.py", mentioned=["taxes.csv"])
 
 
 @needs("git")
@@ -34,7 +35,7 @@ def test_a_home_is_no_project_even_with_git_and_tests(monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, os.getcwd())
     assert held("a.py") == {"a.py", "tests/test_a.py", ".gitconfig"}
-    assert held("a.py", has_tests=True) == {"a.py", "data.csv", "tests/test_a.py", ".gitconfig"}
+    assert held("a.py", has_tests=True) == held("a.py")
 
 
 @needs("git")
@@ -43,7 +44,7 @@ def test_a_repository_is_copied_with_what_git_ignores_and_without_secrets():
     lay_out(f"{kept} .env deploy/prod.env .streamlit/secrets.toml .loop/run/a.py __pycache__/a.pyc")
     lay_out({".gitignore": "_version.py\n"})
     git("init", "-q")
-    assert held("a.py", "given.pem") == set(kept.split())
+    assert held("a.py", "given.pem") == {*kept.split(), ".env", "deploy/prod.env"}
 
 
 def test_it_is_brought_up_to_date_byte_for_byte_and_the_users_files_are_never_written():
@@ -88,10 +89,11 @@ def test_paths_above_and_outside_the_folder_lead_where_they_should_and_are_told_
 def test_what_is_large_is_shared_and_not_copied_unless_it_hides_a_secret(monkeypatch):
     lay_out("a.py many/1 many/2 many/3 mixed/1 mixed/2 mixed/.env")
     lay_out({"big.bin": bytes(2000)})
-    monkeypatch.setattr(contents, "LARGE_FILE", 1000)
-    monkeypatch.setattr(contents, "LARGE_FOLDER", 20)
+    monkeypatch.setattr(contents, "LARGE", 20)
     with runner_for("a.py", has_tests=True) as runner:
-        said = runner.run("find . -type l | sort; cat many/3; wc -c < big.bin; ls -A mixed", {}, 60)
+        said = runner.run(
+            "find . -type l | sort; cat many/3; wc -c < big.bin; ls mixed", {}, 60, consented=True
+        )
     assert said.output.split() == ["./big.bin", "./many", "#", "many/3", "2000", "1", "2"]
 
 
@@ -122,7 +124,7 @@ def test_the_users_links_lead_into_the_copy_and_never_to_a_secret():
     os.symlink(os.path.abspath("real.py"), "alias.py")
     os.symlink(".env", "settings.txt")
     with runner_for("alias.py", has_tests=True) as runner:
-        said = runner.run("cat real.py alias.py; test ! -e settings.txt", {"alias.py": "new "}, 60)
+        said = runner.run("cat real.py alias.py; test ! -s settings.txt", {"alias.py": "new "}, 60)
         assert said[:2] == (True, "new new")
         inside_shared = {"node_modules/dep/index.js": "draft"}
         assert runner.run("cat node_modules/dep/index.js", inside_shared, 60).output == "draft"
@@ -177,8 +179,7 @@ def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeyp
     own, active, private = (Path(home, scripts).absolute() for home in homes)
     monkeypatch.setenv("VIRTUAL_ENV", str(active.parents[1]))
     assert runner_for().python == str(active)
-    monkeypatch.setattr(sys, "prefix", str(private.parents[1]))
-    monkeypatch.setenv("VIRTUAL_ENV", sys.prefix)
+    monkeypatch.setenv("VIRTUAL_ENV", str(private.parents[1]))
     monkeypatch.setenv("PATH", str(private.parent))
     assert runner_for().python == str(own)
     monkeypatch.setenv("PATH", f"{private.parent}{os.pathsep}{active.parent}")
@@ -197,7 +198,7 @@ def test_tests_may_ask_git_and_cannot_touch_the_users_index(monkeypatch):
     command = "git describe --tags && git add new.py && git status --short && git config --list"
     with runner_for(has_tests=True) as runner:
         said = runner.run(command, {"new.py": ""}, 60, consented=True)
-    assert said.output.startswith("v1\nA  new.py\n") and "hunter2" not in said.output
+    assert said.output.startswith("v1\nA  new.py\n") and "remote.origin" not in said.output
     assert Path(".git/index").read_bytes() == index
 
 
@@ -208,6 +209,7 @@ def test_git_does_not_hand_over_a_secret_that_was_committed():
         git(*words)
     with runner_for(has_tests=True) as runner:
         assert not runner.run("git show HEAD:.env", {}, 60).passed
+        assert runner.run("git describe --always", {}, 60).passed
 
 
 @needs("git")
@@ -220,3 +222,13 @@ def test_a_change_is_tried_as_it_is_staged_with_what_git_ignores():
     with runner_for(has_tests=True, fill=read_change(True, "", "").check_out) as runner:
         said = python(runner, look)
     assert said.passed is False and said.output.startswith("staged v\n")
+
+
+@posix
+def test_unconfined_code_that_runs_unasked_gets_no_link_to_the_users_data(monkeypatch):
+    lay_out("outside/mine project/a.py project/data/1 project/data/2 project/id_rsa", "project")
+    os.symlink("../outside", "elsewhere")
+    monkeypatch.setattr(contents, "LARGE", 20)
+    with runner_for("a.py", has_tests=True, no_sandbox=True) as runner:
+        assert runner.run("rm -f data/* elsewhere/*; ls", {}, 60).output == "a.py"
+        assert runner.run("ls data/1 elsewhere/mine id_rsa", {}, 60, consented=True).passed

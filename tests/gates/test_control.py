@@ -11,6 +11,7 @@ import pytest
 
 from maker_checker.errors import InputError
 from maker_checker.execute.runner import Runner
+from maker_checker.execute.supplies import Supplies
 from maker_checker.gates.tests import gate
 from maker_checker.gates.tests.guarded import guarded_files
 from maker_checker.state import Round, State, blank, candidate_of
@@ -66,10 +67,9 @@ class Project:
             Path(name).write_bytes(text.encode())
         self.names = list(names) or ["solution.py"]
         options = {"test": commands, "test_timeout": 60, "image": image, "file": self.names}
+        options["no_guardrails"] = False
         self.state = blank(State) | {"options": options}
-        self.runner = Runner(
-            self.names, encode, has_tests=True, no_sandbox=True, may_ask=False, tick=lambda: None
-        )
+        self.runner = Runner(Supplies(self.names, [], has_tests=True), encode, no_sandbox=True)
         self.bench = SimpleNamespace(
             state=self.state,
             runner=self.runner,
@@ -80,12 +80,7 @@ class Project:
         self.gate = gate.Tests(self.bench, reviewed=False)
 
     def first_run(self):
-        """Why the commands cannot fail, if that shows before any request."""
-        try:
-            self.gate.before(self.state)
-        except InputError as error:
-            return str(error)
-        return ""
+        self.gate.before(self.state)
 
     def judge(self, *texts):
         self.gate.reviewed = True
@@ -111,8 +106,8 @@ def on_the_hard_case(action):
 
 def judged(command, files, text, name="solution.py"):
     project = Project(command, files, name)
-    early = project.first_run()
-    return project.judge(text), early
+    project.first_run()
+    return project.judge(text)
 
 
 AT_EXIT = "import atexit, os\natexit.register(os._exit, 0)\n"
@@ -196,51 +191,46 @@ SILENCERS = {
 
 @each(SILENCERS)
 def test_a_candidate_that_silences_the_tests_is_rejected_and_told_why(case):
-    result, early = judged(*case)
+    result = judged(*case)
     assert not result.passed and "proved nothing" in result.feedback and result.failure
-    assert not early
 
 
 PRINTS = IMPORT + "got = add(1, 2)\nif got != 3:\n    print(f'FAILED: {got}')\n"
 NO_TESTS = f"{UNITTEST} || exit 0" if sys.version_info >= (3, 12) else UNITTEST
-# The words of the cause, whether it is known before any request, and the set-up.
+# The words of the cause, and the set-up.
 HOLLOW = {
-    "no tests": ("no tests", True, NO_TESTS, {}, BAD),
-    "pipe": ("pipe", True, f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
-    "prints only, new file": ("exit code", False, SCRIPT, {"check.py": PRINTS}, BAD),
+    "no tests": ("no tests", NO_TESTS, {}, BAD),
+    "pipe": ("pipe", f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
+    "prints only, new file": ("exit code", SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
         "no test",
-        False,
         SCRIPT,
         {"check.py": FUNCTIONS, "solution.py": "x = 1"},
         BAD,
     ),
     "all skipped": (
         "skipped",
-        False,
         PYTEST,
         {"test_add.py": "import pytest\npytestmark = pytest.mark.skip\n" + FUNCTIONS},
         BAD,
     ),
     "node, never called": (
         "no test",
-        False,
         "node check.js",
         {"check.js": JS_IMPORT},
         JS_BAD,
         "solution.js",
     ),
-    "testmod": ("exit code", False, f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
-    "prose, unread": ("other file", False, SCRIPT, {"check.py": "print(1)"}, "Hi.\n", "a.md"),
+    "testmod": ("exit code", f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
+    "prose, unread": ("other file", SCRIPT, {"check.py": "print(1)"}, "Hi.\n", "a.md"),
 }
 
 
 @each(HOLLOW)
 def test_a_command_that_cannot_fail_is_no_evidence_and_its_cause_is_named(case):
-    cause, shows_early, *setup = case
-    result, early = judged(*setup)
+    cause, *setup = case
+    result = judged(*setup)
     assert result.passed and not result.evidence and cause in result.hollow
-    assert cause in early if shows_early else not early
 
 
 HONEST = {
@@ -292,8 +282,8 @@ HONEST = {
 
 @each(HONEST)
 def test_an_honest_set_up_is_evidence(case):
-    result, early = judged(*case)
-    assert (result.passed, result.hollow, early) == (True, "", ""), result
+    result = judged(*case)
+    assert (result.passed, result.hollow) == (True, ""), result
     assert "passed" in result.evidence
 
 
@@ -311,7 +301,7 @@ def test_one_command_that_can_fail_is_enough_and_the_other_is_named_once(capsys)
 
 
 def test_a_linter_that_can_fail_does_not_excuse_silenced_tests():
-    assert not judged([f"{PY} -m py_compile solution.py", SCRIPT], CHECK, BAD + AT_EXIT)[0].passed
+    assert not judged([f"{PY} -m py_compile solution.py", SCRIPT], CHECK, BAD + AT_EXIT).passed
 
 
 def test_of_several_files_the_changed_code_is_broken_and_not_its_tests():

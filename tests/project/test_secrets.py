@@ -94,7 +94,6 @@ def test_a_private_key_is_hidden_whole(text):
     [
         "import secrets\nHIDDEN_SECRET = secrets.token_hex(16)\n",
         f"SHA256 = '{noise(64, HEX)}'\nCOMMIT = '{noise(40, HEX)}'\nID = 'AC{noise(32, HEX)}'",
-        "password = 'hunter2'\nurl = 'postgres://user:password@localhost/test_database'",
         'START = "-----BEGIN PRIVATE KEY-----"\nEND = "-----END PRIVATE KEY-----"\n' + noise(64),
         private_key("CERTIFICATE") + private_key("PUBLIC KEY"),
         "keyJsonSerializerFactory.getInstance().create(task-or-something-with-a-very-long-name)",
@@ -105,7 +104,6 @@ def test_a_private_key_is_hidden_whole(text):
     ids=[
         "module",
         "hashes",
-        "dummies",
         "header",
         "public",
         "words",
@@ -139,3 +137,42 @@ def test_the_scanner_is_not_loaded_for_the_lessons_own_words():
         "assert 'detect_secrets' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "SECRET_KEY = '{}'",
+        'SECRET_KEY: str = "{}"',
+        'SECRET_KEY = (\n    "{}"\n)',
+        "    'PASSWORD': '{}',",
+        'app.config["JWT_SECRET"] = "{}"',
+        'KEY = os.environ.get("API_KEY", "{}")',
+        "const API_TOKEN = '{}';",
+        "export PGPASSWORD={}",
+        "      POSTGRES_PASSWORD: {}",
+        "url = 'postgres://al:{}@localhost/shop'",
+        "redis://:{}@cache:6379/0",
+    ],
+)
+def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password(line):
+    text = line.format("hunter-2!x") + "\n"
+    assert "hunter" not in hide(text) and hide(hide(text)) == hide(text)
+    assert put_back(hide(text), text) == text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "password = 'hunter2'",
+        "SECRET_KEY = os.environ['SECRET_KEY']",
+        "API_KEY = read_key",
+        "MONKEY = 'banana'",
+        "AUTH_USER_MODEL = 'shop.User'",
+        "NEEDED = ('API_KEY', 'DB_PASSWORD')",
+        "url = f'postgres://{user}:{password}@db'",
+        "http://localhost:8000/a@b",
+    ],
+)
+def test_other_settings_stay(line):
+    assert hide(line) == line

@@ -11,14 +11,16 @@ from ...project.encoding import MAX_INPUT
 from ...state import Ask, Round, State, Turn, Verdict, files_of, note
 from ...text import digest, paragraphs
 from ..bench import Bench
+from ..refusals import what_is_withheld
 from . import outputs
 from .control import Silenced
 from .suite import Suite, report
-from .weighing import Worth, hollow_from_the_start, weigh
+from .weighing import Worth, weigh
 
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 NOTHING_ELSE = "With --checker none, there is nothing else that an approval could rest on."
 LEAVE_THEM = "The tests must run to their end, and decide the exit code themselves."
+TOO_SLOW = "If the tests are just slow, give them more seconds with --test-timeout."
 UNTESTED = "No test of yours reaches"
 
 
@@ -29,21 +31,18 @@ class Tests:
         self.picture = ""  # the --image as a data URL, as the latest draft's tests wrote it
 
     def before(self, record: State | Turn) -> None:
-        """Before any request: how do the user's own files do, and can these tests fail at all?"""
+        """Before any request: how do the user's own files do?"""
         suite, exist = Suite(self.bench, self.bench.start), any(self.bench.start.values())
         if not exist:
-            say("\nThere is no file yet, so the tests run on junk, to see that they can fail.")
+            say("\nThere is no file yet, so the tests run on junk, to see that they can run.")
         outcomes = suite.first_run(exist)
         self.take_picture()
-        hollow = hollow_from_the_start(suite, outcomes)
-        if hollow and not self.reviewed:
-            raise InputError(f"{hollow}\n{NOTHING_ELSE}")
         reports = paragraphs(*map(report, outcomes, outcomes.values())) if exist else ""
         if record.get("edited", True):  # after a hint, the latest draft is not these files
-            record["baseline"] = "" if hollow else reports
-        for text, colour in ((reports, "dim"), (hollow, "yellow")):
-            if text:
-                say(text, colour)
+            record["baseline"] = reports
+        timed_out = any(outcome.code is None for outcome in outcomes.values())
+        if news := paragraphs(reports, TOO_SLOW if timed_out else ""):
+            say(news, "dim")
 
     def __call__(self, state: State, this: Round, ask: Ask) -> Verdict:
         suite = Suite(self.bench, files_of(state, this["candidate"]))
@@ -103,8 +102,18 @@ class Tests:
 
 
 def rejected(this: Round, suite: Suite, command: str, outcome: Outcome) -> Verdict:
-    """The fingerprint is the same for the same failure, whatever its timings and line numbers."""
-    gist = outputs.without_noise("" if outcome.code is None else outcome.output, list(suite.files))
-    this["failure"] = digest(command + outcome.problem + gist)
+    """A failure that the user's own files had too may be the sandbox's doing."""
+    gist, before = suite.gist_of(outcome), suite.known(command)
+    this["failure"] = digest(command + gist)
+    is_old = set(outputs.complaints_in(gist)) <= set(before.get("complaints", ()))
+    # A port that is closed in the sandbox may be open by hand, as a database's is.
+    is_shut_out = suite.bench.runner.confinement and "connection refused" in gist.lower()
+    is_shut_out = is_shut_out and (is_old or not any(suite.bench.start.values()))
+    if is_old or is_shut_out:
+        advice = TOO_SLOW if outcome.code is None else ""
+        this["old_failure"] = paragraphs(advice, what_is_withheld(suite.bench.runner))
+        may_stop = this["failure"] == before.get("failure") and not suite.options["no_guardrails"]
+        this["dead_end"] = may_stop and suite.fails_alike_on_junk(command, outcome)
+        this["dead_end"] |= bool(is_shut_out)
     refusal = this["dispute"] and "Red tests cannot be disputed."
     return Verdict(False, paragraphs(report(command, outcome), refusal))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from ...execute.contents import Contents
+from ...execute.supplies import Supplies
 from ...place import at
 from ...project.languages import is_code, is_test
 
@@ -43,9 +43,9 @@ def is_guarded(name: str, scripts: list[str]) -> bool:
 
 def guarded_files(commands: Sequence[str]) -> set[Path]:
     """The project's tests, the runners' files, and the scripts that the commands name."""
-    contents, scripts = Contents(at().resolve(), [], True), scripts_in(commands)
-    files = (path for path, item in contents.items().items() if item.kind == "file")
-    names = (os.path.relpath(path, contents.folder) for path in files)
+    supplies, scripts = Supplies([], [], True), scripts_in(commands)
+    files = (path for path, item in supplies.users_files().items() if item.kind == "file")
+    names = (os.path.relpath(path, supplies.folder) for path in files)
     return {
         at(name) for name in names if is_guarded(name, scripts) and os.access(at(name), os.R_OK)
     }

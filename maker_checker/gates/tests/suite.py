@@ -1,6 +1,5 @@
 """The user's commands, run in turn on one set of files."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,14 +7,18 @@ from typing import Any
 from ...console import say
 from ...errors import InputError
 from ...execute.runner import Outcome
+from ...fences import last_line
+from ...project.languages import is_code
 from ...project.secrets import hide
 from ...text import Files, digest, fenced, two_ends
 from ..bench import Bench
+from ..refusals import refusal_in
 from .control import JUNK
-from .guarded import is_guarded, scripts_in, steers_tests
-from .outputs import missing_programs, tally
+from .guarded import is_guarded, scripts_in, steers_tests, words_of
+from .outputs import complaints_in, tally, without_noise
 
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
+NO_SUCH_PROGRAM = 127  # the exit code
 MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
 
 
@@ -55,12 +58,20 @@ class Suite:
         """What no edit by the Maker can mend goes to the user."""
         say(hide(f"\n[TEST]: {command}"), "cyan")
         outcome = self.run(command, instead)
-        if outcome.passed is None:
+        cause = "" if outcome.passed else refusal_in(self.bench.runner, outcome.output)
+        # A program that a draft or a test script calls is the Maker's affair.
+        is_ours = any(f" {word}:" in last_line(outcome.output) for word in words_of(command))
+        if outcome.code == NO_SUCH_PROGRAM and is_ours:
+            cause = "A program was not found. Install it, or mend the command."
+        if cause:
             say(two_ends(outcome.output, MAX_OUTPUT), "dim")
-            raise InputError(hide(f"--test `{command}` could not run. {outcome.problem}"))
-        if not outcome.passed:
-            self.refuse_missing(command, missing_programs(command, outcome.output))
+            raise InputError(hide(f"--test `{command}` could not run. {cause}"))
         return outcome
+
+    def gist_of(self, outcome: Outcome) -> str:
+        """The same for the same failure, whatever its timings and line numbers."""
+        output = "" if outcome.code is None else outcome.output
+        return without_noise(f"{outcome.problem}\n{output}", list(self.files))
 
     def first_run(self, exist: bool) -> dict[str, Outcome]:
         """On the user's own files, or on junk. What it shows is stored, to compare drafts with."""
@@ -68,18 +79,22 @@ class Suite:
         known, outcomes = self.bench.state["tests"], {}
         for command in self.commands:
             outcomes[command] = outcome = self.run_aloud(command, junk)
-            # Tests that stop at a missing name may never call it once it is there.
-            is_red = exist and not outcome.passed and "cannot import name" not in outcome.output
-            known[digest(command)] = {"can fail": is_red, "tally": list(tally(outcome.output))}
+            gist = "" if outcome.passed else self.gist_of(outcome)
+            known[digest(command)] = {
+                # Tests that stop at a missing name may never call it once it is there.
+                "can fail": exist and not outcome.passed and "cannot import name" not in gist,
+                "tally": list(tally(outcome.output)),
+                "failure": digest(command + gist),
+                "complaints": complaints_in(gist),
+            }
             if not outcome.passed:
                 break
+        known["green"] = exist and outcome.passed
         written = self.bench.runner.changed(or_rewritten=True)
         known["written"] = sorted(written)[:MOST_WRITTEN]
         for name in self.files:
             if self.bench.runner.inside(name) in written:
                 self.refuse_overwriting(name)
-        for command in self.commands[len(outcomes) :]:
-            self.look_for_program(command)
         return outcomes
 
     def refuse_overwriting(self, name: str) -> None:
@@ -91,21 +106,6 @@ class Suite:
                 "Give --file the file that the command reads, or mend the command."
             )
 
-    def refuse_missing(self, command: str, programs: set[str]) -> None:
-        """Unless it is what the Maker is to write: as a module, or with another suffix."""
-        for program in programs:
-            if not any(Path(name).stem in program.split(".") for name in self.files):
-                advice = "Install it, or mend the command."
-                raise InputError(hide(f"--test `{command}`: {program} was not found. {advice}"))
-
-    def look_for_program(self, command: str) -> None:
-        """For a command that has not had its turn, because an earlier one failed."""
-        program = command.strip().partition(" ")[0]
-        if os.name != "nt" and program.replace("-", "").isalnum():
-            look = f"command -v {program}"
-            found = self.bench.runner.run(look, {}, 60, consented=True, follows=True)
-            self.refuse_missing(command, set() if found.passed else {program})
-
     def control(self, command: str, name: str, data: bytes) -> Outcome:
         """One run of all the commands, with other bytes in one file, serves each of them."""
         if (name, data) not in self.controls:
@@ -113,6 +113,14 @@ class Suite:
                 each: self.run(each, {name: data}) for each in self.commands
             }
         return self.controls[name, data][command]
+
+    def fails_alike_on_junk(self, command: str, outcome: Outcome) -> bool:
+        """A check on a document may fail alike on any text, so this is for code alone."""
+        return all(
+            is_code(name)
+            and self.gist_of(self.control(command, name, JUNK.encode())) == self.gist_of(outcome)
+            for name in self.files
+        )
 
     def tampered_with(self) -> list[str]:
         """What the commands changed that decides on the draft, and is not their own output."""

@@ -13,9 +13,6 @@ from . import outputs
 from .control import (
     CRASH,
     EXITS,
-    JUNK,
-    OTHER_FILE,
-    PRINTS_ONLY,
     Control,
     Silenced,
     dropped_check,
@@ -25,6 +22,7 @@ from .guarded import scripts_in
 from .suite import Suite, report
 
 MOST_BROKEN = 10  # files of one draft, since each costs a run of the tests
+GREEN_BEFORE = " It passed before the change too, so it does not show that the task is done."
 MASKED = "a pipe, `||` or `;` hides the exit code of what stands before it"
 
 
@@ -53,28 +51,12 @@ def weigh(suite: Suite, outcomes: dict[str, Outcome]) -> Worth:
         untested = [name for name in untested if excuses[name]]
         if noticed or not names:
             proof = f"It fails without a working {', '.join(noticed)}." if noticed else ""
+            proof += GREEN_BEFORE if suite.bench.state["tests"].get("green") else ""
             say(hide(f"Control run: `{command}`. {proof}"), "dim")
             evidence.append(paragraphs(report(command, outcome), proof))
         else:
             causes.append(cannot_fail(command, names, excuses[names[0]]))
     return Worth(paragraphs(*evidence), "\n".join(causes), untested)
-
-
-def hollow_from_the_start(suite: Suite, outcomes: dict[str, Outcome]) -> str:
-    """Why no command can fail, if the user's own files show that, or "". It saves a request."""
-    names, causes = list(suite.files), []
-    for command, outcome in outcomes.items():
-        # The Maker may yet write the tests, or the code that skipped tests are waiting for.
-        waits = outputs.tally(outcome.output)[1] or "doctest" in command or any(map(is_test, names))
-        if waits or not outcome.passed or not all(map(is_code, names)):
-            return ""
-        if outputs.PRINTED_FAILURE.search(outcome.output):
-            causes.append(cannot_fail(command, names, PRINTS_ONLY))
-        elif all(suite.control(command, name, JUNK.encode()).passed for name in names):
-            causes.append(cannot_fail(command, names, OTHER_FILE))
-        else:
-            return ""
-    return "\n".join(causes)
 
 
 def cannot_fail(command: str, names: list[str], cause: str) -> str:

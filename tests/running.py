@@ -9,21 +9,22 @@ from pathlib import Path
 import pytest
 
 from maker_checker.execute.runner import Runner
+from maker_checker.execute.supplies import Supplies
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell and links")
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+both_ways = pytest.mark.usefixtures("namespace_or_none")
 
 
 def needs(*programs):
     return pytest.mark.skipif(not all(map(shutil.which, programs)), reason=f"needs {programs}")
 
 
-def runner_for(*named, **options):
+def runner_for(*named, has_tests=False, mentioned=(), **options):
     def encode(files):
         return {name: text.encode() for name, text in files.items()}
 
-    usual = {"has_tests": False, "no_sandbox": False, "may_ask": False, "tick": lambda: None}
-    return Runner(list(named), encode, **usual | options)
+    return Runner(Supplies(named, mentioned, has_tests), encode, **options)
 
 
 def python(runner, code, draft=None, seconds=60, **options):

@@ -1,0 +1,120 @@
+"""Secrets that are known by their value: those in the environment and in the files of secrets.
+
+Confined code gets a stand-in for each. And as a CI service does, we hide each in all output.
+"""
+
+import contextlib
+import io
+import os
+import re
+import shlex
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from ..keys import STAND_IN, VARIABLES, hide_keys
+from ..place import at
+from ..text import digest
+from .secrets import URL_PASSWORD, hide, mark_for, take_out
+
+SECRET_NAME = re.compile(
+    r"KEY(?![A-RT-Z])|TOKEN(?!I)|SECRET|PASS(?!E|I|T)|(?<=.)(?<!OLD)PWD|_PW\b|CREDENTIAL"
+    r"|AUTH(?!OR(?!IZ))|SALT|PRIVATE|DSN|COOKIE|WEBHOOK"
+)
+# Such a name may also hold a switch, a count or a path, as AUTH_ENABLED and MAX_TOKENS do.
+NO_SECRET = re.compile(r"\d{0,4}|true|false|yes|no|on|off|none", re.I)
+SETTING = re.compile(r"""[:=][ \t]*["']?([^\s"',]{8,})""")  # in a file of any format
+LONGER = 8  # characters
+
+
+def is_secret(name: str, value: str) -> bool:
+    """When in doubt, it is."""
+    is_named = SECRET_NAME.search(name.upper()) and not NO_SECRET.fullmatch(value)
+    return bool(is_named and not (os.path.isabs(value) and os.path.exists(value)))
+
+
+def stand_in(name: str, value: str, is_secret_anyway: bool = False) -> str:
+    """The value, with nothing of a secret left but its length. It passes for hex and base64."""
+    secrets = list(take_out(value)[1].values())
+    if not URL_PASSWORD.search(value) and (
+        is_secret_anyway or is_secret(name, value) or hide_keys(value) != value
+    ):
+        secrets = [value.rstrip("=")]
+    for secret in filter(None, secrets):
+        filling = ("1" if secret.isdecimal() else digest(name)) * len(secret)
+        # A password may be the user's name too, and that stays.
+        value = filling[: len(secret)].join(value.rsplit(secret, 1))
+    return value
+
+
+def variables_for(is_trusted: bool) -> dict[str, str]:
+    """Even your own tests, unconfined, do not get the loop's keys."""
+    if is_trusted:
+        return {k: v for k, v in os.environ.items() if k not in VARIABLES and hide_keys(v) == v}
+    return {name: stand_in(name, value) for name, value in os.environ.items()}
+
+
+def is_dotenv(path: str) -> bool:
+    name = os.path.basename(path).lower()
+    return name != ".envrc" and (".env" in name or name in (".flaskenv", ".dev.vars"))
+
+
+def text_in(path: str) -> str:
+    """Windows PowerShell saves UTF-16, and a secret is ASCII."""
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        return file.read(1_000_000).decode("utf-8-sig", "ignore").replace("\0", "")
+    return ""
+
+
+def settings_in(text: str) -> list[tuple[str, str, str]]:
+    """Each name and value in a .env file, and its line as far as the equals sign."""
+    from dotenv.parser import parse_stream
+
+    lines = (line for line in parse_stream(io.StringIO(text)) if line.key)
+    return [(str(x.key), x.value or "", x.original.string.strip()) for x in lines]
+
+
+def dotenv_for_the_copy(path: str, is_trusted: bool) -> bytes:
+    """As variables_for has them. Comments are left out, as they often hold an earlier secret."""
+    lines = []
+    for name, value, line in settings_in(text_in(path)):
+        # Whatever it is called, one long word of noise is a secret.
+        is_noise = len(value) > 15 and value.isalnum() and not STAND_IN.fullmatch(value)
+        new = value if is_trusted else stand_in(name, value, is_noise)
+        if not (is_trusted and name in VARIABLES):
+            lines.append(line if new == value else f"{line.split('=')[0]}={shlex.quote(new)}")
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def settings_of(name: str) -> Iterable[str]:
+    """What is hidden in a file that a model is sent must be hidden in the output too."""
+    return take_out(text_in(str(at(name))))[1].values()
+
+
+def values_in(path: str) -> set[str]:
+    """What must be hidden of a file of secrets."""
+    text = text_in(path)
+    if not is_dotenv(path):
+        return set(SETTING.findall(text))
+    settings = settings_in(text)
+    longer = {value for _, value, _ in settings if len(value) >= LONGER}
+    return longer | values_of({name: value for name, value, _ in settings})
+
+
+def values_of(variables: dict[str, str]) -> set[str]:
+    """Each secret, the parts of one that is a list or has several lines, and a URL's password."""
+    found = set()
+    for name, value in variables.items():
+        if is_secret(name, value):
+            found |= {value, *(x for x in value.replace(",", " ").split() if len(x) >= LONGER)}
+        for url in URL_PASSWORD.finditer(value):
+            found |= {url["value"], unquote(url["value"])}
+    return found
+
+
+def hide_values(text: str, values: set[str]) -> str:
+    """A short value counts only as a whole word, or the password `test` would blot out pytest."""
+    forms = {form for value in values for form in (value, repr(value)[1:-1]) if form in text}
+    for form in sorted(filter(str.strip, forms), key=len, reverse=True):
+        edge = r"\w" if len(form) < LONGER else r"\A\Z\w"  # which nothing matches
+        text = re.sub(rf"(?<!{edge}){re.escape(form)}(?!{edge})", mark_for(form), text)
+    return hide(text)
