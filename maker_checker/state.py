@@ -38,10 +38,16 @@ class Trial(TypedDict, total=False):
     example: str  # an example: its text,
     call: str  # what it calls,
     got: str  # what the draft gave,
-    gate: bool  # and whether a draft has to pass it
-    source: str  # a check: its code,
-    language: str  # python or sh,
-    by: str  # the Checker that wrote it,
+    gate: bool  # whether a draft has to pass it,
+    is_wish: bool  # whether it says what should happen,
+    in_doubt: bool  # or else may be a complaint of what the old code does,
+    lacks: str  # a module that kept it from running
+    advice: str  # on why it was not run, for the user
+    allowed: bool  # and whether a Checker ruled that the task allows its failure
+    before: None | bool  # whether it passed on the user's original, if it was run there
+    source: str  # its code, as a pytest file,
+    language: str  # unless this is sh
+    by: str  # a check: the Checker that wrote it,
     proof: bool  # and whether its failure bore out a rejection
 
 
@@ -70,7 +76,8 @@ class Round(TypedDict):
     dispute: str  # the Maker's answer to an objection
     dropped: str  # what the candidate lost of the original
     examples: list[Trial]
-    ruling: str  # how a Checker ruled on an example that the Maker disputed
+    made_up: str  # a module that kept them from running, and that nobody had named
+    ruling: str  # how a Checker ruled on an example that was disputed or in doubt
     objections: list[Trial]  # the checks that earlier drafts failed, run on this one
     not_run: list[str]  # what could not be run and why, for the last message
     tested: bool  # tests that can fail have passed
@@ -132,7 +139,9 @@ class State(TypedDict):
     notes: list[str]
     folder: str
     best_candidate: str
-    kept_checks: str  # the test file that holds the Checkers' checks
+    kept_checks: str  # the path of test_checks.py
+    kept: list[Trial]  # and the tests in it
+    proofs: list[Trial]  # the checks that bore out the review whose findings this run mends
     reported: str  # the ending that REPORT.md tells of
 
 

@@ -4,25 +4,27 @@ import contextlib
 import os
 from typing import Any
 
+from ..checks.reading import tests_in
+from ..checks.running import run_tests
 from ..console import has_a_person, say
 from ..errors import InputError
 from ..execute.runner import Runner
 from ..execute.supplies import Supplies
-from ..gates.tally import counted
 from ..lesson import Lesson
 from ..place import at
 from ..project.disk import keep, read_bytes, replace
 from ..project.encoding import read_text
 from ..project.inputs import mentioned_in
+from ..project.values import text_in
 from ..report.pages import Pages
 from ..report.summarizer import facts_of, write_report
-from ..review.kept import run_kept
+from ..report.tally import counted
 from ..run import models
 from ..run.endings import interruptible
 from ..run.job import Job
 from ..run.options import FIELDS, settle
 from ..run.session import only_run_here
-from ..state import copies_of, names_in, place_of_draft
+from ..state import Trial, copies_of, names_in, place_of_draft
 from ..store.replies import Log
 from ..store.storing import last_run, new_folder, new_state, run_in
 
@@ -69,15 +71,18 @@ def take(draft: str) -> int:
 def run_checks(folder: str, no_sandbox: bool) -> int:
     """Run the checks that a run has kept, on the files as they are now. Gives the exit code."""
     state = run_in(at(folder))[0] if at(folder, "state.json").is_file() else None
-    if not (state and state["kept_checks"]):
+    if not (state and state["kept"]):
         raise InputError(f"{folder} has no kept checks. Give a run's folder, such as .loop/run-001")
     named, tests = [*names_in(state), *state["options"]["context"]], state["options"]["test"]
     supplies = Supplies(named, mentioned_in(state["task"]), bool(tests))
     runner = Runner(supplies, lambda draft: {}, no_sandbox, has_a_person())  # there is no draft
     with interruptible(), runner:
-        trials = run_kept(runner, state)
-    for trial in trials:
-        say(trial["said"])
+        files = {name: text_in(str(at(name))) for name in names_in(state)}
+        tried = run_tests(runner, tests_in(state["kept"], files, last_only=True), files)
+    for each in tried:
+        how = "passed" if each.passed else f"{each.subject or 'it'} {each.did}. {each.advice}"
+        say(f"{each.name}: {how}")
+    trials = [Trial(passed=each.passed) for each in tried]
     say(counted(trials))
     results = {trial["passed"] for trial in trials}
     return 0 if results == {True} else 1 if False in results else 3

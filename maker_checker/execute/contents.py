@@ -19,6 +19,7 @@ from ..project.values import is_dotenv
 
 LARGE, MANY_FILES = 200_000_000, 20_000  # a file or a folder past these is linked, and not copied
 LEFT_OUT = ".git .loop __pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .vite .vite-temp"
+SETTINGS = ".venv package.json pyproject.toml pytest.ini setup.cfg tox.ini"  # code needs these too
 NEVER = set(LEFT_OUT.split())
 is_secret = functools.lru_cache(100_000)(is_secret_file)  # each command asks of each file again
 
@@ -131,7 +132,7 @@ def sources_in(folder: str, deeper: bool) -> Items:
     for path, item in islice(listing(folder), MANY_FILES // 10):
         name = os.path.basename(path)
         if item.kind != "folder":
-            if is_code(name) or is_dotenv(name) or name in (".venv", "package.json"):
+            if is_code(name) or is_dotenv(name) or name in SETTINGS.split():
                 yield path, item
         elif name == "node_modules":
             yield from tree(path)

@@ -149,9 +149,8 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             found = repository.as_staged(found, self.top, self.home / "staged")
         self.supplies.take_secrets_out(found, is_users and not self.confinement)
         for name, data in files.items():
-            # A script stays one that can be started, and a new one becomes so.
             path = str(real_path(name))
-            mode = found.get(path, Item("new")).mode | (0o111 if data.startswith(b"#!") else 0)
+            mode = found.get(path, Item("new")).mode | (0 if is_users else 0o111)  # for ./a.sh
             found[path] = Item("draft", mode=mode, data=data)
         self.copy.update(self.fixed | found, may_lead_out=bool(self.confinement or is_users))
 
@@ -162,7 +161,6 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         remove(str(self.scratch))
         (self.scratch / "tmp").mkdir(parents=True)
         for name, text in files.items():
-            (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
             (self.scratch / name).write_bytes(text.encode(errors="replace"))
         shared = (item.source for item in self.copy.items.values() if item.kind == "shared")
         # One rule for node_modules serves for all of its packages.

@@ -4,6 +4,7 @@ from ..project.languages import is_test
 from ..state import Round, State, Trial, files_of, role_of
 from ..store.replies import Log
 from ..turns import GAVE_UP, since_turn
+from .tally import proof_of_change
 
 
 def basis_of(state: State) -> list[str]:
@@ -46,12 +47,13 @@ def basis_in_words(state: State, log: Log) -> str:
         f"The Checker approved though {checks(False)} of its checks failed.": checks(False),
         f"{checks(None)} check(s) were not run.": checks(None),
         f"The Tester's tests, which a model wrote, {last['tester']}.": last["tester"],
-        "The tests passed before the change too.": last["tested"] and state["tests"].get("green"),
+        proof_of_change(last["examples"] + checks_in(last), "examples and checks"): True,
+        "Your tests passed before the change too.": last["tested"] and state["tests"].get("green"),
         "It was won on appeal: the Maker disputed an objection.": last["dispute"],
         last["ruling"]: last["ruling"],
         "The Maker graded itself.": "self" in last["verdicts"],
     }
-    true = [words for words, holds in remarks.items() if holds]
+    true = [words for words, holds in remarks.items() if words and holds]
     return " ".join([f"{text}.", *true, *who_judged(state, log)])
 
 
@@ -85,7 +87,11 @@ def who_judged(state: State, log: Log) -> list[str]:
 
 def checks_in(this: Round) -> list[Trial]:
     """Those of this round's Checkers, and those that earlier drafts had failed. Each comes once."""
-    return list({check["source"]: check for check in this["objections"] + this["checks"]}.values())
+    return list(
+        {
+            check["source"] + check["said"]: check for check in this["objections"] + this["checks"]
+        }.values()
+    )
 
 
 def old_failure(state: State) -> str:

@@ -51,7 +51,7 @@ def say_ending(state: State, log: Log, workspace: Workspace, fresh: bool, flags:
         say(f"Report: {at('REPORT.md')}")
     if approved and state["kept_checks"]:
         again = command("--run-checks", state["folder"], *flags)
-        say(f"To run the Checker's checks again: {again}")
+        say(f"Tests to keep: {at(state['kept_checks'])}\nTo run these checks again: {again}")
     if is_stored and not (approved and state["options"]["review"] and not summary.questions):
         say(summary.questions or next_step(state, flags))
 

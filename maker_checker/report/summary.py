@@ -37,7 +37,7 @@ def summary_of(state: State, log: Log) -> Summary:
     return Summary(
         basis=basis_in_words(state, log) if approved else "",
         failing=failure_in_words(state),
-        not_run=" ".join(dict.fromkeys(not_run)).strip(),
+        not_run=" ".join(filter(None, dict.fromkeys(not_run))),
         dropped=last["dropped"] if approved else "",
         questions=open_questions(last) if approved else "",
         cast=cast_of(state, log),
@@ -67,7 +67,8 @@ def open_questions(this: Round) -> str:
         original = f" (the original {each['original']})" if "original" in each else ""
         lines.append(f"  {each['call']} {each['result']}{original}")
     call = next(filter(is_plain, (each["call"] for each in this["questions"])), "THE CALL")
-    lines.append(f"To settle one: {command('--resume', f'{call} should return None')}")
+    hint = f"{call} WHAT SHOULD HAPPEN" if call.endswith(":") else f"{call} should return None"
+    lines.append(f"To settle one: {command('--resume', hint)}")
     return "\n".join(lines) if this["questions"] else ""
 
 

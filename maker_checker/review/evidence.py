@@ -1,13 +1,13 @@
 """What the Checkers are shown besides the task and the file."""
 
+from ..checks.trying import try_checks
 from ..console import say
 from ..gates.bench import Bench
-from ..gates.tally import MOST_LISTED, counted
 from ..project.diffs import unified
+from ..report.tally import MOST_LISTED, counted, proof_of_change
 from ..state import Round, State, Trial, files_of
 from ..text import paragraphs, show, two_ends
 from ..turns import appealed_against, since_turn
-from .checks import try_again
 
 MAX_DIFF = 30_000  # characters; the whole file is shown besides
 JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"
@@ -26,14 +26,16 @@ def real_results(title: str, trials: list[Trial]) -> str:
 
 def earlier_checks(bench: Bench, this: Round) -> str:
     """The checks that bore out a rejection may be wrong, so they stop no later draft."""
-    rounds = [] if bench.state["options"]["no_run"] else since_turn(bench.state)
-    proofs = {x["source"]: x for earlier in rounds for x in earlier["checks"] if x.get("proof")}
-    if not proofs:
+    state = bench.state
+    earlier = state["proofs"] + [x for each in since_turn(state) for x in each["checks"]]
+    proofs = {check["source"]: check for check in earlier if check.get("proof")}
+    if state["options"]["no_run"] or not proofs:
         return ""
-    files = files_of(bench.state, this["candidate"])
-    this["objections"] = try_again(bench, list(proofs.values()), files)
+    files = files_of(state, this["candidate"])
+    this["objections"] = try_checks(bench, list(proofs.values()), files, are_stored=True).checks
     say(f"\n[EARLIER CHECKS]: {counted(this['objections'])}", "cyan")
-    return real_results(EARLIER_CASES, failed(this["objections"]))
+    proof = proof_of_change(this["objections"], "earlier checks")
+    return paragraphs(real_results(EARLIER_CASES, failed(this["objections"])), proof)
 
 
 def changes(bench: Bench, this: Round) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ..checks.trying import Tried
 from ..console import say
 from ..errors import Unclear
 from ..gates.bench import Bench
@@ -12,7 +13,6 @@ from ..model.budget import Meter
 from ..state import Ask, Check, Finding, Question, Round, State, Verdict, role_of
 from ..text import paragraphs
 from ..turns import appealed_against, since_turn
-from .checks import Tried
 from .evidence import changes, dispute, earlier_checks, failed
 from .review import review
 from .reviewer import Reviewer, Talk

@@ -7,27 +7,36 @@ shown what really happened, in a new conversation that holds none of its guesses
 
 from functools import cache, partial
 
+from ..checks.names import modules_of
+from ..checks.reading import blocks_of_checks, is_script
+from ..checks.trying import Tried, try_checks
 from ..console import say
 from ..gates.bench import Bench
-from ..gates.tally import counted, listed
 from ..project.languages import PROGRAMS, PROSE, language_of
+from ..report.tally import counted, listed, proof_of_change
 from ..state import Ask, Finding, Trial, Verdict, files_of, role_of
 from ..text import paragraphs, show, two_ends
-from .checks import Tried, blocks_of_checks, try_checks
 from .evidence import real_results
 from .reviewer import MAX_REVIEW, Reviewer
 from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, word_in, words_of
 
+ASK_FOR_TESTS = """\
+End your review with pytest tests in one ```python block. They will be run, and kept for the user.
+Write a few short tests, each named for what it shows, that a wrong file would fail: one for each \
+thing that the task requires, with both sides of any limit. Assert only what it requires. If \
+you reject, a test must show the defect.
+They run in the user's folder{imports}. Run a script or another language with subprocess, and make \
+any files in tmp_path.
+Where the task leaves a likely case open, or contradicts its own example, that is no defect. \
+Assert nothing there, but add up to three questions, whose names and real results the user is shown:
+
+def ask_an_empty_list():
+    return median([])"""
+# The small model of --local writes wrong tests for right files, so it is asked for less.
 ASK_FOR_ASSERTS = """\
 End your review with two or three checks in one ```python block. They will be run on the file.
 Each is a line `assert name(input) == result`, with the result that the task requires.
-If the task does not say what some likely input should give, add that call alone, with no assert."""
-ASK_FOR_COMMANDS = """\
-End your review with a check in one ```sh block. It will be run in the file's folder.
-It makes any input that it needs, and runs the file with `| tee out`. Then it tests the result \
-with grep or test, so that it exits with an error if the result is wrong."""
-# Without the last line, a small model forgets to open with its verdict, and is asked again.
-THE_FORM = """\
+If the task does not say what some likely input should give, add that call alone, with no assert.
 Add no comments. If you reject, a check must show the defect.
 
 So the first line of your reply is one word, APPROVED or REJECTED. Only a rejection gives \
@@ -67,7 +76,10 @@ def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]
         at_first = False if all_passed else read(first)
         words = two_ends(words_of(first), MAX_REVIEW)
         news, question = second_look(at_first, words, checks)
-        evidence, wanted = paragraphs(evidence, news), paragraphs(question, score)
+        evidence, wanted = (
+            paragraphs(evidence, news, proof_of_change(checks)),
+            paragraphs(question, score),
+        )
         read_word = partial(word_in, reviewer.lesson)
         verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read_word)
         if not (at_first or verdict.passed):  # its reasons may be in the first review
@@ -79,29 +91,29 @@ def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]
 
 
 def checks_wanted(bench: Bench) -> str:
-    """Asserts for a Python module, and commands for a script or another language."""
-    files = files_of(bench.state, bench.state["pending"]["candidate"])
-    python = "".join(text for name, text in files.items() if language_of(name) == "python")
-    if bench.state["options"]["no_run"] or PROGRAMS.isdisjoint(map(language_of, files)):
+    options, files = (
+        bench.state["options"],
+        files_of(bench.state, bench.state["pending"]["candidate"]),
+    )
+    if options["no_run"] or PROGRAMS.isdisjoint(map(language_of, files)):
         return ""
-    is_a_module = python and not any(name in python for name in READS_ITS_INPUT)
-    return f"{ASK_FOR_ASSERTS if is_a_module else ASK_FOR_COMMANDS}\n{THE_FORM}"
+    modules = modules_of(files)
+    if options["local"]:
+        is_a_script = any(sign in "".join(modules.values()) for sign in READS_ITS_INPUT)
+        return ASK_FOR_ASSERTS if modules and not is_a_script else ""
+    imports = f", and can import {', '.join(list(modules)[:10])}" if modules else ""
+    return ASK_FOR_TESTS.format(imports=imports)
 
 
 def run_its_checks(reviewer: Reviewer, reply: str) -> Tried:
-    """Its open questions are put to the user's own files too."""
     bench, blocks = reviewer.bench, blocks_of_checks(reply)
     files = files_of(bench.state, bench.state["pending"]["candidate"])
     if bench.state["options"]["no_run"] or all(language_of(name) in PROSE for name in files):
         return Tried([], [])
-    tried = try_checks(bench, blocks, files)
+    sources = [Trial(source=x.text, language="sh" if is_script(x) else "python") for x in blocks]
+    tried = try_checks(bench, sources, files)
     if tried.checks:
         say(f"\n[{role_of(reviewer.name).upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
-    if tried.questions and any(bench.original.values()):
-        before = {was["call"]: was for was in try_checks(bench, blocks, bench.original).questions}
-        for now in tried.questions:
-            if before.get(now["call"], now) != now:
-                now["original"] = before[now["call"]]["result"]
     return tried
 
 
@@ -133,6 +145,10 @@ def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Fin
         passed, feedback = False, paragraphs(news, feedback)
     elif not passed and to_judge(checks):
         proof = listed("The Checker's checks were run, and these fail", checks, False)
+        named = {
+            x["source"]: 0 for x in to_judge(checks) if x["said"].startswith(("`test", "`Test"))
+        }
+        proof = paragraphs(proof, show("Their code", two_ends("\n".join(named), MAX_REVIEW)))
         feedback = paragraphs(feedback, proof or real_results(ITS_RESULTS, to_judge(checks)))
     elif not passed and gives_no_reason(reply):
         feedback = paragraphs(feedback, NO_REASON_GIVEN)

@@ -1,15 +1,16 @@
 """The Tester of --write-tests writes checks from the task alone. They are run like a Checker's."""
 
+from ..checks.names import modules_of
+from ..checks.reading import blocks_of_checks, is_script
+from ..checks.trying import try_checks
 from ..console import say
-from ..execute.driver import place_of
 from ..gates.bench import Bench
-from ..gates.tally import counted
 from ..lesson import Lesson
 from ..place import at
 from ..project.disk import write_file
-from ..state import Ask, Round, files_of, names_in, note
-from ..text import CUT_OFF, fenced, paragraphs, user
-from .checks import blocks_of_checks, is_script, try_checks
+from ..report.tally import counted, proof_of_change
+from ..state import Ask, Round, Trial, files_of, note
+from ..text import CUT_OFF, paragraphs, user
 from .evidence import failed, real_results
 
 WRITTEN_TESTS = "written_tests.py"
@@ -23,7 +24,7 @@ MAY_BE_WRONG = "Its tests may be wrong. Where they failed, this is what happened
 def ask_the_tester(lesson: Lesson, bench: Bench, ask: Ask) -> None:
     """The Tester never sees the code, so it cannot copy the code's mistakes."""
     state, options = bench.state, bench.state["options"]
-    modules = [place_of(at(name))[1] for name in names_in(state) if name.endswith(".py")]
+    modules = modules_of(bench.start)
     message = user(f"Task: {state['task']}", f"Import the module as {', '.join(modules)}.")
     model, temperature = options["checker_model"] or options["model"], lesson.CHECKER_TEMPERATURE
     reply = ask("Tester", TESTER_SYSTEM_PROMPT, [message], model=model, temperature=temperature)
@@ -42,9 +43,9 @@ def written_tests(bench: Bench, this: Round) -> str:
     if state["options"]["no_run"]:
         this["tester"] = "were not run, because of --no-run"
         return ""
-    blocks = blocks_of_checks(fenced(path.read_text("utf-8", "replace")))
-    checks = try_checks(bench, blocks, files_of(state, this["candidate"])).checks
+    tests = Trial(source=path.read_text("utf-8", "replace"))
+    checks = try_checks(bench, [tests], files_of(state, this["candidate"])).checks
     this["tester"] = f"ended with {counted(checks)}"
     say(f"\n[THE TESTER'S TESTS]: {counted(checks)}", "cyan")
     count = f"A model wrote tests from the task alone: {counted(checks)}."
-    return paragraphs(count, real_results(MAY_BE_WRONG, failed(checks)))
+    return paragraphs(count, real_results(MAY_BE_WRONG, failed(checks)), proof_of_change(checks))

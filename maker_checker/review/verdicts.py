@@ -7,10 +7,10 @@ any is unclear, so loop.py asks for one word.
 import re
 from typing import Any
 
+from ..checks.reading import blocks_of_checks
 from ..fences import without_blocks
 from ..lesson import Lesson
 from ..text import CUT_OFF, load_json
-from .checks import blocks_of_checks
 
 # A score opens its line, or follows the verdict: "Score: 95", "APPROVED (9/10)". One that
 # stands in a sentence, as in "it returns score 0", is about the file's own scores.

@@ -9,8 +9,7 @@ from ..lesson import Lesson
 from ..project.diffs import unified
 from ..project.secrets import hide
 from ..report.offers import command
-from ..review.checks import try_again
-from ..state import State, Trial, files_of
+from ..state import State, files_of
 from ..store.replies import Reply
 from ..store.storing import run_folders, run_in
 from ..text import flag_of, paragraphs
@@ -73,7 +72,7 @@ def comparison(earlier: State, state: State) -> dict[str, Any]:
 
 
 def differences(earlier: State, bench: Bench) -> str:
-    """How the last drafts of the two runs differ, and what that does to examples and checks."""
+    """How the last drafts of the two runs differ, and what that does to the examples."""
     drafts = [[r for r in each["rounds"] if r["candidate"]] for each in (earlier, bench.state)]
     if not all(drafts):
         return ""
@@ -81,16 +80,11 @@ def differences(earlier: State, bench: Bench) -> str:
     old, new = files_of(earlier, was["candidate"]), files_of(bench.state, now["candidate"])
     if old == new:
         return "The two runs ended on the same file."
-    checks = [] if bench.state["options"]["no_run"] else try_again(bench, was["checks"], new)
-    results = {key_of(trial): trial for trial in [*now["examples"], *checks]}
+    results = {trial["example"]: trial["said"] for trial in now["examples"]}
     lines = [
-        f"Before: {trial['said']}\nNow:    {other['said']}"
-        for trial in [*was["examples"], *was["checks"]]
-        if (other := results.get(key_of(trial), trial))["said"] != trial["said"]
+        f"Before: {trial['said']}\nNow:    {results[trial['example']]}"
+        for trial in was["examples"]
+        if results.get(trial["example"], trial["said"]) != trial["said"]
     ]
     diffs = [unified(name, old.get(name) or "\n", text) for name, text in new.items()]
-    return paragraphs(*diffs, *lines or ["No example or check gives another result."])
-
-
-def key_of(trial: Trial) -> str:
-    return trial.get("example") or trial["source"]
+    return paragraphs(*diffs, *lines or ["No example gives another result."])

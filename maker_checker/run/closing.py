@@ -13,7 +13,6 @@ from ..report.basis import basis_of, best_round, was_rejected
 from ..report.offers import command, write_findings
 from ..report.pages import Pages
 from ..report.summarizer import write_report
-from ..review.kept import keep_checks
 from ..state import Round, State, blank, files_of, note, place_of_draft
 from ..store.storing import Store
 from ..turns import is_approved
@@ -62,7 +61,6 @@ def deliver(state: State, workspace: Workspace) -> None:
     if not last["ruling"] and any(x["passed"] is False and x.get("gate") for x in last["examples"]):
         raise Stop("An example fails, and no Checker in CHECKS has ruled on it.")
     state["basis"] = basis_of(state)
-    keep_checks(state)
     if not state["options"]["review"]:
         return workspace.deliver(files_of(state, last["candidate"]), place_of_draft(state, last))
     moved = any(read_bytes(at(name)) != file.data for name, file in workspace.own.items())

@@ -75,7 +75,8 @@ def is_new(resumed_after: int) -> Check:
         for earlier in since_turn(state):
             # Red tests from before a --resume are forgiven: the user may have mended them.
             stands = earlier["stopped_by"] not in BEFORE_REVIEW or earlier["number"] > resumed_after
-            if stands and earlier["candidate"] == this["candidate"]:
+            # A module is sent back once, and the same file again says that it is needed.
+            if stands and not earlier["made_up"] and earlier["candidate"] == this["candidate"]:
                 refusal = "Only a Checker or an example can be disputed, once for each file."
                 again = (
                     f"This file is unchanged since round {earlier['number']}, which rejected it:"

@@ -68,6 +68,7 @@ def new_run(
         refuse_unseen(task, given)
     state["options"] = options.stored()
     state["chose_model"] = bool((stored | given).get("model") or os.environ.get("LOOP_MODEL"))
+    state["proofs"] = earlier["proofs"] if earlier else []
     name_before = earlier["name"] if earlier else ""
     state["name"] = ", ".join(options.file) or first_name(state, lesson.OUTPUT_FILE, name_before)
     return Job(lesson, state, Log([], is_saved=True), options, earlier=earlier)
@@ -98,7 +99,9 @@ def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: 
     stored |= {"review": False, "staged": False, "since": "", "max_rounds": None, "file": files}
     stored["context"] = [*stored["context"], write_findings(review)]
     asked = "" if review["task"] in (REVIEW_TASK, CHANGE_TASK) else review["task"]
-    return new_run(lesson, paragraphs(MEND_TASK, asked, *hints(review), hint), given, stored)
+    job = new_run(lesson, paragraphs(MEND_TASK, asked, *hints(review), hint), given, stored)
+    job.state["proofs"] = [check for check in review["rounds"][-1]["checks"] if check.get("proof")]
+    return job
 
 
 def stored_options(state: State, given: Given) -> Given:

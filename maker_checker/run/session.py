@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..checks.kept import keep_checks
 from ..console import complain, say
 from ..errors import InputError, Unclear
 from ..keys import load_dotenv
@@ -18,6 +19,7 @@ from ..report.pages import Pages
 from ..state import HOME, State
 from ..store.recovery import recover
 from ..store.storing import Store, new_folder
+from ..turns import is_approved
 from . import again, closing, judges, models, opening, own_files, wiring
 from .endings import ending_for, interruptible
 from .job import Job
@@ -132,6 +134,8 @@ class Session:
             state["status"], state["reason"] = ending_for(cause, self.job.lesson.Stop)
 
     def compare(self) -> None:
+        if self.has_news and self.state["status"] == "approved" and is_approved(self.state):
+            keep_checks(self.bench)
         if self.job.earlier and not self.cause:
             self.state["again"]["differences"] = again.differences(self.job.earlier, self.bench)
 

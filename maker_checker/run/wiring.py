@@ -4,12 +4,12 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
+from ..checks.example_gate import examples_hold
+from ..checks.starting import starts
 from ..console import has_a_person, say
 from ..execute.runner import Runner
 from ..execute.supplies import Supplies
 from ..gates.bench import Bench
-from ..gates.examples.gate import examples_hold
-from ..gates.starting import starts
 from ..gates.tests.gate import Tests
 from ..gates.well_formed import parses
 from ..maker.briefing import Maker

@@ -32,6 +32,9 @@ def upgraded(state: Any, folder: Path) -> tuple[State, Log]:
     if version <= 2:
         for this in rounds:
             this["height"] += this["height"] >= 3  # the ladder gained a rung
+    if version <= 4:
+        approved = [this for this in rounds if this["result"] == "APPROVED"]
+        state["kept"] = [x for this in approved[-1:] for x in this["checks"] if x["passed"]]
     return state, from_format_3(state, rounds) if version <= 3 else log_in(folder)
 
 

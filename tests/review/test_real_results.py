@@ -4,8 +4,6 @@ import pytest
 from harness import block, finishing, read, role_of, text_of, version, write
 
 from maker_checker.review.review import (
-    ASK_FOR_ASSERTS,
-    ASK_FOR_COMMANDS,
     JUDGE_THE_RESULTS,
     NOT_REPRODUCED,
 )
@@ -41,7 +39,7 @@ def rungs(run):
 def test_an_approval_whose_checks_pass_costs_one_request_and_rests_on_them(server, cli):
     server.says(maker=[block(RIGHT)], checker=[yes(ODD + EVEN)])
     run = cli("t")
-    assert server.roles == ["maker", "checker"] and ASK_FOR_ASSERTS in server.to("checker")[0]
+    assert server.roles == ["maker", "checker"] and "pytest" in server.to("checker")[0]
     assert (run.state["basis"], results(run)) == (["review", "checks"], [True, True])
 
 
@@ -91,8 +89,8 @@ def test_a_script_is_checked_by_commands_whose_output_is_judged(server, cli, dem
     server.says(maker=[block(script)], checker=[f"APPROVED\n{check}", "REJECTED"])
     run = cli("Write wc.py, which counts words", "--max-rounds", 1)
     first, again = server.to("checker")
-    assert ASK_FOR_COMMANDS in first and "\n8\n" in again and results(run) == [passed]
-    assert run.code == 1 and "\n8\n" in run.state["rounds"][0]["checker_feedback"]
+    assert "printed '8'" in again and results(run) == [passed]
+    assert run.code == 1 and "printed '8'" in run.state["rounds"][0]["checker_feedback"]
 
 
 @pytest.mark.parametrize("flags", [("--no-run",), ("--file", "notes.md")])
@@ -151,11 +149,9 @@ def test_a_disputed_example_is_ruled_on_before_the_file_is_reviewed(server, cli)
     assert "ruled that the task allows its result: median([3, 1]) gave 3" in run.said
 
 
-@pytest.mark.parametrize(("ruling", "status"), [("REJECTED", "max_rounds_reached"), ("?", "error")])
-def test_an_example_that_is_not_set_aside_is_never_approved(server, cli, ruling, status):
+@pytest.mark.parametrize("ruling", ["REJECTED", "?"])
+def test_an_example_that_is_not_set_aside_is_never_approved(server, cli, ruling):
     server.says(maker=[block(WRONG), DISPUTE, DISPUTE])
     server.says(checker=[ruling] * (1 + (ruling == "?")) + ["APPROVED"])
     run = cli("median([3, 1]) should return 2", "--max-rounds", 3, "--no-guardrails")
-    assert run.status == status and all(ONE_QUESTION in asked for asked in server.to("checker"))
-    if status == "error":  # and it is asked anew
-        assert cli("--resume").status == "approved" and ONE_QUESTION in server.to("checker")[2]
+    assert run.code == 1 and all(ONE_QUESTION in asked for asked in server.to("checker"))

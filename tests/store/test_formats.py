@@ -46,7 +46,7 @@ def python_on_path(monkeypatch):
 def test_a_run_that_ran_out_of_requests(server, resume):
     run = resume("format-1", "--max-requests", 9)
     assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
-    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 4
+    assert "It subtracts." in read("STATE.md") and json.loads(read(STATE))["format_version"] == 5
 
 
 def test_a_half_answered_panel(server, resume):
@@ -180,10 +180,12 @@ def test_a_run_of_format_3_opens_whole(server, cli):
     assert (run.code, server.requests) == (0, [])
     assert run.state["basis"] == ["review", "examples", "checks"]
     assert_round_is_whole(stored["rounds"][0], run.state["rounds"][0])
+    assert cli("--run-checks", ".loop/run-001").code == 0
 
 
 def test_a_run_of_format_4_opens_whole_and_buys_no_reply_again(server, resume):
     run = resume("format-4", "--max-requests", 9)
     assert (run.status, server.roles, read("solution.py")) == ("approved", ["checker"], GOOD)
     stored = json.loads(read(ROOT / "tests/fixtures/format-4/state.json"))
-    assert run.state["rounds"][0] == stored["rounds"][0] and "It subtracts." in read("STATE.md")
+    assert stored["rounds"][0].items() <= run.state["rounds"][0].items()
+    assert "It subtracts." in read("STATE.md")

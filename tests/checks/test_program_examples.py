@@ -4,10 +4,10 @@ import os
 import shutil
 
 import pytest
-from trial_bench import bench_of
+from running import runner_for
 
-from maker_checker.gates.examples.finding import examples_in
-from maker_checker.gates.examples.gate import trials_of
+from maker_checker.checks.examples import try_examples
+from maker_checker.checks.finding import examples_in
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the transcripts are those of sh")
 WC = "import sys\nprint(len(open(sys.argv[1]).read().split()))\n"
@@ -16,12 +16,12 @@ MAKE = "$ echo one two > a.txt\n"
 
 
 def tried(name, code, *tasks):
-    with bench_of([name]) as bench:
-        return trials_of(bench.runner, [(task, {name: code}) for task in tasks])
+    with runner_for(name) as runner:
+        return [try_examples(runner, task, {name: code}) for task in tasks]
 
 
 def results(name, code, *tasks):
-    return [[trial["passed"] for trial in each.trials] for each in tried(name, code, *tasks)]
+    return [[trial["passed"] for trial in each] for each in tried(name, code, *tasks)]
 
 
 TRANSCRIPTS = [
@@ -51,25 +51,23 @@ def test_in_any_language_and_with_its_exit_code(name, code, start):
     if name.endswith(".js") and not shutil.which("node"):
         pytest.skip("node is not installed")
     task = f"$ {start}{name} Al\nHi Al\n$ echo $?\n3\n$ {start}{name} Bo\nHello Bo"
-    [(trials, _)] = tried(name, code, task)
+    [trials] = tried(name, code, task)
     assert [trial["passed"] for trial in trials] == [True, True, False]
-    assert trials[2]["said"] == (
-        f"{start}{name} Bo printed 'Hi Bo' and exited with code 3, and should print 'Hello Bo'"
-    )
+    assert trials[2]["said"] == (f"{start}{name} Bo printed 'Hi Bo', and should print 'Hello Bo'")
 
 
 def test_a_crash_is_told_in_a_line_and_also_in_a_command_that_only_prepares():
     tasks = "$ python wc.py\n0", "$ python wc.py\n$ ls\nwc.py"
-    first, second = (each.trials[0] for each in tried("wc.py", WC, *tasks))
-    assert first["got"] == "crashed with IndexError: list index out of range"
-    assert second["passed"] is False and "could not be set up" in second["said"]
+    first, second = (each[0] for each in tried("wc.py", WC, *tasks))
+    assert "IndexError: list index out of range" in first["got"]
+    assert second["passed"] is False and "`python wc.py` failed" in second["said"]
 
 
 def test_what_the_task_only_describes_is_not_run_unless_it_is_meant_to_be_missing():
-    tasks = "$ python wc.py a.txt\n2", "$ python wc.py a.txt\na.txt: not found", "$ nosuch wc.py\n2"
+    tasks = "$ python wc.py a.txt\n2", "$ python wc.py a.txt\na.txt: not found"
     found = tried("wc.py", WC, *tasks)
-    assert [each.trials[0]["passed"] for each in found] == [None, False, None]
-    assert "a.txt" in found[0].advice[0]
+    assert [each[0]["passed"] for each in found] == [None, False]
+    assert "a.txt" in found[0][0]["said"]
     assert results("add.py", ADD, "$ python add.py\nFirst: 1\nSecond: 2\n3") == [[None]]
 
 
@@ -105,3 +103,14 @@ def test_a_pair_may_be_words_and_the_program_may_be_in_another_language():
 )
 def test_what_is_no_example_is_left(task):
     assert examples_in(task, {"wc.py": ADD}) == []
+
+
+def test_the_draft_may_have_a_command_that_is_called_install():
+    code = "import sys\nif sys.argv[1] == 'list': print(open('db').read())\n"
+    code += "else: open('db', 'w').write(sys.argv[2])"
+    task = "$ python pkg.py install foo\n$ python pkg.py list\nfoo"
+    assert results("pkg.py", code, task) == [[True]]
+
+
+def test_a_program_that_asks_for_what_its_arguments_say_fails():
+    assert results("add.py", ADD, "$ python add.py 1 2\n3") == [[False]]

@@ -19,8 +19,8 @@ from itertools import chain, islice
 from textwrap import dedent
 from typing import Any
 
-from ...errors import InputError
-from ...text import Files
+from ..errors import InputError
+from ..text import Files
 from .programs import COMMAND, for_a_program, in_shell
 from .sentences import Example, claim_at, result_at, statement
 
@@ -111,10 +111,10 @@ def as_setup(line: str) -> str:
     """A line that prepares for later examples, or "" if it is not Python."""
     found = statement(line)
     source = unparse(found) + "\n" if found else ""
-    # An import may name the file wrongly, and a comment may say that the line is meant to fail.
-    # So may the words above a call of a plain function.
-    may_fail = "import " in line or "#" in line or source.split("(")[0].isidentifier()
-    return f"with may_fail: {source}" if may_fail and source.count("\n") == 1 else source
+    # A comment may say that the line is meant to fail. So may the words above a plain call.
+    may_fail = "import " not in line and ("#" in line or source.split("(")[0].isidentifier())
+    is_simple = source.count("\n") == 1 and isinstance(found, (Expr, Assign))
+    return f"with contextlib.suppress(Exception): {source}" if may_fail and is_simple else source
 
 
 def in_prose(text: str) -> Examples:

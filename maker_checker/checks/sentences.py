@@ -24,7 +24,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from ...parsing import parse_python
+from ..parsing import parse_python
 
 # An example is JSON. Its keys, of which only the first two are always there:
 #   call     what to run
@@ -32,6 +32,8 @@ from ...parsing import parse_python
 #   want     the expression that it must give, or else
 #   raises   the name of the error that it must raise
 #   written  what a transcript shows under the call
+#   spelled  the result as the text has it
+#   is_exact whether it is an assert, whose numbers are never rounded ones
 #   end      where the example ends in the text
 #   about    whether a number is said to be rough
 #   is_wish  whether it says what should happen, and so cannot be a complaint of what does
@@ -117,6 +119,7 @@ def result_at(text: str, start: int, call: str, form: Any) -> Example:
     found, end = shortest(text, lead.end(), RESULT_END)
     written = text[lead.end() : end]
     example = {"call": call, "form": form, "end": end, "about": lead["about"] is not None}
+    example["spelled"] = written
     if not isinstance(found, Expr) or isinstance(found.value, (BoolOp, Compare, IfExp)):
         return {}
     if isinstance(found.value, Tuple) and written[0] != "(":  # as in "1,000"
@@ -143,7 +146,7 @@ def claim_at(text: str, start: int) -> Example:
     found, end = shortest(
         text, start, RESULT_END if text.startswith("assert ", start) else CALL_END
     )
-    asserted = {"form": "returns", "end": end, "is_wish": True}
+    asserted = {"form": "returns", "end": end, "is_wish": True, "is_exact": True}
     match found:
         case Assert(Compare(Call() as a, [Eq()], [b])) | Expr(
             Call(Attribute(attr="assertEqual" | "assert_equals"), [a, b, *_])

@@ -22,3 +22,15 @@ def clipped(text: str, limit: int = 200) -> str:
     """One short line, with nothing in it that a terminal would obey."""
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[: limit + 1])
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
+
+
+def proof_of_change(trials: list[Trial], kind: str = "tests") -> str:
+    """What those that pass did on the user's original files, if they were run there."""
+    before = [x["before"] for x in trials if x["passed"] and x.get("before") is not None]
+    if not before:
+        return ""
+    if all(before):
+        return f"None of the {kind} shows a difference: all passed before the change too."
+    return (
+        f"{before.count(False)} of the {len(before)} {kind} failed before the change, and pass now."
+    )

@@ -5,11 +5,10 @@ import gc
 import json
 
 import pytest
-from harness import BAD, GOOD, ROOT, TEST, block, write
+from harness import BAD, GOOD, ROOT, TEST, block, read, write
 
 import loop
 from maker_checker.execute.runner import Outcome, Runner
-from maker_checker.gates.examples import gate
 from maker_checker.parsing import parse_python
 
 pytestmark = pytest.mark.usefixtures("check")
@@ -38,7 +37,8 @@ def test_the_wrong_draft_costs_no_checker_and_the_right_one_reaches_it(server, c
     drafts = [draft for draft in (case["wrong"], case["right"]) if draft]
     server.says(maker=list(map(block, drafts)))
     assert cli(case["task"], *flags).status == "approved"
-    assert server.roles == ["maker"] * len(drafts) + ["checker"]
+    rulings = "complaint" in case["name"]
+    assert server.roles == ["maker"] * len(drafts) + ["checker"] * (1 + rulings)
 
 
 def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server, cli):
@@ -48,15 +48,7 @@ def test_a_failing_example_costs_no_checker_and_passing_ones_are_evidence(server
     assert "add(1, 2) gave -1" in server.to("maker")[1]
     assert "add(0, 0) should give 0" in server.to("checker")[0]
     assert "examples" in run.state["basis"]
-    assert run.state["rounds"][0]["examples"][0] == {
-        "example": "add(1, 2) should give 3",
-        "call": "add(1, 2)",
-        "got": "gave -1",
-        "passed": False,
-        "gate": True,
-        "said": "add(1, 2) gave -1, and should give 3",
-        "shown": "add(1, 2) gave -1",
-    }
+    assert run.state["rounds"][0]["examples"][0]["said"] == "add(1, 2) gave -1, and should give 3"
 
 
 def test_a_failure_is_told_by_which_examples_failed_and_not_by_what_they_gave(server, cli):
@@ -89,15 +81,11 @@ def test_a_hint_that_corrects_an_example_replaces_it(cli):
     assert run.status == "approved" and examples(run) == [("add(1, 2) should give 3", True, True)]
 
 
-def test_after_a_hint_older_examples_are_evidence_only(server, cli):
-    server.says(maker=[block(GOOD), block(BAD)])
-    cli(TASK)
-    run = cli("--resume", "Subtract instead.")
-    assert run.status == "approved" and examples(run)[0] == (
-        "add(1, 2) should give 3",
-        False,
-        False,
-    )
+def test_any_other_hint_lets_no_wrong_draft_through(server, cli):
+    server.says(maker=[block(BAD)])
+    assert cli("add(2, 3) should return 5").status == "stuck"
+    assert cli("--resume", "Try harder.", "--max-rounds", 1).code == 1
+    assert "checker" not in server.roles
 
 
 @pytest.mark.parametrize(
@@ -112,18 +100,17 @@ def test_the_answer_to_an_open_question_is_a_gate(server, cli, answer, line):
 
 
 @pytest.mark.parametrize(
-    ("hint", "gate"),
+    ("hint", "code"),
     [
-        ("add(1, 2) returns -1. That is wrong.", False),
-        ("add(1, 2) should return -1", True),
-        ("add(1, 2) returns 4", True),
+        ("add(1, 2) returns -1. That is wrong.", 0),
+        ("add(1, 2) should return -1", 1),
+        ("add(1, 2) == 4", 1),
     ],
 )
-def test_a_hint_may_complain_of_what_the_approved_file_does(server, cli, hint, gate):
+def test_a_hint_may_complain_of_what_the_approved_file_does(server, cli, hint, code):
     server.says(maker=[block(BAD), block(GOOD)])
     cli("Write add")
-    [(_, passed, is_gate)] = examples(cli("--resume", hint, "--max-rounds", 1))
-    assert (passed, is_gate) == (False, gate)
+    assert cli("--resume", hint, "--max-rounds", 1).code == code
 
 
 @pytest.mark.parametrize("pasted", ["", f"```python\n{BAD}```", f"Look: {BAD}"])
@@ -131,8 +118,16 @@ def test_what_the_original_does_already_may_be_the_complaint(server, cli, pasted
     write("solution.py", BAD)
     task = f"{pasted}\nadd(1, 2) returns -1, and add(2, 2) returns 4."
     run = cli(task, *([] if pasted else FILE))
-    assert run.code == 0 and "may be the complaint" in server.to("checker")[0]
-    assert [gate for _, _, gate in examples(run)] == [False, True]
+    assert run.code == 0 and "one question alone" in server.to("checker")[0]
+    assert server.roles == ["maker", "checker", "checker"]
+
+
+@pytest.mark.parametrize("ruling", ["REJECTED", "Who can say?"])
+def test_unless_a_checker_rules_plainly_that_it_is_the_example_stands(server, cli, ruling):
+    write("solution.py", GOOD)
+    server.says(maker=[block(BAD)], checker=[ruling, ruling, "APPROVED"])
+    run = cli("Refactor add, and keep its behaviour. add(2, 3) == 5", *FILE, "--max-rounds", 1)
+    assert (run.status, read("solution.py")) == ("max_rounds_reached", GOOD)
 
 
 def test_a_skeleton_is_no_original(cli):
@@ -153,20 +148,17 @@ def test_nothing_else_is_taken_for_a_complaint(cli, original, task):
     assert cli(task, *FILE, "--max-rounds", 1).state["rounds"][0]["stopped_by"] == "examples"
 
 
-def test_the_original_is_run_once(server, cli, monkeypatch):
-    write("solution.py", original := BAD + "# As it was.\n")
-    drafts, real = [], gate.run_jobs
-    monkeypatch.setattr(gate, "run_jobs", lambda *given: drafts.append(given[1]) or real(*given))
-    server.says(maker=[block(BAD), block(GOOD.replace("+", "*")), block(GOOD)])
-    assert cli(TASK, *FILE).code == 0
-    assert len(drafts) == 4 and drafts.count({"solution.py": original}) == 1
-
-
-def test_a_module_that_is_missing_is_neither_a_pass_nor_a_rejection(server, cli):
+def test_a_module_that_nobody_named_goes_back_once_and_is_then_only_not_run(server, cli):
     server.says(maker=[block("import made_up\n" + BAD)])
     run = cli(TASK)
+    assert server.roles == ["maker", "maker", "checker"] and "made_up" in server.to("maker")[1]
     assert "0 passed, 0 failed, 2 not run" in run.said and run.state["basis"] == ["review"]
     assert run.said.count("The module made_up is not installed in") == 1
+
+
+def test_a_module_that_the_task_names_is_only_not_run(server, cli):
+    server.says(maker=[block("import made_up\n" + GOOD)])
+    assert cli(f"Use made_up. {TASK}").code == 0 and server.roles == ["maker", "checker"]
 
 
 def test_without_a_sandbox_they_are_not_run_and_the_user_is_told(server, cli, monkeypatch):

@@ -8,33 +8,28 @@ from types import SimpleNamespace
 import pytest
 from harness import GOOD, block, write
 
+import loop
+from maker_checker.checks import starting
 from maker_checker.execute.runner import Runner
-from maker_checker.gates import starting
-from maker_checker.state import Round, blank
 
 MAIN = "import sys\n\n\ndef main():\n    {}\n\n\nif __name__ == '__main__':\n    main()\n"
 needs_bash = pytest.mark.skipif(sys.platform == "win32", reason="needs bash")
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 
 
-def encode(files):
-    return {name: text.encode() for name, text in files.items()}
-
-
 @pytest.fixture
-def started(monkeypatch):
-    """Gives the round, with the verdict's two fields."""
+def started(server, monkeypatch):
+    """Gives the round."""
     monkeypatch.setattr(starting, "SECONDS", 60)  # a busy machine must not look like a server
 
-    def run(text, name="a.py", original=None, change=None):
-        state = {"name": name, "options": {"no_run": False}}
-        this = blank(Round) | {"candidate": text}
-        options = {"has_tests": False, "no_sandbox": False, "may_ask": False, "tick": int}
-        with Runner([name], encode, **options) as runner:
-            before = {name: original} if original else {}
-            bench = SimpleNamespace(runner=runner, original=before, change=change)
-            verdict = starting.starts(bench)(state, this, None)
-        return SimpleNamespace(**this, passed=verdict.passed, feedback=verdict.feedback)
+    def run(text, name="a.py", original=None):
+        if original:
+            write(name, original)
+        server.says(maker=[block(text, "")])
+        [this] = loop.run_loop("t", 1, file=name)["rounds"]
+        this["not_run"] = list(filter(None, this["not_run"]))
+        passed = this["result"] == "APPROVED"
+        return SimpleNamespace(**this, passed=passed, feedback=this["checker_feedback"])
 
     return run
 
@@ -48,7 +43,7 @@ def started(monkeypatch):
         ("a.py", "from os import pathe\n", "ImportError"),
         ("a.py", "import re\nWORD = re.compile('(')\n", "unterminated"),
         pytest.param("a.js", "console.lg(process.argv[2]);\n", "not a function", marks=needs_node),
-        pytest.param("-a.sh", 'echo "${a b}"\n', "bad substitution", marks=needs_bash),
+        pytest.param("a.sh", 'echo "${a b}"\n', "bad substitution", marks=needs_bash),
     ],
 )
 def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, error):
@@ -60,11 +55,11 @@ def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, erro
 @pytest.mark.parametrize(
     ("name", "text", "shown"),
     [
-        ("a.py", "print(input('Name? '))\n", "EOFError"),
+        ("a.py", "print(input('Name? '))\n", "asked for input"),
         ("a.py", MAIN.format("print(sys.argv[3])"), "IndexError"),
         ("a.py", MAIN.format("assert len(sys.argv) == 3"), "AssertionError"),
         ("a.py", MAIN.format("sys.exit('usage: a.py FILE')"), "usage: a.py FILE"),
-        ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "IndexError"),
+        ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "not readable"),
         ("a.py", "open('sales.csv')\n", "FileNotFoundError"),
         ("a.py", "import os\nos.environ['SHOP']\n", "KeyError"),
         ("a.py", "import glob\nmax(glob.glob('*.log'))\n", "ValueError"),
@@ -77,17 +72,27 @@ def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, erro
 def test_a_crash_that_may_be_for_want_of_input_is_evidence(started, name, text, shown):
     result = started(text, name)
     assert result.passed and shown in result.evidence and not result.not_run
+    assert "\n" not in result.evidence
 
 
 def test_a_program_that_runs_for_ever_has_started(started, monkeypatch):
     monkeypatch.setattr(starting, "SECONDS", 0.3)
     result = started("import time\nwhile True:\n    time.sleep(1)\n")
-    assert result.passed and "timed out" in result.evidence
+    assert result.passed and "kept running" in result.evidence
+
+
+def test_the_time_that_a_library_takes_to_load_does_not_count(
+    started, monkeypatch, tmp_path_factory
+):
+    monkeypatch.setattr(starting, "SECONDS", 1)
+    monkeypatch.setenv("PYTHONPATH", str(site := tmp_path_factory.mktemp("site")))
+    write(site / "slow.py", "import time\ntime.sleep(1.2)\n")
+    assert started("import slow\n").evidence == ""
 
 
 @pytest.mark.sandbox
 def test_what_the_sandbox_refuses_is_not_run(started):
-    result = started("import socket\nsocket.create_server(('127.0.0.1', 0))\n")
+    result = started("import socket\nsocket.socket(socket.AF_UNIX).bind('s')\n")
     assert result.passed and "--no-sandbox" in result.not_run[0]
 
 
@@ -95,28 +100,14 @@ def test_what_the_original_did_is_not_the_drafts_fault(started):
     same = started(f"{GOOD}1 / 0\n", original="1 / 0\n")
     assert same.passed and "ZeroDivisionError" in same.evidence
     assert not started("1 / 0\n", original=GOOD).passed
-    assert started("x = (\n", original="x = = 1\n", change=True).passed
-
-
-@pytest.mark.parametrize(
-    ("text", "meant"),
-    [
-        ("from collection import Counter\n", "collections"),
-        ("def area(r):\n    import maths\n    return maths.pi * r * r\n", "math"),
-    ],
-)
-def test_a_slip_in_a_modules_name_goes_back_to_the_maker(started, text, meant):
-    result = started(text)
-    assert not result.passed and f"Did you mean {meant}?" in result.feedback
 
 
 @pytest.mark.parametrize(
     ("name", "text", "module"),
     [
-        ("a.py", "def f():\n    import kettle_tools\n", "kettle_tools"),
+        ("a.py", "import orjson5\n", "orjson5"),
         ("a.py", "import calendarx\ncalendarx.get()\n", "calendarx"),
         ("a.py", "from urllib4.util import Retry\n", "urllib4"),
-        ("a.py", "try:\n    import xjson as json\nexcept ImportError:\n    import json\n", "xjson"),
         pytest.param("a.js", "require('kettle-tools');\n", "kettle-tools", marks=needs_node),
     ],
 )
@@ -134,24 +125,6 @@ def test_a_module_starts_inside_its_package(started):
     assert started("from . import util\nX = util.RATE\n", "shop/a.py").evidence == ""
     script = "from . import util\nif __name__ == '__main__':\n    util.RAT\n"
     assert "no attribute 'RAT'" in started(script, "shop/a.py").feedback
-
-
-@pytest.mark.parametrize(
-    ("text", "may_fail"),
-    [
-        (
-            f'"""Sums."""\nLIMIT = 3\n{GOOD}def half(n: int = 2) -> float:\n    return n / 2\n',
-            False,
-        ),
-        ("def f(n=1 / 0):\n    pass\n", True),
-        ("def f(n: int[3]):\n    pass\n", True),
-        (f"{GOOD}@add\ndef f():\n    pass\n", True),
-        (f"{GOOD}add(1)\n", True),
-        ("a, b = 1\n", True),
-    ],
-)
-def test_only_a_file_that_could_fail_is_started(text, may_fail):
-    assert starting.may_fail("a.py", text) == may_fail
 
 
 @pytest.mark.parametrize(("text", "words"), [(GOOD, []), ("1 / 0\n", ["--no-run"])])

@@ -1,23 +1,23 @@
 """Reading the examples in a task, and running them in the sandbox."""
 
 import random
+import re
 
 import pytest
 from harness import write
-from trial_bench import bench_of
+from running import runner_for
 
+from maker_checker.checks import running
+from maker_checker.checks.examples import try_examples
+from maker_checker.checks.finding import MOST_EXAMPLES, examples_in
 from maker_checker.errors import InputError
-from maker_checker.execute import trials as launching
-from maker_checker.gates.examples.finding import MOST_EXAMPLES, examples_in
-from maker_checker.gates.examples.gate import trials_of
 
 PYTHON = {"solution.py": ""}
 
 
 def trials(code, task):
-    files = code if isinstance(code, dict) else {"solution.py": code}
-    with bench_of(files) as bench:
-        return trials_of(bench.runner, [(task, files)])[0].trials
+    with runner_for("solution.py") as runner:
+        return try_examples(runner, task, {"solution.py": code})
 
 
 def results(code, task):
@@ -29,13 +29,28 @@ def passes(found):
 
 
 def tried(cases):
-    """Each (code, task) has a file of its own, so that one process serves a whole table."""
-    texts = [
-        (task, code if isinstance(code, dict) else {f"case_{number}.py": code})
-        for number, (code, task) in enumerate(cases)
-    ]
-    with bench_of({name: "" for _, files in texts for name in files}) as bench:
-        return [each.trials for each in trials_of(bench.runner, texts)]
+    """Each run of pytest takes time, so the plain cases share one, each with its own function."""
+    shared = {n: case for n, case in enumerate(cases) if is_plain(*case)}
+    code, task = (
+        joint.join(re.sub(r"(?<![a-z])f(?=\()", f"f{n}x", x[part]) for n, x in shared.items())
+        for part, joint in enumerate(["\n", "\n\nSome words come between.\n\n"])
+    )
+    with runner_for("solution.py") as runner:
+        together = try_examples(runner, task, {"solution.py": code})
+        return [
+            [trial for trial in together if f"f{n}x(" in trial["call"]]
+            if n in shared
+            else try_examples(runner, task, x if isinstance(x, dict) else {"solution.py": x})
+            for n, (x, task) in enumerate(cases)
+        ]
+
+
+def is_plain(code, task):
+    if not isinstance(code, str) or re.search(r"\n\S", code) or not code.startswith("def f("):
+        return False
+    found = examples_in(task, {"solution.py": code})
+    is_apart = re.search('Input|For x|[Rr]ound|"""|import|def two', task)
+    return found and not is_apart and all("f(" in example["call"] for example in found)
 
 
 def body(*lines):
@@ -301,16 +316,6 @@ RIGHT = [
     ("async " + body("return 3"), "f(2) -> 3\n>>> await f(2)\n3\n>>> asyncio.run(f(2))\n3"),
     ("import sys\n" + body("return sys.maxsize > 2**32 and x"), "f(2) -> 2"),
     (body("import threading", "threading.Thread().start()", "return 3"), "f(2) -> 3"),
-    # A script's functions can be tried, wherever they stand.
-    ("name = input()\n" + body("return 3"), "f(2) -> 3"),
-    ("import sys\nn = int(sys.stdin.read())\n" + body("return 3"), "f(2) -> 3"),
-    ("import sys\nn = sys.argv[1]\nN = 3\n" + body("return N"), "f(2) -> 3"),
-    (
-        "import argparse\np = argparse.ArgumentParser()\np.add_argument('n')\np.parse_args()\n"
-        + body("return 3"),
-        "f(2) -> 3",
-    ),
-    (body("return 3") + "while True:\n    try: input()\n    except Exception: pass", "f(2) -> 3"),
     ("import sys\nsys.stdout.reconfigure(encoding='utf-8')\n" + body("return 3"), "f(2) -> 3"),
 ]
 
@@ -334,13 +339,24 @@ WRONG = [
     (body("return 1 / x"), "Round to two places. f(3) -> 0.33", "gave 0.333"),
     (body("return zip(x, x) == [(1, 1)]"), "f([1]) -> True", "gave False"),
     (body("return 3") + "raise KeyError('k')", "f(2) raises KeyError", "could not start"),
-    (body("return 'a\\n' * 10**6"), "f(2) -> 3", "..., and should give 3"),
+    (body("return 'a\\n' * 10**6"), "f(2) -> 3", ", and should give 3"),
     ("def g(x): return 3", "f(2) -> 3", "'f' is not defined"),
     ("def g(x): return 3", "list(f(2)) == [3]", "'f' is not defined"),
     ("def g(x): return 3", "def f(x):\nInput: x = 2\nOutput: 3", "'f' is not defined"),
     ("def g(x): return 3", ">>> t = Tally()\n>>> t.get()\n0", "'Tally' is not defined"),
     (TALLY, ">>> t = Tally()\n>>> t.add('a')\n>>> t.get()\n0", "raised TypeError"),
     (body("return f(x)"), "f(2) -> 3", "RecursionError"),
+    (body("print(3)", "return 99"), "f(2) -> 3", "gave 99 and printed '3'"),
+    (body("return 12.54"), "assert f(10) == 12.5", "gave 12.54"),
+    (body("return 3.14159"), "assert f(10) == 3.14", "gave 3.14159"),
+    (body("return input()"), "f(2) -> 3", "reads the keyboard"),
+    ("name = input()\n" + body("return 3"), "f(2) -> 3", "__main__"),
+    (
+        "import argparse\nargparse.ArgumentParser().error('')\n" + body("pass"),
+        "f(2) -> 3",
+        "__main__",
+    ),
+    ("def g(x): return 3", "f(2) should raise an error", "'f' is not defined"),
     (body("raise SystemExit"), "f(2) -> 3", "SystemExit"),
     (body("yield 3"), "f(2) should return [3]", "generator"),
     (body("return '3'"), "f(2) should return 3", "gave '3'"),
@@ -367,15 +383,13 @@ WRONG = [
 def test_wrong_code_fails_with_what_it_gave():
     for (code, task, said), found in zip(WRONG, tried([x[:2] for x in WRONG]), strict=True):
         assert passes(found) == [False], (code, task, found)
-        assert said in found[0]["said"] and found[0]["said"].isprintable(), (code, found)
-        assert len(found[0]["said"]) < 700
+        assert said in re.sub(r"f\d+x", "f", found[0]["said"]), (code, found)
+        assert found[0]["said"].isprintable() and len(found[0]["said"]) < 700
 
 
 NOT_RUN = [
     ("import made_up\n" + body("return 3"), "f(2) -> 3", "it needs the module made_up"),
-    (body("return input()"), "f(2) -> 3", "it reads the keyboard"),
-    ("n = int(input())\n" + body("return n"), "f(2) -> 3", "it needs n"),
-    (body("return 3"), ">>> import maths\n>>> maths.f(2)\n3", "name 'maths'"),
+    (body("return 3"), ">>> import maths\n>>> maths.f(2)\n3", "it needs the module maths"),
 ]
 
 
@@ -390,10 +404,8 @@ def test_a_method_that_is_described_is_not_missing():
 
 def test_a_file_of_the_users_that_the_copy_leaves_out_is_not_taken_for_missing():
     write("data.csv", "1\n")
-    files = {"solution.py": body("return open(x).read()")}
-    with bench_of(files) as bench:
-        [(found, [advice])] = trials_of(bench.runner, [("f('data.csv') -> '1'", files)])
-    assert passes(found) == [None] and "--context" in advice
+    [found] = trials(body("return open('data.csv').read()"), "f(1) -> '1'")
+    assert found["passed"] is None and "--context" in found["advice"]
 
 
 def test_several_examples_in_a_row():
@@ -405,7 +417,7 @@ def test_several_examples_in_a_row():
 def test_a_failed_example_holds_no_address():
     code = body("total, other = x * 2, object()", "return [total, other]")
     [trial] = trials(code, "f(2) -> 3")
-    assert trial["shown"] == "f(2) gave [4, <object object at 0x...>]"
+    assert trial["got"] == "gave [4, <object object at 0x...>]"
 
 
 NUMBERS = [
@@ -419,6 +431,8 @@ NUMBERS = [
     ("3.14159", "about 3.1", True),
     ("3.14159", "3", False),
     ("3.04", "3.0", False),
+    ("12.54", "12.5", False),
+    ("12.504", "12.50", True),
     ("3.15", "3.14", False),
     ("3.149", "3.14", False),
     ("3.149", "3.14...", True),
@@ -438,7 +452,7 @@ def test_results_compare_as_a_person_means_them():
 
 
 def test_an_endless_loop_fails_its_own_example_alone(monkeypatch):
-    monkeypatch.setattr(launching, "SECONDS", 1)
+    monkeypatch.setattr(running, "SECONDS", 1)
     code, task = body("while x: pass", "return 0"), "f(0) -> 0, f(1) -> 0, f(0) == 0"
     assert results(code, task) == [True, False, True]
 
@@ -467,6 +481,6 @@ def test_any_text_can_be_read():
     pieces = [*pieces.split(), " ", "\n", "\n>>> ", "f(2) -> ", "def f(x)", "Input: ", "\nOutput: "]
     chance = random.Random(1)
     texts = ["".join(chance.choices(pieces, k=12)) for _ in range(400)]
-    found = sum(tried([({"solution.py": body("return 1")}, text) for text in texts]), [])
+    found = sum(tried([(body("return 1"), text) for text in texts]), [])
     assert found and all(trial["said"].isprintable() for trial in found)
     assert not any("ended Python" in t["said"] or "raised Syntax" in t["said"] for t in found)

@@ -1,0 +1,93 @@
+"""The check that runs the task's own examples, and stops a draft that fails one."""
+
+from functools import cache
+
+from ..console import say
+from ..gates.bench import Bench
+from ..report.tally import counted, listed, proof_of_change
+from ..state import Ask, Check, Round, State, Trial, Verdict, files_of
+from ..text import Files, digest, paragraphs
+from ..turns import appealed_against, hints
+from .examples import try_examples
+from .finding import examples_in, pasted_code
+
+TITLES = {
+    None: "These examples from the task could not be run. Trace them yourself",
+    True: "These examples from the task were run, and pass",
+    False: "These examples fail, and a Checker has ruled that the task allows that",
+}
+MADE_UP = """\
+The examples cannot run, because the module {} is not installed, and may not exist. Do without it. \
+If the task cannot be done without it, send the same file again."""
+
+
+def examples_hold(bench: Bench, named: str) -> Check:
+    """An example of the task or of a hint holds until a hint gives another result for its call.
+
+    `named` is the task's name for its file. If that was taken, the draft has another.
+    """
+    state, options = bench.state, bench.state["options"]
+    texts = [] if options["no_examples"] or options["no_run"] else [state["task"], *hints(state)]
+    if named and not options["file"]:
+        texts = [text.replace(named, state["name"]) for text in texts]
+    examples_in("".join(texts[-1:]), bench.start)  # too many are refused before any request
+
+    @cache
+    def on_old_code(number: int) -> dict[str, bool | None]:
+        """How the examples of one text did on the code that its author had seen."""
+        old = old_code(bench, number)
+        tried = try_examples(bench.runner, texts[number], old) if any(old.values()) else []
+        return {trial["example"]: trial["passed"] for trial in tried}
+
+    def check(state: State, this: Round, ask: Ask) -> Verdict:
+        trials: list[Trial] = []
+        ruled = [
+            x["said"] for each in state["rounds"] for x in each["examples"] if x.get("allowed")
+        ]
+        for number, text in enumerate(texts):
+            tried = try_examples(bench.runner, text, files_of(state, this["candidate"]))
+            calls = [trial["call"] for trial in tried]
+            trials = [older for older in trials if older["call"] not in calls] + tried
+            for trial in tried:
+                was = on_old_code(number).get(trial["example"])
+                trial["before"] = was if bench.original and not number else None
+                # What the old code does may be the very thing that the text complains of.
+                trial["in_doubt"] = bool(was) and not trial["is_wish"]
+                trial["gate"] = trial["said"] not in ruled  # a ruling is not bought twice
+                this["not_run"].append(trial["advice"])
+        this["examples"] = trials
+        return verdict_on(bench, this) if trials else Verdict(True)
+
+    return check
+
+
+def old_code(bench: Bench, number: int) -> Files:
+    """The task speaks of the user's files or of pasted code, and a hint of the draft before it."""
+    state = bench.state
+    if number:
+        after = [turn["after"] for turn in state["turns"] if turn["hint"]][number - 1]
+        return files_of(state, state["rounds"][after - 1]["candidate"] if after else "")
+    pasted = {name: pasted_code(state["task"]) for name in bench.start if name.endswith(".py")}
+    return bench.original if any(bench.original.values()) else pasted
+
+
+def verdict_on(bench: Bench, this: Round) -> Verdict:
+    state, trials = bench.state, this["examples"]
+    say(f"\n[EXAMPLES]: {counted(trials)}", "cyan")
+    # A module that nobody has named goes back to the Maker, once.
+    named = [state["task"], *hints(state), *bench.original.values(), *bench.context.values()]
+    named += [earlier["made_up"] for earlier in state["rounds"]]
+    for module in {trial["lacks"] for trial in trials}:
+        if module.lower() not in "".join(named).lower() and not this["hearing"]:
+            this["made_up"] = module
+            return Verdict(False, MADE_UP.format(module))
+    broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]
+    # Those that are disputed or in doubt are put to a Checker, who rules on them before any review.
+    is_open = appealed_against(state, this) or all(trial["in_doubt"] for trial in broken)
+    if broken and not (is_open and "none" not in state["options"]["checker"]):
+        this["failure"] = digest(str([trial["example"] for trial in broken]))
+        return Verdict(False, listed("These examples from the task fail", broken, False))
+    others = [trial for trial in trials if trial not in broken]
+    lists = [listed(title, others, passed) for passed, title in TITLES.items()]
+    this["evidence"] = paragraphs(this["evidence"], *lists, proof_of_change(others, "examples"))
+    return Verdict(True)

@@ -1,0 +1,56 @@
+"""test_checks.py: the examples and checks that an approved file passed, for the user to keep."""
+
+from ..gates.bench import Bench
+from ..place import at
+from ..project.disk import write_file
+from ..state import Trial, files_of
+from .reading import tests_in
+from .running import run_tests
+from .writing import text_of
+
+TOP = '''\
+"""Tests that the approved code passed: the examples in the task, and those that a model wrote.
+
+Run them with pytest from the folder that you work in. That is with your own rights, so read them.
+"""
+
+'''
+IN_A_COPY = '''\
+@pytest.fixture(autouse=True, scope="module")
+def in_a_copy(tmp_path_factory):
+    """These tests may make or change files, so they work on a copy of those that they need."""
+    folder = tmp_path_factory.mktemp("copy")
+    for name in filter(os.path.isfile, FILES):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        os.chmod(shutil.copy(name, folder / name), 0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", os.getcwd(), prepend=os.pathsep)
+        patch.chdir(folder)
+        yield'''
+
+
+def keep_checks(bench: Bench) -> None:
+    state, runner, last = bench.state, bench.runner, bench.state["rounds"][-1]
+    files, trials = (
+        files_of(state, last["candidate"]),
+        last["examples"] + last["objections"] + last["checks"],
+    )
+    passed = {trial["source"]: trial for trial in trials if trial["passed"]}
+    tests = tests_in(passed.values(), files, last_only=True)
+    # By hand there is no sandbox, and a script that tidies its folder would tidy the user's.
+    text = "".join(passed)
+    starts_programs = "terminal." in text or ("subprocess" in text and "tmp_path" not in text)
+    if is_untidy := passed and (starts_programs or runner.changed()):
+        names = map(runner.inside, [*files, *bench.context, *map(str, runner.supplies.mentioned)])
+        inside = sorted({name.replace("\\", "/") for name in names if not name.startswith("..")})
+        tests.shared.append(IN_A_COPY.replace("FILES", str(inside)))
+    # Tests may clash, or lean on one that is left out. So the file is run once as a whole.
+    for result in (
+        run_tests(runner, tests, files) if is_untidy or trials != last["examples"] else ()
+    ):
+        if not result.passed:
+            tests.by_name.pop(result.piece, "")
+    state["kept"] = [Trial(source=tests.source_of(name)) for name in tests.by_name]
+    state["kept_checks"] = f"{state['folder']}/test_checks.py" if state["kept"] else ""
+    if state["kept"]:
+        write_file(at(state["kept_checks"]), (TOP + text_of(tests, files)).encode())

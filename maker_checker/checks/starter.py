@@ -1,0 +1,65 @@
+"""Starts a Python draft as a user would. This file runs in the project's own Python.
+
+A crash is certain if the draft had not yet looked at anything outside itself. No argument, input,
+variable, file or program can then have caused it, and the exit code says so.
+"""
+
+import ast
+import os
+import sys
+import threading
+import traceback
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+ASKS, CERTAIN, RUNS_ON = 122, 123, 124  # exit codes
+OUTSIDE = "open", "os.", "glob.", "socket.", "sqlite3.", "subprocess.", "ctypes."
+LOOKS: list[object] = []
+
+
+def watched(kind: type, method: str) -> Any:
+    def noted(*given: Any) -> Any:
+        LOOKS.append(method)
+        return getattr(kind, method)(*given)
+
+    return type("Watched", (kind,), {method: noted})
+
+
+def on_event(event: str, _: Any) -> None:
+    if event == "builtins.input":
+        os._exit(ASKS)
+    if event.startswith(OUTSIDE) and "importlib" not in sys._getframe(1).f_code.co_filename:
+        LOOKS.append(event)
+
+
+def main() -> None:
+    path, root, module, seconds = sys.argv[1:]
+    code = Path(path).read_bytes()
+    # A library may take long to load, and look at much. Neither is the draft's doing.
+    for node in ast.parse(code).body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            with suppress(Exception):
+                exec(ast.unparse(node), {})
+
+    sys.path[:0] = os.path.abspath(root), os.getcwd()
+    sys.argv = watched(watched(watched(list, "__getitem__"), "__len__"), "__iter__")([path])
+    os.environ.__class__ = watched(type(os.environ), "__getitem__")
+    sys.stdin = os.fdopen(os.dup(1), "w")  # to read from that is an OSError
+    sys.addaudithook(on_event)
+    clock = threading.Timer(float(seconds), os._exit, [RUNS_ON])
+    clock.daemon = True
+    clock.start()
+    try:
+        if "." in module and b"__main__" not in code:
+            import_module(module)
+        else:
+            script = vars(sys.modules["__main__"])
+            script.update(__file__=path, __package__=module.rpartition(".")[0])
+            exec(compile(code, path, "exec"), script)
+    except Exception as error:
+        traceback.print_exc(-1, chain=False)
+        is_plain = type(error).__module__ in ("builtins", "re")  # a library's may mean anything
+        is_excused = LOOKS or isinstance(error, OSError | ModuleNotFoundError)
+        sys.exit(CERTAIN if is_plain and not is_excused else 1)

@@ -1,0 +1,82 @@
+"""From the pieces to the text of a pytest file that needs nothing of ours.
+
+People and models leave out imports, so each name that the tests lack is found for them.
+"""
+
+import collections
+import datetime
+import re
+import sys
+
+from ..place import at
+from ..project.values import text_in
+from ..text import Files, source_of
+from .names import globals_of, is_open_ended, modules_of, names_defined_in, place_of
+from .reading import Tests
+
+AT_HAND = {name: f"import {name}" for name in (*sys.stdlib_module_names, "pytest")}
+AT_HAND |= {name: f"from collections import {name}" for name in collections.__all__}
+AT_HAND |= {name: f"from datetime import {name}" for name in datetime.__all__ if name != "time"}
+AT_HAND |= {
+    "Decimal": "from decimal import Decimal",
+    "Fraction": "from fractions import Fraction",
+    "Path": "from pathlib import Path",
+    "true": "true = True",
+    "false": "false = False",
+    "null": "null = None",
+    "none": "none = None",
+    "is_meant": source_of(f"{__package__}.loosely").partition('"""\n\n')[2],
+    "terminal": source_of(f"{__package__}.terminal").partition('"""\n\n')[2],
+    "synchronous": '''\
+import asyncio
+import functools
+
+
+def synchronous(test):
+    """Lets pytest run an async test."""
+    return functools.wraps(test)(lambda *args, **fixtures: asyncio.run(test(*args, **fixtures)))
+''',
+}
+AT_HAND["awaited"] = AT_HAND["is_meant"]
+ASYNC = re.compile(r"^( *)(?=async def (?:test|ask_))", re.M)
+
+
+def text_of(tests: Tests, files: Files) -> str:
+    pieces = []
+    for piece in (*tests.shared, *tests.by_name.values()):
+        if "async def" in piece and "IsolatedAsyncio" not in piece:
+            piece = ASYNC.sub(r"\1@synchronous\n\1", piece.replace("@pytest.mark.asyncio\n", "\n"))
+        # The tests were written to lie in the user's folder, and are kept elsewhere.
+        pieces.append(piece.replace("(__file__)", '(os.path.abspath("test_checks.py"))'))
+    body = "".join(f"{x}\n" if "\n" not in x else f"\n\n{x.strip()}\n" for x in pieces)
+    lacking = [name for name, how in globals_of(body).items() if how == "used"]
+    imports = [import_of(name, files, body) for name in sorted(lacking)]
+    imports[:0] = [f"from {m} import *" for m, x in modules_of(files).items() if is_open_ended(x)]
+    return "\n".join(dict.fromkeys(filter(None, [*set_up_for(files), *imports]))) + f"\n{body}"
+
+
+def set_up_for(files: Files) -> list[str]:
+    """What must come before the files can be imported."""
+    places = [place_of(name, text) for name, text in files.items() if name.endswith(".py")]
+    lines = ["import os", "import sys\n"] if places else []
+    for folder in dict.fromkeys(["."] * bool(places) + [folder for folder, _ in places]):
+        lines.append(f'sys.path.insert(0, os.path.abspath("{folder}"))')
+    lines += [f'sys.modules.pop("{x}", None)' for _, x in places if x in sys.stdlib_module_names]
+    for line in text_in(str(at("manage.py"))).splitlines():
+        if places and line.strip().startswith("os.environ.setdefault(") and line.endswith(")"):
+            lines += [line.strip(), '__import__("django").setup()']
+    return lines and [*lines, " "]
+
+
+def import_of(name: str, files: Files, body: str) -> str:
+    """The files' own names come first, and then Python's library."""
+    if name == "datetime":  # it names a module and a class
+        is_module = any(f"datetime.{each}" in body for each in datetime.__all__)
+        return "import datetime" if is_module else AT_HAND[name]
+    module = names_defined_in(files).get(name)
+    if module is None and name in AT_HAND:
+        return AT_HAND[name]
+    module = names_defined_in(files, "imported").get(name) if module is None else module
+    if module and not module.replace(".", "_").isidentifier():  # as for my-file.py
+        return f'{name} = __import__("{module}", fromlist=["*"]).{name}'
+    return "" if module is None else f"from {module} import {name}" if module else f"import {name}"

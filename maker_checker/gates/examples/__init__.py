@@ -1,1 +1,0 @@
-"""The examples in a task: finding them, running them, and what a failure means."""
