@@ -42,7 +42,8 @@ dicts. It must cope with a missing file, an empty file, malformed rows and bad e
 
 MAKER_SYSTEM_PROMPT = """\
 You are the Maker. You write the file that does the task: correct, complete and plain.
-When you get feedback, fix the cause of each point and keep the rest as it is."""
+When you get feedback, fix the cause of each point and keep the rest as it is.
+Never special-case a test."""
 
 # The first line of a review is for this program to read, and the rest is for the Maker.
 VERDICT_RULES = """
@@ -303,10 +304,6 @@ class Stop(RuntimeError):
     """Raise this anywhere, and the run is saved and ends."""
 
 
-class BadInput(ValueError):
-    """The run cannot start. The message says what to change."""
-
-
 def send(
     client: Any,
     role: str,
@@ -383,7 +380,7 @@ def connect(base_url: str = "", key: str = "") -> Any:
     else:
         key = key or find_key("LOOP_API_KEY") or "none"
     if not (key and key.isascii()):
-        raise BadInput("Set OPENROUTER_API_KEY (see openrouter.ai/keys), or give --base-url.")
+        raise ValueError("Set OPENROUTER_API_KEY (see openrouter.ai/keys), or give --base-url.")
     return OpenRouter(api_key=key, server_url=url)
 
 
@@ -485,7 +482,7 @@ def open_alone(
     # Get a run ready for run_loop, and save it however it ends.
     cap = MAX_ROUNDS if max_rounds is None else max_rounds
     if others or task.strip() in ("", "-") or cap < 1:
-        raise BadInput(USAGE)
+        raise ValueError(USAGE)
     ask = partial(call_agent, connect(base_url), model=model)
     state: Any = {
         "task": task,
@@ -551,7 +548,7 @@ def main() -> int:
         if given.report and given.task is DEFAULT_TASK:
             return summarize(partial(call_agent, connect(given.base_url), model=given.model))
         state = run_loop(**vars(given))
-    except (BadInput, ImportError, PermissionError) as error:
+    except (ValueError, ImportError, PermissionError) as error:
         parser.error(str(error))  # this prints it, and exits with 2
     return {"approved": 0, "error": 3, "interrupted": 130}.get(state["status"], 1)
 

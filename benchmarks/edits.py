@@ -23,8 +23,8 @@ from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples"))
 
-import measuring
-from measuring import say, share
+from shared import measuring
+from shared.measuring import say, share
 
 GOAL = 0.15
 Row = dict[str, Any]

@@ -22,9 +22,9 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "examples"))
 
 import compare
-import measuring
 from compare import Arm
-from task_folders import Task
+from shared import measuring
+from shared.task_folders import Task
 
 ARMS = ("whole", "no_checks", "no_run")
 TASK = "Complete this Python function. Keep its name and all that stands above it.\n\n{}"

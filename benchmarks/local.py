@@ -27,9 +27,11 @@ import loop  # noqa: E402
 from maker_checker.lesson import lesson_of  # noqa: E402
 from maker_checker.model import engine, local  # noqa: E402
 from maker_checker.model.asking import answering  # noqa: E402
-from maker_checker.model.budget import BLANK_USAGE, Meter  # noqa: E402
+from maker_checker.model.budget import Meter  # noqa: E402
 from maker_checker.model.connection import connected  # noqa: E402
 from maker_checker.model.tries import Line  # noqa: E402
+from maker_checker.options import LOCAL_MODEL  # noqa: E402
+from maker_checker.state import Usage, blank  # noqa: E402
 
 TASK = "Write to_fahrenheit(celsius). to_fahrenheit(37) == 98.6"
 PROMPT = "You are a programmer."
@@ -106,7 +108,7 @@ def bare_speed(runner: Any) -> float:
 
 def our_speed(client: Any, model: str) -> float:
     """The same through the server, the SDK and call_agent, which prints each word."""
-    line = Line(client, Meter(dict(BLANK_USAGE), {}), {"max_tokens": TOKENS}, {}, lambda *_: None)
+    line = Line(client, Meter(blank(Usage), {}), {"max_tokens": TOKENS}, lambda *_: None)
     answer = answering(lesson_of(vars(loop)), line, model, lambda _: [])
     began = time.monotonic()
     with contextlib.redirect_stdout(sys.stderr):
@@ -131,7 +133,7 @@ def speed(model: str, folder: Path, repeats: int) -> None:
 def main() -> None:
     steps = {"first": first, "later": later, "ready": ready, "speed": speed}
     parser = argparse.ArgumentParser(description="Measure --local.")
-    parser.add_argument("--model", default=local.DEFAULT_MODEL)
+    parser.add_argument("--model", default=LOCAL_MODEL)
     parser.add_argument("--only", nargs="+", choices=steps, default=list(steps))
     parser.add_argument("--repeats", type=int, default=3, help="of `ready` and `speed`")
     args = parser.parse_args()

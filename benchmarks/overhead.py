@@ -26,11 +26,11 @@ from typing import NamedTuple
 ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT), str(ROOT / "examples")]
 
-from scripted_server import Request, ScriptedServer  # noqa: E402
+from shared.scripted_server import Request, ScriptedServer  # noqa: E402
 
+from maker_checker.basics.place import Place, working_in  # noqa: E402
 from maker_checker.execute.runner import Runner  # noqa: E402
 from maker_checker.execute.supplies import Supplies  # noqa: E402
-from maker_checker.place import Place, working_in  # noqa: E402
 
 TASK = "Make answer() in solution.py return the right number."
 EXAMPLES = f"{TASK}\nanswer() == 1\nhelper_00002(3) == 7\nhelper_00003(0) == 1"
@@ -323,14 +323,14 @@ def against_aider(args: argparse.Namespace) -> None:
 
 
 def against_aiders_diff(args: argparse.Namespace) -> None:
-    """Both get the same reply, which counts as its text: chunking is the server's choice."""
+    """Both get the same edit as their reply. The loop's bytes are the Maker's and the Checker's."""
     versions, totals = real_code(1000), []
     for command in (loop(), aider(args.aider, "--edit-format", "diff")):
         sent = measure(command, 1, versions, files=AIDER_FILES, reply=EDIT).requests
-        totals.append(sum(each["bytes"] + len(EDIT) for each in sent if each["model"] == "maker"))
+        totals.append(sum(each["bytes"] for each in sent))
     size = f"{len(versions(0).splitlines()):,} lines, {len(versions(0)) / 1000:.0f} kB"
-    figure = f"A one-line fix ({size}) / aider's diff mode: the Maker's traffic"
-    row(figure, totals[0], totals[1], "bytes", 0.8)
+    figure = f"A one-line fix ({size}) / aider's diff mode: all requests"
+    row(figure, totals[0], totals[1], "bytes", 0.95)
 
 
 GROUPS = {

@@ -25,13 +25,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-import judging
-import measuring
-import task_folders
-from measuring import Run, say, share
-from task_folders import Task
+from shared import judging, measuring, task_folders
+from shared.measuring import Run, say, share
+from shared.task_folders import Task
 
-from maker_checker import keys
+from maker_checker.basics import keys
 
 EVERYDAY_TASKS = Path(__file__).parent / "tasks"
 REQUESTS_A_RUN = 3  # about; a draft that is approved at once takes two

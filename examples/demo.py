@@ -6,13 +6,12 @@ import os
 import sys
 
 import impossible
-import judging
 import landing_page
 import roman
 import sales_report
-import scratch
-from demo_replies import SCRIPTS
-from scripted_server import Request, ScriptedServer
+from shared import judging, scratch
+from shared.demo_replies import SCRIPTS
+from shared.scripted_server import Request, ScriptedServer
 
 NOTICE = "DEMO: these replies are scripted, not a model's. The loop, SDK and tests are real."
 UNCONFINED = "It runs with --no-sandbox. That is safe here, as all its code is in examples/."

@@ -19,10 +19,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import judging
-import measuring
-from labelling import Case, load_cases
-from measuring import Run, say, share
+from shared import judging, measuring
+from shared.labelling import Case, load_cases
+from shared.measuring import Run, say, share
 
 import loop  # isort: skip (measuring has put its folder on the path)
 

@@ -5,7 +5,7 @@ Options are passed on to loop.py. The second run spends up to six requests on pu
 
 import sys
 
-import scratch
+from shared import scratch
 
 TASK = "Make shipping_cost pass the tests."
 JOB = [TASK, "--file", "shipping.py", "--context", "test_shipping.py", "--max-rounds", "6"]

@@ -5,8 +5,7 @@ Options are passed on to loop.py. Give a --checker-model that can see pictures.
 
 import sys
 
-import judging
-import scratch
+from shared import judging, scratch
 
 TASK = """Write a landing page for Crumb, a bakery that delivers, as one HTML file that loads \
 nothing from elsewhere. It has a title, a viewport tag, one h1, and a button with id="order" \

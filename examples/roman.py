@@ -2,7 +2,7 @@
 
 import sys
 
-import scratch
+from shared import scratch
 
 TASK = "Fix numerals.py so that it converts 1 to 3999 to and from standard Roman numerals."
 

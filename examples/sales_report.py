@@ -2,7 +2,7 @@
 
 import sys
 
-import scratch
+from shared import scratch
 
 TASK = """Write a sales report of under 150 words from sales.csv. It has a title, a table of \
 revenue by region, the total revenue, and one sentence that names the best region."""

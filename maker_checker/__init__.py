@@ -10,8 +10,8 @@ import signal
 from contextlib import AbstractContextManager
 from typing import Any
 
+from .basics.place import at
 from .lesson import lesson_of
-from .place import at
 
 
 def main(names: dict[str, Any]) -> int:

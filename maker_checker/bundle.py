@@ -4,8 +4,10 @@ python -m maker_checker.bundle PATH
 """
 
 import argparse
-import sys
+import time
 from pathlib import Path
+
+from .project.disk import read_bytes, write_file
 
 PACKAGE = Path(__file__).resolve().parent
 SEAM = "sys.path.append("  # how the lines of loop.py that look for the package begin
@@ -46,7 +48,7 @@ def bundled() -> str:
     return "".join([*parts, LOADER, seam, rest])
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser("python -m maker_checker.bundle", description=__doc__)
     parser.add_argument("path", type=Path, metavar="PATH", help="the file to write")
     path = parser.parse_args().path
@@ -54,17 +56,13 @@ def main() -> int:
         parser.error(f"{path} is a folder, or the loop.py that is being bundled. Name a new file.")
     try:
         data = bundled().encode()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() and path.read_bytes() != data:  # it may hold someone's own prompts
-            copies = (path.with_name(f"{path.name}.{n}.bak") for n in range(1, sys.maxsize))
-            kept = path.rename(next(copy for copy in copies if not copy.exists()))
-            print(f"The earlier {path} is kept as {kept}")
-        path.write_bytes(data)
+        if read_bytes(path) not in (None, data):  # it may hold someone's own prompts
+            print(f"The earlier {path} is kept as", path.rename(f"{path}.{time.time_ns()}.bak"))
+        write_file(path, data)
     except OSError as error:
         parser.error(f"{path} could not be written: {error}")
     print(f"Wrote {path}")
-    return 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, Protocol
 
-from .errors import InputError
+from .basics.errors import InputError
 
 
 class Lesson(Protocol):
@@ -24,17 +24,17 @@ class Lesson(Protocol):
     VERDICT_RULES: str
     FILE_RULES: str
     QUESTION: str
-    ONE_WORD: str
     NO_FILE: str
     CHECKS: list[Any]
     STOP_RULES: list[Any]
 
     Stop: type[Exception]
-    BadInput: type[Exception]
 
     call_agent: Callable[..., str]
     connect: Callable[[str, str], Any]
     say: Callable[..., None]
+    show: Callable[..., str]
+    user: Callable[..., Any]
     make: Callable[..., Any]
     has_a_file: Callable[..., Any]
     parses: Callable[..., Any]

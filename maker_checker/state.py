@@ -1,15 +1,15 @@
-"""The state of a run: plain JSON, and the type of each key. docs/files.md describes it."""
+"""The state of a run: plain JSON, and the type of each key. docs/files.md has the main ones."""
 
 import functools
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable
 from pathlib import Path
 from types import UnionType
 from typing import Any, NamedTuple, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
-from .place import as_named, at
-from .text import Files
+from .basics.text import Files
 
-HOME = Path(".loop")
+HOME = ".loop"
 Candidate = str | Files  # one file is its text, and several are their texts by name
 
 
@@ -27,6 +27,7 @@ class Finding(TypedDict):
     passed: None | bool  # None if it was unclear
     feedback: str
     score: None | float
+    role: str  # that of the reply which decided, as the log has it
 
 
 class Trial(TypedDict, total=False):
@@ -39,16 +40,18 @@ class Trial(TypedDict, total=False):
     call: str  # what it calls,
     got: str  # what the draft gave,
     gate: bool  # whether a draft has to pass it,
-    is_wish: bool  # whether it says what should happen,
-    in_doubt: bool  # or else may be a complaint of what the old code does,
+    in_doubt: bool  # whether it may be a complaint of what the old code does,
     lacks: str  # a module that kept it from running
     advice: str  # on why it was not run, for the user
     allowed: bool  # and whether a Checker ruled that the task allows its failure
     before: None | bool  # whether it passed on the user's original, if it was run there
     source: str  # its code, as a pytest file,
-    language: str  # unless this is sh
+    language: str  # unless this is a shell's
     by: str  # a check: the Checker that wrote it,
     proof: bool  # and whether its failure bore out a rejection
+
+
+Trials = list[Trial]
 
 
 class Question(TypedDict, total=False):
@@ -66,8 +69,8 @@ class Round(TypedDict):
     checker_feedback: str
     result: str
     evidence: str  # what the Checkers were told besides the file
-    height: int  # how many rungs it passed
-    stopped_by: str  # the rung that said no
+    height: int  # how many checks it passed
+    stopped_by: str  # the check that said no
     failure: str  # a fingerprint of what went wrong before any review
     hearing: bool  # no Maker was asked: the file was judged as it stood
     fresh: bool  # the Maker was shown none of its earlier code
@@ -75,10 +78,10 @@ class Round(TypedDict):
     blocked: str  # the Maker's reason for giving up
     dispute: str  # the Maker's answer to an objection
     dropped: str  # what the candidate lost of the original
-    examples: list[Trial]
+    examples: Trials
     made_up: str  # a module that kept them from running, and that nobody had named
     ruling: str  # how a Checker ruled on an example that was disputed or in doubt
-    objections: list[Trial]  # the checks that earlier drafts failed, run on this one
+    objections: Trials  # the checks that earlier drafts failed, run on this one
     not_run: list[str]  # what could not be run and why, for the last message
     tested: bool  # tests that can fail have passed
     old_failure: str  # the user's own files failed the tests in this way too: what may be the cause
@@ -87,7 +90,7 @@ class Round(TypedDict):
     tester: str  # how the Tester's tests went
     verdicts: dict[str, Finding]
     score: None | float  # the lowest that a Checker gave
-    checks: list[Trial]  # those that the Checkers wrote in this round
+    checks: Trials  # those that the Checkers wrote in this round
     questions: list[Question]
     said: dict[str, str]  # the words of each check that the user added, by its name
 
@@ -126,11 +129,11 @@ class State(TypedDict):
     usage: Usage
     baseline: str  # how the user's own files did in the tests
     start: Files  # the user's files as the run began from them
-    base: Files  # under --again: the texts that an approval may replace
+    spared: list[str]  # under --again: the files that the user has edited, which stay as they are
     change: str  # with --staged or --since: the diff under review
     original: str  # the name, in kept/, of the user's first file as it was
     left: dict[str, str]  # a fingerprint of each of the user's files, to notice their edits by
-    judge: dict[str, str]  # what decides on a file, to notice a change of it by
+    judge: dict[str, str]  # "texts": a fingerprint of what decides on a file; "checks": added ones
     tests: dict[str, Any]  # what is known of the test commands
     prompts: dict[str, str]  # the prompts and settings of loop.py, and each prompt file
     again: dict[str, Any]  # with --again: the run before, and what has changed since
@@ -140,14 +143,13 @@ class State(TypedDict):
     folder: str
     best_candidate: str
     kept_checks: str  # the path of test_checks.py
-    kept: list[Trial]  # and the tests in it
-    proofs: list[Trial]  # the checks that bore out the review whose findings this run mends
+    kept: Trials  # and the tests in it
+    proofs: Trials  # the checks that bore out the review whose findings this run mends
     reported: str  # the ending that REPORT.md tells of
 
 
 Ask = Callable[..., str]  # call_agent, with the client and the model filled in
 Check = Callable[[State, Round, Ask], Verdict]
-NO_ROUND: Callable[[], Any] = dict  # what `pending` holds between rounds
 keys_of = functools.cache(get_type_hints)
 
 
@@ -185,17 +187,15 @@ def candidate_of(files: Files) -> Candidate:
     return files if len(files) > 1 and any(files.values()) else "".join(files.values())
 
 
-def copies_of(state: State, this: Round) -> Iterator[tuple[str, Path]]:
+def copies_of(state: State, this: Round) -> dict[str, str]:
     """Where each file of a round's candidate is saved."""
-    stem, names = at(state["folder"], f"round-{this['number']}"), names_in(state)
-    for number, name in enumerate(names, 1):
-        if len(names) == 1:
-            yield name, stem.with_suffix(Path(name).suffix)
-        else:
-            yield name, stem / f"{number}-{Path(name).name}"
+    stem, names = f"{state['folder']}/round-{this['number']}", names_in(state)
+    if len(names) == 1:
+        return {names[0]: stem + Path(names[0]).suffix}
+    return {name: f"{stem}/{number}-{Path(name).name}" for number, name in enumerate(names, 1)}
 
 
 def place_of_draft(state: State, this: Round) -> str:
     """A round's file, or the folder that holds its several files."""
-    copy = next(copies_of(state, this))[1]
-    return as_named(copy.parent if len(names_in(state)) > 1 else copy)
+    first, *others = copies_of(state, this).values()
+    return os.path.dirname(first) if others else first

@@ -3,6 +3,7 @@
 import functools
 import json
 import signal
+import ssl
 import subprocess
 import sys
 import tempfile
@@ -15,13 +16,15 @@ import pytest
 from harness import CHECK, KEY, ROOT, Server, write
 
 import loop
+from maker_checker.basics.place import Place, working_in
 from maker_checker.execute import runner as runner_module
 from maker_checker.execute.runner import Runner
 from maker_checker.execute.supplies import Supplies
-from maker_checker.place import Place, working_in
 
 # A shell's background jobs ignore Ctrl-C, and the programs that the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Each new client reads all the certificates, which takes longer than most tests.
+ssl.create_default_context = functools.cache(ssl.create_default_context)
 
 
 @functools.cache
@@ -55,6 +58,7 @@ def empty_folder(tmp_path, tmp_path_factory, monkeypatch):
     ):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # for each pytest that a run starts
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setattr(tempfile, "tempdir", None)

@@ -4,14 +4,15 @@ import json
 import os
 import shutil
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-from scripted_server import ScriptedServer
+from shared.scripted_server import ScriptedServer
 
 import loop
+from maker_checker.basics.text import shell_words
 from maker_checker.review.tester import TESTER_SYSTEM_PROMPT
-from maker_checker.text import shell_words
 
 ROOT = Path(__file__).resolve().parent.parent
 PYTHON = shell_words(sys.executable)
@@ -141,3 +142,20 @@ def edited_lesson(*edits, name="my_loop.py"):
         source = source.replace(old, new)
     write(clone / name, source)
     return clone / name
+
+
+def first_round(server, reply, files, task="t", **options):
+    """The round that a Maker's reply makes of these files. No Checker is asked.
+
+    A file that is "" does not exist yet, and a lone solution.py is given by no --file.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        for name in filter(files.get, files):
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            write(Path(folder, name), files[name])
+        server.says(maker=[reply])
+        options |= {} if list(files) == ["solution.py"] else {"file": list(files)}
+        state = loop.run_loop(
+            task, 1, max_requests=1, folder=folder, quiet=True, no_run=True, **options
+        )
+    return {"name": state["name"], **(state["rounds"] or [state["pending"]])[0]}

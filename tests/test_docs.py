@@ -8,9 +8,9 @@ import pytest
 from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
+from maker_checker.basics.parsing import parse_python
 from maker_checker.model.failures import THE_ACCOUNTS, THE_MODELS, THE_REQUESTS
-from maker_checker.parsing import parse_python
-from maker_checker.run.options import settle
+from maker_checker.run.settling import settle
 
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))

@@ -86,7 +86,7 @@ def test_rewording_state_md_does_not_break_the_report(script, words):
     reworded = edited_lesson(*edits)
     assert script(reworded, "t").code == script(reworded, *words).code == 0
     assert "Outcome is approved" in read("STATE.md") and "Used: " in read("STATE.md")
-    assert all(s in read("REPORT.md") for s in ("Status: approved", "Round 1: APPROVED", "> Fine."))
+    assert all(s in read("REPORT.md") for s in ("is approved", "| 1 | APPROVED", "> Fine."))
 
 
 @pytest.fixture(params=["alone", "in a clone"])

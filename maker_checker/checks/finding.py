@@ -4,23 +4,18 @@ import re
 from ast import (
     Assign,
     Call,
-    ClassDef,
-    Constant,
     Expr,
-    FunctionDef,
     ImportFrom,
     Module,
-    Pass,
     unparse,
 )
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from textwrap import dedent
-from typing import Any
 
-from ..errors import InputError
-from ..text import Files
+from ..basics.errors import InputError
+from ..basics.text import Files
 from .programs import COMMAND, for_a_program, in_shell
 from .sentences import Example, claim_at, result_at, statement
 
@@ -72,7 +67,8 @@ CODE = re.compile(
 
 def examples_in(text: str, files: Files) -> list[Example]:
     """Those for these files. A pair does not say which function or program it is for."""
-    text = WITH_RAISES.sub(r"\2 should raise \1", text.replace("\u00a0", " "))
+    text = "\n".join(map(str.rstrip, text.replace("\u00a0", " ").split("\n")))
+    text = WITH_RAISES.sub(r"\2 should raise \1", text)
     found = [in_shell(text, list(files)), in_pairs(text, files)]
     if any(name.endswith(".py") for name in files):
         pieces = PROMPT.split(COMMAND.sub("words", text))
@@ -98,8 +94,8 @@ def in_transcript(prompts: list[str]) -> Examples:
             is_remark = example.get("form", "beside") == "beside" or "False" in line.want
             if source and line.want and is_remark:
                 call = "; ".join(map(unparse, source.body if type(source) is Module else [source]))
-                example = {"call": call, "form": "shows", "written": line.want.strip()}
-                example |= result_at(line.want, 0, call, "shows")
+                example = result_at(line.want, 0, call, "")
+                example |= {"call": call, "form": "transcript", "written": line.want.strip()}
                 if line.exc_msg:
                     example["raises"] = line.exc_msg.split(":")[0].strip()
             if example:
@@ -110,11 +106,7 @@ def in_transcript(prompts: list[str]) -> Examples:
 def as_setup(line: str) -> str:
     """A line that prepares for later examples, or "" if it is not Python."""
     found = statement(line)
-    source = unparse(found) + "\n" if found else ""
-    # A comment may say that the line is meant to fail. So may the words above a plain call.
-    may_fail = "import " not in line and ("#" in line or source.split("(")[0].isidentifier())
-    is_simple = source.count("\n") == 1 and isinstance(found, (Expr, Assign))
-    return f"with contextlib.suppress(Exception): {source}" if may_fail and is_simple else source
+    return f"{unparse(found)}\n" if found else ""
 
 
 def in_prose(text: str) -> Examples:
@@ -160,15 +152,5 @@ def call_of(given: str, text: str, name: str, is_method: str) -> str:
 
 def pasted_code(text: str) -> str:
     """The code in a task, unless it is only a skeleton to fill in."""
-    pieces = (statement(dedent(piece[0])) for piece in CODE.finditer(text))
-    code = "\n".join(map(unparse, filter(has_a_body, pieces)))
-    return code if "def " in code else ""
-
-
-def has_a_body(node: Any) -> bool:
-    match node:
-        case FunctionDef(body=[*_, last]) | ClassDef(body=[last]):
-            return has_a_body(last)
-        case None | Pass() | Expr(Constant()):
-            return False
-    return True
+    code = "".join(as_setup(dedent(piece[0])) for piece in CODE.finditer(text))
+    return code if "def " in code and (" return " in code or " print(" in code) else ""

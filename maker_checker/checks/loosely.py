@@ -5,7 +5,6 @@ import doctest
 import math
 from collections.abc import Coroutine, Iterator
 from decimal import Decimal
-from fractions import Fraction
 from typing import Any
 
 
@@ -34,19 +33,16 @@ def is_meant(got: Any, want: Any, written: str, how: str, capsys: Any) -> bool:
 
 
 def is_same(got: Any, want: Any, written: str, how: str) -> bool:
-    # The arrays of numpy and the tables of pandas compare cell by cell, and give no one answer.
+    # The arrays of numpy compare cell by cell, and give no one answer.
     got, want = (x.tolist() if hasattr(x, "tolist") else x for x in (got, want))
-    got, want = (x.to_dict() if hasattr(x, "iloc") else x for x in (got, want))
     if got == want:
         return True
-    if isinstance(got, (float, Decimal, Fraction)) and type(want) in (int, float):
+    if isinstance(got, float | Decimal) and type(want) in (int, float):
         return is_near(float(got), want, written, how)
-    if type(got) is not type(want) or not isinstance(got, (list, tuple, dict, set)):
-        return False
-    if isinstance(got, (dict, set)):
-        got, want = (sorted(x.items() if isinstance(x, dict) else x, key=repr) for x in (got, want))
-    pairs = zip(got, want, strict=False)
-    return len(got) == len(want) and all(is_same(a, b, written, how) for a, b in pairs)
+    if isinstance(got, dict) and isinstance(want, dict) and got.keys() == want.keys():
+        got, want = [got[key] for key in want], list(want.values())
+    is_alike = type(got) is type(want) in (list, tuple) and len(got) == len(want)
+    return is_alike and all(is_same(a, b, written, how) for a, b in zip(got, want, strict=True))
 
 
 def is_near(got: float, want: float, written: str, how: str) -> bool:

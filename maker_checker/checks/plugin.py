@@ -19,7 +19,6 @@ from typing import Any
 
 import pytest
 
-SCRATCH = Path(os.environ.get("LOOP_SCRATCH", ""))
 OPTIONS = "--assert=plain --capture=sys --tb=no -p no:cacheprovider -p no:randomly"
 
 
@@ -30,7 +29,7 @@ class Overdue(BaseException):
 class Plugin:
     def __init__(self, files: list[str], seconds: float) -> None:
         self.files, self.seconds = list(map(os.path.abspath, files)), seconds
-        self.report = (SCRATCH / "report").open("w", 1)
+        self.report = Path(os.environ["LOOP_SCRATCH"], "report").open("w", 1)  # noqa: SIM115
 
     def begin(self, name: str) -> None:
         self.deadline = time.monotonic() + self.seconds
@@ -62,10 +61,13 @@ class Plugin:
         if event in ("open", "subprocess.Popen", "os.system"):
             self.result["reached"] |= any(Path(x).stem in str(given[:2]) for x in self.files)
 
-    def saw(self, subject: str, value: Any, variables: dict[str, Any]) -> Any:
+    def saw(self, subject: str, value: Any, variables: Any) -> Any:
         """guesses.py has put a call of this around the subject of each assertion."""
-        shown = [f"{name} = {x!r:.80}" for name, x in variables.items() if repr(x)[:1] != "<"]
-        where = f", where {', '.join(shown)}" if shown else ""
+        used = compile(subject, "", "eval", 0x2000).co_names  # with that flag, it may hold an await
+        pairs = (
+            f", where {x} = {variables[x]!r:.80}" for x in variables.keys() & used if x != subject
+        )
+        where = "".join(sorted(pair for pair in pairs if " = <" not in pair))
         self.result.update(subject=subject, did=f"gave {value!r:.400}{where}")
         return value
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 from textwrap import dedent
 
-from ..text import Files, shell_words
+from ..basics.text import Files
 from .sentences import Example
 
 # A shell's prompt, its command with any further lines, and then its output.
@@ -15,15 +15,20 @@ COMMAND = re.compile(
     (?P<output>(?:\n(?![ \t]*(?:\$[ ]|\$?$|```|\"\"\")).+)*)""",
     re.MULTILINE | re.VERBOSE,
 )
-STARTED_BY = {".py": "python", ".js": "node", ".mjs": "node", ".sh": "bash", ".rb": "ruby"}
-MUST_WORK = ", must_work=True"
+STARTED_BY = {  # the words of a command, as a test has them
+    ".py": "sys.executable, '-c', UNPROMPTED, {!r}, {!r}",
+    ".js": "'node', {!r}",
+    ".mjs": "'node', {!r}",
+    ".sh": "'bash', {!r}",
+    ".rb": "'ruby', {!r}",
+}
 READS_INPUT = ("input(", "stdin", "standard input", "open(0", "Sync(0")
 
 
 def runs(command: str, names: Iterable[str]) -> bool:
     """Whether a command names one of these files."""
-    words = [PurePath(word).name for word in command.split()]
-    return any(x.name in words or ("-m" in words and x.stem in words) for x in map(PurePath, names))
+    words = {PurePath(word).name for word in command.split()}
+    return any(x.name in words or {"-m", x.stem} <= words for x in map(PurePath, names))
 
 
 def installs(script: str, names: Iterable[str]) -> bool:
@@ -51,18 +56,12 @@ def in_shell(text: str, names: list[str]) -> Iterator[Example]:
             )
         # A traceback tells what went wrong, and is nobody's wish.
         elif has_run and output and "Traceback (most" not in output:
-            if "$?" in command:  # then the command before it may be meant to fail
-                setup = [line.replace(MUST_WORK, "") for line in setup]
-            example = {"call": command, "command": command, "run": f"terminal.run({command!r})"}
-            yield example | {"prints": tidied(output), "setup": setup, "files": names}
+            run = f"terminal.run({command!r})"
+            yield {"call": command, "run": run, "prints": output, "setup": setup}
             setup = []
         elif has_run or not output:
-            must_work = runs(command, names) and not output
-            setup.append(f"terminal.run({command!r}{MUST_WORK * must_work})")
-
-
-def tidied(output: str) -> str:
-    return "\n".join(map(str.rstrip, output.strip("\n").split("\n")))
+            must_work = runs(command, names) and not output and "$?" not in text
+            setup.append(f"terminal.run({command!r}, must_work={must_work})")
 
 
 def for_a_program(pair: re.Match[str], files: Files) -> Example:
@@ -72,27 +71,21 @@ def for_a_program(pair: re.Match[str], files: Files) -> Example:
     if not (given and output and len(programs) == 1) or is_description(pair, given, output):
         return {}
     [name] = programs
-    reads = any(sign in pair.string + files[name] for sign in READS_INPUT)
-    if not reads and any(word in files[name] for word in ("def ", "function", "=>")):
+    reads = any(map((pair.string + files[name]).count, READS_INPUT))
+    if not reads and any(map(files[name].count, ("def ", "function", "=>"))):
         return {}
-    typed, prints = "\n".join(map(str.strip, given.split("\n"))), tidied(dedent(output))
-    command, keys = f"{STARTED_BY[PurePath(name).suffix]} {shell_words(name)}", f"{typed}\n"
-    run = f"terminal.run({command!r}, {keys!r})"
+    typed, prints = "\n".join(map(str.strip, given.split("\n"))), dedent(output).strip("\n")
+    command = STARTED_BY[PurePath(name).suffix].format(name, prints)
+    run = f"terminal.start([{command}], {typed + chr(10)!r})"
     return {
         "call": f"The program, given the input {typed!r},",
-        "command": command,
-        "run": f"terminal.start([sys.executable, '-c', UNPROMPTED, {name!r}, {prints!r}], {keys!r})"
-        if name.endswith(".py")
-        else run,
-        "typed": keys,
+        "run": run,
         "prints": prints,
         "setup": [],
-        "files": [name],
     }
 
 
 def is_description(pair: re.Match[str], given: str, output: str) -> bool:
     """As in "Input: two whole numbers. Output: their sum": words, and other words."""
-    before, after = ({x for x in side.lower().split() if x.isalpha()} for side in (given, output))
-    is_announced = "ample" in pair.string[: pair.start()]  # by Example or Sample
-    return len(before) > 1 and len(after - before) > 0 and not (is_announced or before <= after)
+    before, after = (set(filter(str.isalpha, side.lower().split())) for side in (given, output))
+    return len(before) > 1 and bool(after - before) and "ample" not in pair.string[: pair.start()]

@@ -24,18 +24,16 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from ..parsing import parse_python
+from ..basics.parsing import parse_python
 
 # An example is JSON. Its keys, of which only the first two are always there:
 #   call     what to run
-#   form     the name of a group in LINK, or "pair": how loosely the result is meant
+#   form     the name of a group in LINK, "pair" or "transcript": how loosely the result is meant
 #   want     the expression that it must give, or else
 #   raises   the name of the error that it must raise
-#   written  what a transcript shows under the call
-#   spelled  the result as the text has it
-#   is_exact whether it is an assert, whose numbers are never rounded ones
+#   written  the result as the text has it
+#   precision  "rough" if a number is said to be so, and "exact" if it cannot be a rounded one
 #   end      where the example ends in the text
-#   about    whether a number is said to be rough
 #   is_wish  whether it says what should happen, and so cannot be a complaint of what does
 #   setup    the statements between the example before it and this one
 #   fresh    whether it starts without the variables of those before it
@@ -118,8 +116,9 @@ def result_at(text: str, start: int, call: str, form: Any) -> Example:
     lead: Any = RESULT.match(text, start)  # every part of it is optional
     found, end = shortest(text, lead.end(), RESULT_END)
     written = text[lead.end() : end]
-    example = {"call": call, "form": form, "end": end, "about": lead["about"] is not None}
-    example["spelled"] = written
+    example = {"call": call, "form": form, "end": end, "written": written}
+    if lead["about"] is not None:
+        example["precision"] = "rough"
     if not isinstance(found, Expr) or isinstance(found.value, (BoolOp, Compare, IfExp)):
         return {}
     if isinstance(found.value, Tuple) and written[0] != "(":  # as in "1,000"
@@ -146,7 +145,7 @@ def claim_at(text: str, start: int) -> Example:
     found, end = shortest(
         text, start, RESULT_END if text.startswith("assert ", start) else CALL_END
     )
-    asserted = {"form": "returns", "end": end, "is_wish": True, "is_exact": True}
+    asserted = {"form": "returns", "end": end, "is_wish": True, "precision": "exact"}
     match found:
         case Assert(Compare(Call() as a, [Eq()], [b])) | Expr(
             Call(Attribute(attr="assertEqual" | "assert_equals"), [a, b, *_])

@@ -38,10 +38,10 @@ def main() -> None:
     path, root, module, seconds = sys.argv[1:]
     code = Path(path).read_bytes()
     # A library may take long to load, and look at much. Neither is the draft's doing.
-    for node in ast.parse(code).body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+    for text in map(ast.unparse, ast.parse(code).body):
+        if text.startswith(("import ", "from ")):
             with suppress(Exception):
-                exec(ast.unparse(node), {})
+                exec(text, {})
 
     sys.path[:0] = os.path.abspath(root), os.getcwd()
     sys.argv = watched(watched(watched(list, "__getitem__"), "__len__"), "__iter__")([path])

@@ -1,17 +1,15 @@
 """The check that starts each draft. A certain crash stops it, and the rest is evidence."""
 
-import ast
 import os
 
-from ..execute.runner import Outcome
-from ..fences import last_line
-from ..gates.bench import Bench
+from ..basics.fences import last_line
+from ..basics.text import Files, digest, show, two_ends
+from ..execute.runner import Outcome, Runner
+from ..parts import Run
 from ..project.languages import runs_as
 from ..report.tally import clipped
-from ..state import Ask, Check, Round, State, Verdict, files_of
-from ..text import Files, digest, paragraphs, show, two_ends
+from ..state import Verdict
 from .names import place_of
-from .reading import mended
 from .running import Result, excused, start_ours
 from .starter import ASKS, CERTAIN, RUNS_ON
 
@@ -25,45 +23,42 @@ ENDINGS = {ASKS: "asked for input", RUNS_ON: "kept running", None: "kept running
 NO_FAULT = "That is no fault if it only lacks arguments, input or a file, or is meant to run on."
 
 
-def starts(bench: Bench) -> Check:
-    def check(state: State, this: Round, ask: Ask) -> Verdict:
-        files = files_of(state, this["candidate"])
-        names = [x for x in files if not state["options"]["no_run"] and may_fail(x, files[x])]
-        for name in names[:MOST_STARTED]:
-            outcome, was_there = start(bench, name, files), bench.original.get(name)
-            if is_certain(outcome) and not (
-                was_there and is_certain(start(bench, name, bench.original))
-            ):
-                this["failure"] = digest(error_in(outcome))
-                title = f"{name} crashes when it is started, whatever its input. Its output"
-                return Verdict(False, show(title, two_ends(outcome.output, 1500)))
-            if outcome.passed is None or bench.runner.python_problem:
-                this["not_run"].append(bench.runner.python_problem or outcome.problem)
-            elif not outcome.passed:
-                result = excused(bench.runner, Result(name, False, error_in(outcome)))
-                this["not_run"].append(result.advice)
-                how = ENDINGS.get(outcome.code, f"{outcome.problem}: {result.did}")
-                line = f"{name} was started with no arguments and no input, and {how}. {NO_FAULT}"
-                this["evidence"] = paragraphs(this["evidence"], line)
-        return Verdict(True)
-
-    return check
+def starts(run: Run) -> Verdict:
+    this, runner = run.this, run.runner
+    names = [name for name, text in run.files.items() if may_fail(name, text)]
+    for name in () if run.options.no_run else names[:MOST_STARTED]:
+        outcome = start(runner, name, run.files)
+        if is_certain(outcome) and not (
+            run.original.get(name) and is_certain(start(runner, name, run.original))
+        ):
+            this["failure"] = digest(error_in(outcome))
+            title = f"{name} crashes when it is started, whatever its input. Its output"
+            return Verdict(False, show(title, two_ends(outcome.output, 1500)))
+        if outcome.passed is None:
+            this["not_run"].append(outcome.problem)
+        elif not outcome.passed:
+            result = excused(runner, Result(name, False, error_in(outcome)))
+            this["not_run"].append(result.advice)
+            how = ENDINGS.get(outcome.code, f"{outcome.problem}: {result.did}")
+            run.add_evidence(
+                f"{name} was started with no arguments and no input, and {how}. {NO_FAULT}"
+            )
+    return Verdict(True)
 
 
 def may_fail(name: str, text: str) -> bool:
     """No process is spent on a file that only defines plain functions."""
-    if runs_as(name, text) != "python":
-        return runs_as(name, text) in STARTED_BY
-    return "@" in text or not all(isinstance(node, ast.FunctionDef) for node in mended(text)[1])
+    lines = (line for line in text.split("\n") if line[:1] not in " \t#)")
+    return runs_as(name, text) in STARTED_BY and not all(x.startswith("def ") for x in lines)
 
 
-def start(bench: Bench, name: str, files: Files) -> Outcome:
-    program, path = STARTED_BY[runs_as(name, files[name])], bench.runner.inside(name)
+def start(runner: Runner, name: str, files: Files) -> Outcome:
+    program, path = STARTED_BY[runs_as(name, files[name])], runner.inside(name)
     if program != "python":
-        return bench.runner.run([program, os.path.join(".", path)], files, SECONDS)
-    command, scratch = start_ours(bench.runner, "starter")
+        return runner.run([program, os.path.join(".", path)], files, SECONDS)
+    command, scratch = start_ours(runner, "starter")
     command += [path, *place_of(name, files[name]), str(SECONDS)]
-    return bench.runner.run(command, files, SECONDS_TO_IMPORT, scratch=scratch)
+    return runner.run(command, files, SECONDS_TO_IMPORT, scratch=scratch)
 
 
 def is_certain(outcome: Outcome) -> bool:
@@ -76,5 +71,6 @@ def is_certain(outcome: Outcome) -> bool:
 
 def error_in(outcome: Outcome) -> str:
     """Python ends with its error, and Node goes on after it."""
-    errors = [line for line in outcome.output.split("\n") if "Error" in line.partition(" ")[0]]
-    return clipped(errors[-1] if errors else last_line(outcome.output), 400)
+    return clipped(
+        last_line(outcome.output.partition("\n    at ")[0].partition("\nRequire")[0]), 400
+    )

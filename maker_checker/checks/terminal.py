@@ -36,12 +36,12 @@ class Terminal:
             ).returncode
             out.seek(0)
             lines = out.read(1_000_000).decode(errors="replace").splitlines()
-        start, crash, _ = "\n".join(map(str.rstrip, lines)).strip("\n").partition("Traceback (most")
-        return start + lines[-1] if crash else start
+        text = "\n".join(map(str.rstrip, lines)).strip("\n")
+        return lines[-1] if "Traceback (most" in text else text
 
-    def run(self, command: str, typed: str = "", must_work: bool = False) -> str:
+    def run(self, command: str, must_work: bool = False) -> str:
         line = self.before + command.replace("echo $?", f"echo {self.code}")
-        output = self.start([BASH, "-c", line] if BASH and os.name != "nt" else line, typed)
+        output = self.start([BASH, "-c", line] if BASH and os.name != "nt" else line)
         if must_work and self.code:
             pytest.fail(f"`{command}` failed: {output}")
         if command.startswith(("cd ", "export ")) and "&" not in command:

@@ -3,21 +3,21 @@
 People and models leave out imports, so each name that the tests lack is found for them.
 """
 
-import collections
-import datetime
 import re
 import sys
 
-from ..place import at
+from ..basics.parsing import globals_of
+from ..basics.text import Files, source_of
 from ..project.values import text_in
-from ..text import Files, source_of
-from .names import globals_of, is_open_ended, modules_of, names_defined_in, place_of
+from .names import is_open_ended, modules_of, names_defined_in, place_of
 from .reading import Tests
 
 AT_HAND = {name: f"import {name}" for name in (*sys.stdlib_module_names, "pytest")}
-AT_HAND |= {name: f"from collections import {name}" for name in collections.__all__}
-AT_HAND |= {name: f"from datetime import {name}" for name in datetime.__all__ if name != "time"}
 AT_HAND |= {
+    "Counter": "from collections import Counter",
+    "date": "from datetime import date",
+    "datetime": "from datetime import datetime",
+    "timedelta": "from datetime import timedelta",
     "Decimal": "from decimal import Decimal",
     "Fraction": "from fractions import Fraction",
     "Path": "from pathlib import Path",
@@ -58,21 +58,19 @@ def text_of(tests: Tests, files: Files) -> str:
 def set_up_for(files: Files) -> list[str]:
     """What must come before the files can be imported."""
     places = [place_of(name, text) for name, text in files.items() if name.endswith(".py")]
-    lines = ["import os", "import sys\n"] if places else []
-    for folder in dict.fromkeys(["."] * bool(places) + [folder for folder, _ in places]):
-        lines.append(f'sys.path.insert(0, os.path.abspath("{folder}"))')
+    lines = ["import os", "import sys\n"]
+    lines += [f'sys.path.insert(0, os.path.abspath("{x}"))' for x, _ in [(".", ""), *places]]
     lines += [f'sys.modules.pop("{x}", None)' for _, x in places if x in sys.stdlib_module_names]
-    for line in text_in(str(at("manage.py"))).splitlines():
-        if places and line.strip().startswith("os.environ.setdefault(") and line.endswith(")"):
-            lines += [line.strip(), '__import__("django").setup()']
-    return lines and [*lines, " "]
+    for line in map(str.strip, text_in("manage.py").splitlines()):
+        if line.startswith("os.environ.setdefault(") and line.endswith(")"):
+            lines += [line, '__import__("django").setup()']
+    return [*lines, " "] if places else []
 
 
 def import_of(name: str, files: Files, body: str) -> str:
     """The files' own names come first, and then Python's library."""
-    if name == "datetime":  # it names a module and a class
-        is_module = any(f"datetime.{each}" in body for each in datetime.__all__)
-        return "import datetime" if is_module else AT_HAND[name]
+    if name == "datetime" and ("datetime.date" in body or "datetime.time" in body):
+        return "import datetime"  # It names a module as well as a class.
     module = names_defined_in(files).get(name)
     if module is None and name in AT_HAND:
         return AT_HAND[name]

@@ -2,21 +2,24 @@
 
 import argparse
 import contextlib
+import dataclasses
 import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
-from ..console import complain, has_a_person, say
-from ..errors import InputError
-from ..keys import load_dotenv
+from ..basics.console import complain, has_a_person, say
+from ..basics.errors import InputError
+from ..basics.keys import load_dotenv
+from ..basics.place import working_in
+from ..basics.text import flag_of
 from ..lesson import Lesson, lesson_of
 from ..model.connection import NoKey
-from ..place import working_in
+from ..options import NUMBERS, Options
 from ..project.encoding import MAX_INPUT, check_encoding, decode, read_prompt
 from ..run.endings import ending_for
-from ..run.options import add_flags
 from ..run.session import place_for
 from ..store.storing import as_json
 from . import terminal
@@ -35,17 +38,19 @@ def make_parser(version: str) -> argparse.ArgumentParser:
         "task", nargs="?", metavar="TASK", help="what to write; - is standard input"
     )
     parser.add_argument("--version", action="version", version=f"maker-checker {version}")
-    what_to_make, *_, what_to_show = add_flags(parser)
-    add = what_to_make.add_argument
+    for group in Options.__bases__:
+        add = parser.add_argument_group(group.__doc__).add_argument
+        for each in dataclasses.fields(group):
+            add(flag_of(each.name), **each.metadata).type = NUMBERS.get(each.type)
+    add("--quiet", action="store_true", help="print nothing but errors")
+    add("--json", action="store_true", help="print the final state as JSON, and nothing else")
+    add = parser.add_argument
     add("--task-file", metavar="PATH", help="read the task from this file")
     add("--resume", action="store_true", help="carry on the last run; TASK is then added to it")
     add("--again", action="store_true", help="repeat the last run, reusing the replies that fit")
     add("--run-checks", metavar="RUN", help="run the checks that this run's folder has kept")
     add("--take", metavar="DRAFT", help="put a run's draft in place, and keep what was there")
     add("--folder", metavar="PATH", help="work as if started there")
-    add = what_to_show.add_argument
-    add("--quiet", action="store_true", help="print nothing but errors")
-    add("--json", action="store_true", help="print the final state as JSON, and nothing else")
     return parser
 
 
@@ -69,7 +74,8 @@ def command_line(names: dict[str, Any]) -> int:
                 state = run_command(lesson, task, given)
             except NoKey:
                 choice = terminal.ask_for_a_way() if has_a_person() else ""
-                if choice == "demo" and (demo := terminal.demo_script()):
+                demo = Path(lesson.__file__).resolve().with_name("examples") / "demo.py"
+                if choice == "demo" and (demo.parent / "shared/demo_replies.py").is_file():
                     return subprocess.run([sys.executable, demo]).returncode
                 if choice not in ("key", "local"):
                     raise
@@ -87,11 +93,11 @@ def command_line(names: dict[str, Any]) -> int:
 
 
 def prepare_console() -> None:
-    if sys.platform == "win32" and sys.stdout.isatty():
-        os.system("")  # an odd way, but the usual one, to switch colour on in its console
-    elif sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ:
+    if sys.platform == "win32":
+        if sys.stdout.isatty():
+            os.system("")  # an odd way, but the usual one, to switch colour on in its console
         for stream in (sys.stdout, sys.stderr):  # a pipe's own code page would lose letters
-            if isinstance(stream, io.TextIOWrapper):
+            if isinstance(stream, io.TextIOWrapper) and "PYTHONIOENCODING" not in os.environ:
                 stream.reconfigure(encoding="utf-8", errors="replace")
 
 

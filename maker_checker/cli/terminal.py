@@ -5,31 +5,31 @@ import getpass
 import os
 from pathlib import Path
 
-from ..console import say
-from ..errors import InputError
-from ..keys import DOTENV, PASTED_WITH
-from ..place import PLACE, at
+from ..basics.console import agrees, say
+from ..basics.errors import InputError
+from ..basics.keys import DOTENV, PASTED_WITH
+from ..basics.place import at
 from ..project.disk import read_bytes, write_file
 from ..report.basis import old_failure
 from ..state import State
 from ..store.storing import last_run
-from ..turns import GAVE_UP
+from ..store.turns import GAVE_UP
 
 WAYS = """\
 No API key is set. There are three ways forward:
   1. A key. You can get a free one at https://openrouter.ai/keys
      Free endpoints may log what they are sent, and train on it.
-  2. {local}
+  2. SmolLM3-3B, a small model on this computer. It downloads 6.2 GB, once.
   3. The demo, whose replies are scripted."""
+KEEP_IT = "Keep it in .env, in this folder and ignored by git? [Y/n]"
 CHOICES = {"1": "key", "2": "local", "3": "demo", "": "demo"}
 
 
 def ask_for_hint(state: State) -> str:
     if state["status"] not in GAVE_UP or state["options"]["review"] or old_failure(state):
         return ""
-    what = "Your answer to the Maker" if state["status"] == "blocked" else "A hint for the Maker"
     try:
-        hint = input(f"\n{what}, or Enter to stop: ").strip()
+        hint = input("\nA hint or an answer for the Maker, or Enter to stop: ").strip()
     except (EOFError, KeyboardInterrupt):
         say("")
         return ""
@@ -40,9 +40,7 @@ def ask_for_hint(state: State) -> str:
 
 def ask_for_a_way() -> str:
     """One of CHOICES, or "". The answer stays unseen, since it may be a key that is pasted."""
-    from ..model import local
-
-    say(WAYS.format(local=local.offer()))
+    say(WAYS)
     with contextlib.suppress(EOFError):
         key = unseen("Paste a key, or type 2 or 3, and press Enter (it stays unseen): ")
         if key == "1":
@@ -50,10 +48,11 @@ def ask_for_a_way() -> str:
         if len(key) < 8:
             return CHOICES.get(key, "")
         os.environ["OPENROUTER_API_KEY"] = key
-        if key.isascii() and " " not in key:  # anything else is refused in a moment
-            answer = input(f"Keep it in {DOTENV}, in this folder and ignored by git? [Y/n] ")
-            if answer.strip().lower() in ("", "y", "yes"):
-                keep_key(key)
+        # Anything that is no key is refused in a moment.
+        if key.isascii() and " " not in key and agrees(KEEP_IT, "yes"):
+            if not {b".env", b"/.env"} & set((read_bytes(at(".gitignore")) or b"").split()):
+                add_line(at(".gitignore"), ".env", None)
+            add_line(at(DOTENV), f"OPENROUTER_API_KEY={key}", 0o600)
         return "key"
     return ""
 
@@ -67,22 +66,9 @@ def unseen(question: str) -> str:
     return answer
 
 
-def keep_key(key: str) -> None:
-    ignore = at(".gitignore")
-    if not {b".env", b"/.env"} & set((read_bytes(ignore) or b"").split()):
-        add_line(ignore, ".env", None)
-    add_line(at(DOTENV), f"OPENROUTER_API_KEY={key}", 0o600)
-
-
 def add_line(path: Path, line: str, mode: int | None) -> None:
     data = read_bytes(path) or b""
     encoding = "utf-16" if b"\0" in data else "utf-8"  # as Windows PowerShell saves it
     text = data.decode(encoding, "surrogateescape")
     text += "\n" if text and not text.endswith("\n") else ""
     write_file(path, f"{text}{line}\n".encode(encoding, "surrogateescape"), mode)
-
-
-def demo_script() -> Path | None:
-    """The demo comes with a clone."""
-    demo = Path(PLACE.get().script).resolve().with_name("examples") / "demo.py"
-    return demo if demo.with_name("demo_replies.py").is_file() else None

@@ -10,6 +10,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
+from os.path import basename, exists, realpath
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,10 +46,11 @@ class Item(NamedTuple):
 
 
 Items = Iterator[tuple[str, Item]]  # each by its real path
+Contents = dict[str, Item]
 
 
 def holds(folder: str | Path, *names: str) -> bool:
-    return any(os.path.exists(f"{folder}/{name}") for name in names)
+    return any(exists(f"{folder}/{name}") for name in names)
 
 
 def is_catch_all(folder: Path) -> bool:
@@ -87,7 +89,7 @@ def listing(folder: str) -> Items:
             if entry.name in NEVER:
                 continue
             if entry.is_symlink():
-                yield path, Item("link", os.path.realpath(path))
+                yield path, Item("link", realpath(path))
             elif entry.is_dir():
                 yield path, Item(kind_of_folder(path), path)
             elif entry.is_file():
@@ -107,10 +109,10 @@ def whole_project(folder: str, named: list[Path], large: set[str]) -> Items:
     Nothing can be hidden or replaced in those, so one with a secret or a named file is taken apart.
     """
     for path, item in listing(folder):
-        if item.kind != "folder" or path in large:
-            yield path, Item("shared", path) if path in large else item
+        if path in large:
+            yield path, Item("shared", path)
             continue
-        found = dict(islice(tree(path), MANY_FILES))
+        found = dict(islice(tree(path), MANY_FILES)) if item.kind == "folder" else {}
         if len(found) < MANY_FILES and sum(each.size for each in found.values()) < LARGE:
             yield from {path: item, **found}.items()
         elif any(file.is_relative_to(path) for file in named) or any(map(is_secret, found)):
@@ -130,7 +132,7 @@ def sources_beside(folder: Path) -> Items:
 def sources_in(folder: str, deeper: bool) -> Items:
     """Code is also imported from packages, and from the plain folders that lie right there."""
     for path, item in islice(listing(folder), MANY_FILES // 10):
-        name = os.path.basename(path)
+        name = basename(path)
         if item.kind != "folder":
             if is_code(name) or is_dotenv(name) or name in SETTINGS.split():
                 yield path, item

@@ -5,22 +5,23 @@ should be. A command may leave anything in it, links above all. So nothing here 
 what is not exactly as we left it is removed, and then made anew.
 """
 
-import contextlib
 import os
 import shutil
 import stat
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
+from os.path import dirname, isdir, isfile, realpath, splitdrive
 from pathlib import Path
 
-from .contents import Item
+from .contents import Contents, Item
 
 ORDER = ["folder", "file", "draft", "build", "shared", "link"]  # in which things are made
 
 
-def stamp_of(path: str) -> tuple[int, ...]:
+def stamp_of(path: str) -> object:
     status = os.lstat(path)
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -51,8 +52,8 @@ def remove(path: str) -> None:
 def link(target: str, path: str) -> None:
     if sys.platform != "win32":
         os.symlink(target, path)
-    elif os.path.isdir(target):  # Windows lets few users make a real link
-        with contextlib.suppress(OSError):  # and some drives have no junctions either
+    elif isdir(target):  # Windows lets few users make a real link
+        with suppress(OSError):  # and some drives have no junctions either
             __import__("_winapi").CreateJunction(target, path)
     else:
         shutil.copy2(target, path)
@@ -60,8 +61,8 @@ def link(target: str, path: str) -> None:
 
 def bytes_at(path: str | Path, limit: int) -> bytes:
     """The start of a file that a command left, unless it is a link, or no plain file."""
-    if os.path.realpath(path) == str(path) and os.path.isfile(path):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
+    if realpath(path) == str(path) and isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
             return file.read(limit)
     return b""
 
@@ -69,38 +70,34 @@ def bytes_at(path: str | Path, limit: int) -> bytes:
 class Copy:
     def __init__(self, root: Path) -> None:
         self.root = str(root)
-        self.items: dict[str, Item] = {}  # what it should hold, by the paths in the copy
-        self.stamps: dict[str, tuple[int, ...]] = {}  # of each, as we left it
+        self.items: Contents = {}  # what it should hold, by the paths in the copy
+        self.stamps: dict[str, object] = {}  # of each, as we left it
 
     def inside(self, path: str | Path) -> str:
         """Where a real path lies in the copy."""
-        drive, rest = os.path.splitdrive(path)
+        drive, rest = splitdrive(path)
         return self.root + (drive and os.sep + drive.strip(":\\")) + rest.rstrip(os.sep)
 
-    def update(self, wanted: dict[str, Item], may_lead_out: bool) -> None:
+    def update(self, wanted: Contents, may_lead_out: bool) -> None:
         """Code that is neither confined nor the user's must find no link to what is real."""
         items = {self.inside(path): item for path, item in wanted.items()}
         for folder in {path.rpartition(os.sep)[0] for path in items}:
             while folder.startswith(self.root):  # whatever holds something is no link
                 items[folder] = Item("folder")
-                folder = os.path.dirname(folder)
+                folder = dirname(folder)
         for path, item in list(items.items()):
             if item.kind == "link" and self.inside(item.source) in items:
                 items[path] = Item("link", self.inside(item.source))
             elif item.kind in ("link", "shared") and not may_lead_out:
                 del items[path]
-        self.stamps = {
-            path: stamp
-            for path, stamp in self.stamps.items()
-            if items.get(path) == self.items[path]
-        }
+        self.stamps = {x: self.stamps[x] for x in self.stamps if items.get(x) == self.items[x]}
         self.items = items
         for path in list(self.strays()):
             remove(path)
         missing = items.keys() - self.stamps.keys()
         for path in sorted(missing, key=lambda path: (ORDER.index(items[path].kind), path)):
             # What of the user's has gone, or cannot be read, is missing here too.
-            with contextlib.suppress(FileNotFoundError, PermissionError, FileExistsError):
+            with suppress(FileNotFoundError, PermissionError, FileExistsError):
                 self.make(path, items[path])
                 self.stamps[path] = stamp_of(path)
 
@@ -120,11 +117,9 @@ class Copy:
         """What has come, gone or been given other bytes since the last update or look."""
         before = set(self.stamps)
         for path in {*self.strays()} | (before - self.stamps.keys()):
-            with contextlib.suppress(OSError):
-                data = self.items.get(path, Item("new")).read()
-                if not or_rewritten and data and bytes_at(path, len(data) + 1) == data:
-                    continue
-            yield path
+            data = b"" if or_rewritten else self.items.get(path, Item("new")).read()
+            if not data or bytes_at(path, len(data) + 1) != data:
+                yield path
 
     def make(self, path: str, item: Item) -> None:
         if item.kind == "folder":
@@ -136,6 +131,6 @@ class Copy:
             if item.kind == "file":  # a draft stays the newest, so that `make` builds it
                 os.utime(path, ns=item.times)
         elif item.kind == "build":
-            link(tempfile.mkdtemp(dir=os.path.join(os.path.dirname(self.root), "cache")), path)
+            link(tempfile.mkdtemp(dir=f"{dirname(self.root)}/cache"), path)
         else:
             link(item.source, path)

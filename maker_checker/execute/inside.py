@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 from importlib.machinery import PathFinder
+from os.path import dirname, isdir, isfile, realpath, splitdrive
 from typing import Any
 
 PYTEST = """pytest _pytest py pluggy iniconfig packaging pygments colorama exceptiongroup tomli
@@ -15,10 +16,10 @@ PYTEST = """pytest _pytest py pluggy iniconfig packaging pygments colorama excep
 
 
 def in_the_copy(path: str) -> str:
-    drive, rest = os.path.splitdrive(os.path.realpath(path))
+    drive, rest = splitdrive(realpath(path))
     mirrored = os.environ["LOOP_COPY"] + (drive and os.sep + drive.strip(":\\")) + rest
-    is_there = os.path.isdir(mirrored) or os.path.isfile(mirrored + ".py")
-    return mirrored if is_there and os.path.realpath(mirrored) == mirrored else path
+    is_there = isdir(mirrored) or isfile(mirrored + ".py")
+    return mirrored if is_there and realpath(mirrored) == mirrored else path
 
 
 class OurPytest:
@@ -32,7 +33,7 @@ class OurPytest:
 
 def start() -> None:
     # An editable install points at the original: by a path, or by a table of setuptools'.
-    sys.path[:] = [in_the_copy(path) for path in sys.path if path != os.path.dirname(__file__)]
+    sys.path[:] = [in_the_copy(path) for path in sys.path if path != dirname(__file__)]
     for name, module in list(sys.modules.items()):
         if name.startswith("__editable__"):
             table = getattr(module, "MAPPING", {})

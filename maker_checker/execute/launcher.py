@@ -4,7 +4,6 @@ It reads its plan from standard input, and stops the command when that input clo
 closes however the loop ends, so not even `kill -9` leaves a command running.
 """
 
-import contextlib
 import ctypes
 import errno
 import json
@@ -18,8 +17,12 @@ import threading
 import time
 import types
 from collections.abc import Callable
+from contextlib import suppress
+from os.path import dirname, exists, isdir
 from pathlib import Path
 from typing import Any
+
+Plan = dict[str, Any]  # what runner.py sends: the command, and all that it may do
 
 MOST_PROCESSES = 500  # and together they may have half of the machine's memory
 MOST_DATA, LARGEST_FILE = 4 << 30, 1 << 30  # bytes, for each process in the sandbox
@@ -32,6 +35,7 @@ INTERNET = (2, 10, 16)  # IPv4, IPv6, and the list of interfaces: the sockets th
 METADATA = """chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat
     setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"""
 FCHMODAT2 = 452
+NOT_INSTALLED = "it needs nono-py and pyseccomp, which install on Python 3.10 to 3.14"
 # What nono leaves out on macOS: multiprocessing needs the first two, and most tools the third.
 MACOS_RULES = [
     "(allow ipc-posix-sem)",
@@ -45,7 +49,7 @@ if sys.platform != "win32":
 
     def enter_a_namespace() -> None:
         """It has a localhost of its own, and there all is read-only but for our private folder."""
-        libc, ours = ctypes.CDLL(None), [os.path.dirname(os.getcwdb()), b"/dev/shm"]
+        libc, ours = ctypes.CDLL(None), [dirname(os.getcwdb()), b"/dev/shm"]
         user, group = (f"{each} {each} 1" for each in (os.getuid(), os.getgid()))
         failed = libc.unshare(USERS_MOUNTS_AND_NETWORK)
         for name, text in {"setgroups": "deny", "uid_map": user, "gid_map": group}.items():
@@ -59,7 +63,7 @@ if sys.platform != "win32":
         if failed:
             raise OSError("no namespace")
 
-    def confine(plan: dict[str, Any]) -> None:
+    def confine(plan: Plan) -> None:
         """There is no way back for this process, or for any that it starts."""
         # This part of nono is not needed, and takes longer to load than most commands to run.
         sys.modules["nono_py.audit"] = types.ModuleType("audit")
@@ -68,8 +72,8 @@ if sys.platform != "win32":
         is_private = sys.platform == "linux" and plan["confinement"] == "private"
         rules, modes = nono_py.CapabilitySet(), nono_py.AccessMode
         for paths, mode in ((plan["readable"], modes.READ), (plan["writable"], modes.READ_WRITE)):
-            for path in filter(os.path.exists, paths):
-                (rules.allow_path if os.path.isdir(path) else rules.allow_file)(path, mode)
+            for path in filter(exists, paths):
+                (rules.allow_path if isdir(path) else rules.allow_file)(path, mode)
         if is_private:
             enter_a_namespace()
         else:
@@ -87,7 +91,7 @@ if sys.platform != "win32":
             nono_py.apply(rules)
         limits = {resource.RLIMIT_DATA: MOST_DATA, resource.RLIMIT_FSIZE: LARGEST_FILE}
         for limit, most in limits.items():
-            with contextlib.suppress(ValueError, OSError):  # it is lower already
+            with suppress(ValueError, OSError):  # it is lower already
                 resource.setrlimit(limit, (most, most))
 
     def close_gaps(seccomp: Any, is_private: bool, may_chmod: bool, guards_truncate: bool) -> None:
@@ -108,7 +112,7 @@ if sys.platform != "win32":
             rules.add_rule(seccomp.ERRNO(errno.EACCES), "truncate")
         rules.load()
 
-    def confine_and_probe(plan: dict[str, Any]) -> None:
+    def confine_and_probe(plan: Plan) -> None:
         """Try the ways out, on a file and two sockets that were made for that just before."""
         with open("problem", "w") as problem:
             try:
@@ -125,20 +129,19 @@ if sys.platform != "win32":
                 }
                 confine(plan)
                 for way, attempt in ways.items():
-                    with contextlib.suppress(OSError):
+                    with suppress(OSError):
                         attempt()
                         raise RuntimeError(f"confined code could still {way} outside")
-            except ModuleNotFoundError as error:
-                problem.write(f"it needs {error.name}, which installs on Python 3.10 to 3.14")
-                raise
             except Exception as error:
-                problem.write(str(error).partition(" (")[0] or repr(error))
+                problem.write(
+                    NOT_INSTALLED if isinstance(error, ImportError) else str(error) or "?"
+                )
                 raise
         os.chdir(plan["folder"])
 
     def end_all(group: int) -> None:
         """On Linux even a daemon stays among our offspring, because we adopt every orphan."""
-        with contextlib.suppress(ChildProcessError):  # which says that none is left
+        with suppress(ChildProcessError):  # which says that none is left
             for _ in range(200):  # some may not be ours to end, as under sudo
                 while os.waitpid(-1, os.WNOHANG)[0]:
                     pass
@@ -148,20 +151,20 @@ if sys.platform != "win32":
         kill(-group)
 
     def kill(target: int) -> None:
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             os.kill(target, signal.SIGKILL)
 
 
-def start(plan: dict[str, Any]) -> subprocess.Popen[bytes]:
-    command, before = plan["command"], None
+def start(plan: Plan) -> subprocess.Popen[bytes]:
+    before = None
     if sys.platform != "win32" and plan["confinement"]:
         before = lambda: confine_and_probe(plan)  # noqa: E731
     return subprocess.Popen(
-        command,
-        shell=isinstance(command, str),
+        plan["command"],
+        shell=isinstance(plan["command"], str),
         env=plan["environment"],
         cwd=None if before else plan["folder"],
-        stdin=os.open("../scratch/stdin", os.O_RDONLY),
+        stdin=subprocess.DEVNULL,
         start_new_session=True,  # so it has no terminal
         preexec_fn=before,
     )
@@ -176,7 +179,7 @@ def offspring() -> list[Any]:
 def takes_too_much() -> bool:
     import psutil
 
-    with contextlib.suppress(psutil.Error):
+    with suppress(psutil.Error):
         sizes = [each.memory_info().rss for each in offspring()]
         return len(sizes) > MOST_PROCESSES or 2 * sum(sizes) > int(psutil.virtual_memory().total)
     return False

@@ -4,11 +4,14 @@ import contextlib
 import json
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
 from pathlib import Path
-from typing import IO, Any
+from subprocess import PIPE
+from typing import Any
+
+from ..basics.place import in_a_thread
 
 KEPT_BYTES = 100_000  # at each end of the output
 
@@ -23,21 +26,24 @@ def launch(
     """The exit code, which is None if time ran out, and all that was printed."""
     problem, kept = folder / "problem", bytearray()
     problem.write_text("")
-    launcher = subprocess.Popen(
+    launcher: Any = subprocess.Popen(
         [sys.executable, "launcher.py"],
         cwd=folder,
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
+        stdin=PIPE,
+        stdout=PIPE,
         stderr=subprocess.STDOUT,
+        bufsize=0,
         start_new_session=True,  # Ctrl-C is for the loop, and the launcher must live to clean up
     )
-    assert launcher.stdin
-    reader = threading.Thread(target=drain, args=[launcher.stdout, kept], daemon=True)
-    deadline = time.monotonic() + seconds
+
+    def drain() -> None:
+        while block := launcher.stdout.read(KEPT_BYTES):
+            kept.extend(block)
+            del kept[KEPT_BYTES:-KEPT_BYTES]
+
+    reader, deadline = in_a_thread(drain), time.monotonic() + seconds
     try:
-        reader.start()
-        launcher.stdin.write(json.dumps(plan, default=str).encode() + b"\n")
-        launcher.stdin.flush()
+        launcher.stdin.write(f"{json.dumps(plan, default=str)}\n".encode())
         while (code := launcher.poll()) is None and time.monotonic() < deadline:
             tick()
             time.sleep(0.005)
@@ -45,14 +51,7 @@ def launch(
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             launcher.stdin.close()
             launcher.wait(10)
-    reader.join(1)
-    if problem.read_text():
-        raise NoSandbox(problem.read_text())
+    wait([reader], 1)
+    if why := problem.read_text():
+        raise NoSandbox(why)
     return code, kept.decode(errors="replace")
-
-
-def drain(pipe: IO[bytes], kept: bytearray) -> None:
-    with pipe:
-        while block := pipe.read1():  # type: ignore[attr-defined]
-            kept.extend(block)
-            del kept[KEPT_BYTES:-KEPT_BYTES]

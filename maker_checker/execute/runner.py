@@ -1,19 +1,20 @@
 """Run this command, on this draft, in a copy of the project, confined."""
 
-import contextlib
 import os
 import re
 import tempfile
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from os.path import dirname, exists, normpath, relpath
 from pathlib import Path
 from typing import NamedTuple
 
-from ..console import complain
+from ..basics.console import agrees
+from ..basics.text import Files, source_of
 from ..project.inputs import real_path
 from ..project.values import hide_values
-from ..text import Files, source_of
 from . import repository, tools
 from .contents import Item
 from .copy import Copy, bytes_at, remove
@@ -42,7 +43,7 @@ class Outcome(NamedTuple):
 
 
 @dataclass
-class Runner(contextlib.AbstractContextManager["Runner"]):
+class Runner(AbstractContextManager["Runner"]):
     """One for a run. It makes nothing until the first command, and runs one at a time."""
 
     supplies: Supplies
@@ -51,21 +52,21 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     may_ask: bool = False
     tick: Callable[[], object] = int
     fill: Callable[[Path], None] | None = None  # writes the files as git holds them
-    why_not: str = ""  # why this machine has no sandbox, once a command has shown that
+    confinement: str = ""  # "private" has a namespace too, "plain" has not, and "" is none
+    why_not: str = ""  # why there is none, once a command has shown that
     python_problem: str = ""
-    is_up: bool = False
 
     def __post_init__(self) -> None:
         self.folder, self.top = self.supplies.folder, self.supplies.top
         self.python = tools.projects_python(self.folder, self.top)
-        self.confinement = "" if self.no_sandbox else "private"  # or else "plain"
         self.lock = threading.Lock()
 
     def __exit__(self, *error: object) -> None:
-        with self.lock, contextlib.suppress(OSError):
-            if self.is_up:
-                self.is_up = False
-                remove(str(self.home))
+        with (
+            self.lock,
+            suppress(OSError, AttributeError),
+        ):  # It may never have been made.
+            remove(str(self.home))
 
     def run(
         self,
@@ -73,21 +74,21 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         draft: Files,
         seconds: float,
         *,
-        stdin: str = "",
         scratch: Files | None = None,  # files for $LOOP_SCRATCH, which is on Python's path
         consented: bool = False,  # the command is the user's own
         instead: dict[str, bytes] | None = None,  # further files, in place of the user's
         follows: bool = False,  # go on in the copy as the last command left it
     ) -> Outcome:
         with self.lock:
-            if not self.is_up:
+            if not hasattr(self, "home"):
                 self.set_up()
             if not (self.confinement or consented or self.has_consent()):
                 return Outcome(None, "", f"{self.why_not} {NOT_RUN}")
+            if self.python_problem and not consented and command[0] == self.python:
+                return Outcome(None, "", self.python_problem)
             if not follows:
                 self.fill_copy(self.encode(draft) | (instead or {}), consented)
-            files = {"stdin": stdin, **(scratch or {})}
-            code, output = self.start(command, seconds, files, consented)
+            code, output = self.start(command, seconds, scratch or {}, consented)
             report = bytes_at(self.scratch / "report", LONGEST_REPORT).decode(errors="replace")
         problem = f"failed with exit code {code}" if code else f"timed out after {seconds:g} s"
         return Outcome(code == 0, self.as_known(output), "" if code == 0 else problem, code, report)
@@ -95,7 +96,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def set_up(self) -> None:
         """Lay a private folder out, and find the best sandbox that this machine has."""
         self.home = home = Path(tempfile.mkdtemp(prefix="loop-")).resolve()
-        self.is_up, self.scratch, self.copy = True, home / "scratch", Copy(home / "copy")
+        self.scratch, self.copy = home / "scratch", Copy(home / "copy")
         for name in ("copy", "scratch", "cache", "tools", "staged", "launcher"):
             (home / name).mkdir()
         # The launcher is not confined, so nothing that a command can write lies on its path.
@@ -104,42 +105,39 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         tools.write_commands(home / "tools", self.python)
         self.readable = tools.harmless(tools.installed(self.python, self.top), self.top)
         # Beside the project lies a home that has the user's tools, and nothing else of theirs.
-        paths = (str(Path.home().resolve() / name) for name in tools.IN_HOME.split())
-        self.fixed = {path: Item("shared", path) for path in filter(os.path.exists, paths)}
-        self.fixed[str(Path.home().resolve() / ".gitconfig")] = Item("draft", data=GIT_IDENTITY)
+        users = Path.home().resolve()
+        paths = filter(exists, (str(users / name) for name in tools.IN_HOME.split()))
+        self.fixed = {path: Item("shared", path) for path in paths}
+        self.fixed[str(users / ".gitconfig")] = Item("draft", data=GIT_IDENTITY)
         self.fixed[str(self.folder)] = Item("folder")
         if self.fill:
             self.fill(home / "staged")
-        if self.supplies.repository and self.supplies.has_tests:
+        if self.supplies.needs_git:
             self.fixed |= repository.stand_in_for_git(self.top, home / "git")
-        while self.confinement:
+        for kind in () if self.no_sandbox else ("private", "plain"):
+            self.confinement = kind
             try:
                 return self.look_for_packages()
             except NoSandbox as why:
-                self.confinement = "plain" if self.confinement == "private" else ""
-                self.why_not = (
-                    "" if self.confinement else f"There is no sandbox on this machine ({why})."
-                )
+                self.why_not = f"There is no sandbox on this machine ({why})."
+        self.confinement = ""
 
     def look_for_packages(self) -> None:
         """A .venv may be a stranger's program, so even this question is asked in the sandbox."""
         if os.name == "nt":
             raise NoSandbox("Windows has none")
         self.copy.update(self.fixed, may_lead_out=True)
-        code, said = self.start([self.python, "-c", WHERE_IT_LOOKS], 60, {"stdin": ""}, False)
+        code, said = self.start([self.python, "-c", WHERE_IT_LOOKS], 60, {}, False)
         if code != 0:
-            self.python_problem = self.as_known(
-                f"{self.python} cannot start in the sandbox: {said}"
+            self.python_problem = (
+                f"{self.python} cannot start in the sandbox: {self.as_known(said)}"
             )
         outside = [path for path in said.splitlines() if not Path(path).is_relative_to(self.top)]
         self.readable += tools.harmless(outside, self.top)
 
     def has_consent(self) -> bool:
         if self.may_ask and not self.no_sandbox:
-            self.may_ask = False
-            complain(f"\n{self.why_not}{QUESTION}")
-            with contextlib.suppress(EOFError):
-                self.no_sandbox = input().strip().lower() in ("y", "yes")
+            self.may_ask, self.no_sandbox = False, agrees(f"\n{self.why_not}{QUESTION}", "no")
         return self.no_sandbox
 
     def fill_copy(self, files: dict[str, bytes], is_users: bool) -> None:
@@ -157,14 +155,13 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def start(
         self, command: str | list[str], seconds: float, files: Files, is_users: bool
     ) -> tuple[int | None, str]:
-        self.tick()
         remove(str(self.scratch))
         (self.scratch / "tmp").mkdir(parents=True)
         for name, text in files.items():
-            (self.scratch / name).write_bytes(text.encode(errors="replace"))
+            (self.scratch / name).write_text(text, "utf-8")
         shared = (item.source for item in self.copy.items.values() if item.kind == "shared")
         # One rule for node_modules serves for all of its packages.
-        readable = {re.sub("(?<=/node_modules)/.*", "", path) for path in shared}
+        readable = {dirname(path) if "/node_modules/" in path else path for path in shared}
         is_trusted = is_users and not self.confinement
         variables = tools.environment(self.home, self.copy, self.python, is_trusted)
         plan = {
@@ -182,7 +179,7 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
         """In a command or a variable, the whole path of a project's file means the copy's."""
 
         def mapped(word: re.Match[str]) -> str:
-            path = self.copy.inside(os.path.normpath(word[0]))
+            path = self.copy.inside(normpath(word[0]))
             is_copied = self.copy.items.get(path, Item("shared")).kind != "shared"
             return path if is_copied and Path(word[0]) != Path.home() else word[0]
 
@@ -197,14 +194,13 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
             str(self.scratch): "$LOOP_SCRATCH",
             str(self.home): "$LOOP",
         }
-        for path, name in names.items():
-            for slash in ("\\", "\\\\"):  # repr() doubles those of Windows
-                text = text.replace(path.replace("\\", slash), name.replace("\\", slash))
+        for path, name in names.items():  # repr() doubles the slashes of Windows
+            text = text.replace(path, name).replace(path.replace("\\", "\\\\"), name)
         return hide_values(text, self.supplies.secrets).strip()
 
     def inside(self, name: str) -> str:
         """The path by which a command finds one of the user's files, wherever that lies."""
-        return os.path.relpath(real_path(name), self.folder)
+        return relpath(real_path(name), self.folder)
 
     def read(self, name: str, limit: int) -> bytes:
         """The start of a file in the copy, as the last command left it."""
@@ -213,4 +209,4 @@ class Runner(contextlib.AbstractContextManager["Runner"]):
     def changed(self, or_rewritten: bool = False) -> dict[str, bool]:
         """By name, what commands have changed in the copy, and whether it was there before."""
         here, paths = self.copy.inside(self.folder), self.copy.changes(or_rewritten)
-        return {os.path.relpath(path, here): path in self.copy.items for path in paths}
+        return {relpath(path, here): path in self.copy.items for path in paths}

@@ -8,8 +8,10 @@ import stat
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
+from os.path import abspath, dirname, exists, isabs, isfile, realpath
 from pathlib import Path
 
+from ..project.disk import write_file
 from ..project.secrets import is_secret_file
 from ..project.values import variables_for
 from .copy import Copy
@@ -42,47 +44,39 @@ SETTINGS = {
 
 def projects_python(folder: Path, top: Path) -> str:
     """That of an active virtual environment, else of .venv, else the one that runs the loop."""
-    active = [os.getenv("VIRTUAL_ENV", "")]
-    if "py_env-" in active[0]:  # pre-commit has put its own in front of the user's
-        configs = (os.path.join(each, "..", "pyvenv.cfg") for each in os.get_exec_path())
-        active = [os.path.dirname(x) for x in configs if os.path.exists(x) and "py_env-" not in x]
-    if os.getenv("CONDA_DEFAULT_ENV") != "base":
-        active.append(os.getenv("CONDA_PREFIX", ""))
-    for home in filter(None, [*active, folder / ".venv", top / ".venv"]):
+    conda = os.getenv("CONDA_DEFAULT_ENV") != "base" and os.getenv("CONDA_PREFIX")
+    for home in filter(None, [os.getenv("VIRTUAL_ENV"), conda, folder / ".venv", top / ".venv"]):
         for python in (f"{home}/{PYTHON}", f"{home}/python.exe"):
-            if os.path.isfile(python):
-                return os.path.abspath(python)
+            if isfile(python) and "py_env-" not in python:  # which is pre-commit's own
+                return abspath(python)
     return sys.executable
 
 
 def write_commands(folder: Path, python: str) -> None:
     """`python`, `python3` and `pytest` all mean the project's Python, though it lack the name."""
     for name, words in {"python": "", "python3": "", "pytest": "-m pytest"}.items():
+        script = os.fsencode(f'#!/bin/sh\nexec {shlex.quote(python)} {words} "$@"\n')
         if not Path(python).with_name(name).exists():
-            (folder / name).write_bytes(
-                os.fsencode(f'#!/bin/sh\nexec {shlex.quote(python)} {words} "$@"\n')
-            )
-            (folder / name).chmod(0o755)
+            write_file(folder / name, script, 0o755)
 
 
 def environment(home: Path, copy: Copy, python: str, is_trusted: bool) -> dict[str, str]:
     """`home` is our private folder."""
-    scripts, temporary = os.path.dirname(python), str(home / "scratch/tmp")
+    scripts, temporary = dirname(python), str(home / "scratch/tmp")
     leading_out = LEADING_OUT if is_trusted else (*LEADING_OUT, "XDG_")
     inherited = variables_for(is_trusted).items()
     variables = SETTINGS | {name: x for name, x in inherited if not name.startswith(leading_out)}
-    for name, folders in {"PATH": scripts, "PYTHONPATH": f"{home}/scratch"}.items():
-        paths = [f"{home}/tools", folders, variables.get(name)]
-        variables[name] = os.pathsep.join(filter(None, paths))
-    if os.path.exists(f"{scripts}/../pyvenv.cfg"):
-        variables["VIRTUAL_ENV"] = os.path.dirname(scripts)
+    for name, folder in {"PATH": scripts, "PYTHONPATH": f"{home}/scratch"}.items():
+        variables[name] = os.pathsep.join([f"{home}/tools", folder, variables.get(name, folder)])
+    if exists(f"{scripts}/../pyvenv.cfg"):
+        variables["VIRTUAL_ENV"] = dirname(scripts)
     if not is_trusted:  # a script that tidies ~/Downloads is only being tried
         java = f'{os.getenv("JAVA_TOOL_OPTIONS", "")} "-Djava.io.tmpdir={temporary}"'
         variables["HOME"] = variables["USERPROFILE"] = copy.inside(Path.home().resolve())
         variables |= dict.fromkeys(CACHES.split(), f"{home}/cache") | {"JAVA_TOOL_OPTIONS": java}
-    variables.update(LOOP_SCRATCH=f"{home}/scratch", LOOP_COPY=copy.root)
-    variables["LOOP_PYTEST"] = os.pathsep.join(our_pytest())
-    return variables | dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary)
+    ours = {"LOOP_SCRATCH": f"{home}/scratch", "LOOP_COPY": copy.root}
+    ours["LOOP_PYTEST"] = os.pathsep.join(our_pytest())
+    return variables | ours | dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary)
 
 
 def our_pytest() -> list[str]:
@@ -94,14 +88,18 @@ def our_pytest() -> list[str]:
 def installed(python: str, top: Path) -> Iterator[str]:
     """The system, what is on PATH, and as much as a Python needs to start."""
     for pattern in SYSTEM.split():
-        found = filter(os.path.exists, glob.glob(pattern))
+        found = filter(exists, glob.glob(pattern))
         yield from (path for path in found if os.stat(path).st_mode & stat.S_IROTH)
     for folder in os.get_exec_path():
         if not Path(folder).is_relative_to(top):
             yield from (f"{folder}/{name}" for name in BESIDE_PROGRAMS.split())
     # A virtual environment leads to the Python that made it by a link.
-    prefix = Path(python).parents[1]
-    yield from map(str, [prefix, Path(python).resolve().parents[1], sys.base_prefix, *our_pytest()])
+    yield from [
+        f"{dirname(python)}/..",
+        f"{realpath(python)}/../..",
+        sys.base_prefix,
+        *our_pytest(),
+    ]
 
 
 def harmless(paths: Iterable[str], top: Path) -> list[str]:
@@ -109,7 +107,7 @@ def harmless(paths: Iterable[str], top: Path) -> list[str]:
     private = top, Path.home().resolve() / ".local", Path(tempfile.gettempdir()).resolve()
     return [
         path
-        for path in {os.path.realpath(path) for path in paths if os.path.isabs(path)}
-        if not (os.path.isfile(f"{path}/.env") or is_secret_file(f"{path}/any"))
+        for path in {realpath(path) for path in paths if isabs(path)}
+        if not (isfile(f"{path}/.env") or is_secret_file(f"{path}/any"))
         if not any(place.is_relative_to(path) for place in private)
     ]

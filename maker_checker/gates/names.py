@@ -2,9 +2,9 @@
 
 import ast
 
-from ..parsing import parse_python
+from ..basics.parsing import names_under, parse_python, set_by
+from ..basics.text import first_few
 
-MOST_SHOWN = 8
 # A file that uses one of these can make names as it runs, which pyflakes cannot see.
 MAKE_NAMES = {"globals", "locals", "vars", "exec", "setattr", "builtins", "__builtins__", "gettext"}
 
@@ -15,7 +15,7 @@ def undefined_names(name: str, text: str, original_text: str) -> str:
     excused = undefined_in(name, original_text) if found else {}
     lines = [f"- `{word}`, on line {line}" for word, line in found.items() if word not in excused]
     title = f"{name} uses names that it never defines or imports:"
-    return "\n".join([title, *lines[:MOST_SHOWN]]) if lines else ""
+    return "\n".join([title, *first_few(lines)]) if lines else ""
 
 
 def undefined_in(name: str, text: str) -> dict[str, int]:
@@ -29,23 +29,12 @@ def undefined_in(name: str, text: str) -> dict[str, int]:
         return {}
     found = {c.message_args[0]: c.lineno for c in complaints if type(c) is messages.UndefinedName}
     # pyflakes also reads the words in a quoted annotation, which Python never looks up.
-    used = {node.id for node in names_under(tree)} if found else set()
-    return {
-        word: line
-        for word, line in found.items()
-        if word in used and not used & MAKE_NAMES and not is_set_later_in_a_loop(tree, word, line)
-    }
+    used = names_under(tree) if found else set()
+    names = set() if used & MAKE_NAMES else used
+    return {x: line for x, line in found.items() if x in names and x not in set_later(tree, line)}
 
 
-def is_set_later_in_a_loop(tree: ast.AST, word: str, line: int) -> bool:
+def set_later(tree: ast.AST, line: int) -> set[str]:
     """pyflakes reads from top to bottom, but a loop's next turn sees what this one has set."""
-    return any(
-        node.id == word and isinstance(node.ctx, ast.Store) and loop.lineno <= line < node.lineno
-        for loop in ast.walk(tree)
-        if isinstance(loop, ast.For | ast.AsyncFor | ast.While)
-        for node in names_under(loop)
-    )
-
-
-def names_under(tree: ast.AST) -> list[ast.Name]:
-    return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    loops = (x for x in ast.walk(tree) if isinstance(x, ast.For | ast.While) and x.lineno <= line)
+    return set_by(x for loop in loops for x in ast.walk(loop) if getattr(x, "lineno", 0) > line)

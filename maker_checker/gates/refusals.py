@@ -3,8 +3,8 @@
 import os
 import re
 
+from ..basics.place import at
 from ..execute.runner import Runner
-from ..place import at
 from ..project.inputs import real_path
 from ..project.values import variables_for
 

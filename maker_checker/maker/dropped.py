@@ -3,10 +3,10 @@
 import re
 from collections import Counter
 
-from ..fences import without_blocks
+from ..basics.fences import without_blocks
+from ..basics.text import first_few
 from ..project.languages import PROGRAMS, language_of
 
-NAMES_SHOWN = 6
 SHARE_LOST = 0.3
 LEAST_CODE_LOST = 800  # characters: a short function may shrink to one line
 LEAST_TEXT_LOST = 200
@@ -47,7 +47,7 @@ def what_went(name: str, before: str, after: str) -> str:
         gone = list(Counter(old) - Counter(new))
         # With as many titles as before, they were only reworded.
         if gone and (pattern is DEFINITION or len(new) < len(old)):
-            return ", ".join(gone[:NAMES_SHOWN]) + (" and more" if gone[NAMES_SHOWN:] else "")
+            return ", ".join(first_few(gone))
     had, has = (len("".join(text.split())) for text in (before, after))
     least = LEAST_CODE_LOST if language in PROGRAMS else LEAST_TEXT_LOST
     if had - has >= max(SHARE_LOST * had, least):

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..errors import NoFile
+from ..basics.errors import NoFile
+from ..basics.text import Files, show
 from ..project.diffs import matching_lines
-from ..text import Files, show
 
 SHOWN_LINES = 30
 SHOWN_LETTERS = 300
@@ -33,22 +33,17 @@ def apply_all(edits: list[Edit], files: Files) -> Files:
 
 
 def edited(name: str, text: str, edit: Edit) -> str:
-    if not edit.old.strip():
-        if text.strip():
-            raise Miss(f"an edit quotes no line of {name}. Quote a line beside its place")
-        return edit.new
+    if not (edit.old.strip() and text):
+        raise Miss(f"an edit quotes no line of {name}. Quote one, or send a new file whole")
     old, new, lines = edit.old.split("\n")[:-1], edit.new.split("\n")[:-1], text.split("\n")
-    if not places_of(old, lines):  # models put blank lines around both halves
-        old, new = edit.old.strip("\n").split("\n"), new and edit.new.strip("\n").split("\n")
     places = places_of(old, lines)
     if not places:
-        advice = nearest_to(old, lines) if text else "That file is still empty, so send it whole"
-        raise Miss(f"an edit does not match {name}. {advice}")
+        raise Miss(f"an edit does not match {name}. {nearest_to(old, lines)}")
     start, *others = places
     if others:
         raise Miss(
             f"an edit fits {name} in more than one place (at lines {start + 1}, {others[0] + 1})."
-            f" Quote more lines, so that only one fits. {excerpt(lines, start, len(old))}"
+            " Quote more lines, so that only one fits"
         )
     # A line that the edit only repeats keeps the blanks that it had at its end.
     for was, now in matching_lines(old, new):
@@ -70,12 +65,6 @@ def nearest_to(old: list[str], lines: list[str]) -> str:
 
     longest = max(old, key=len)
     _, _, nearest = process.extract(longest[:SHOWN_LETTERS], lines, scorer=fuzz.ratio, limit=1)[0]
-    return (
-        f"It looks for {longest[:SHOWN_LETTERS]!r}. Copy whole lines exactly, with their indent."
-        f" {excerpt(lines, nearest - old.index(longest), len(old))}"
-    )
-
-
-def excerpt(lines: list[str], start: int, length: int) -> str:
-    shown = lines[max(0, start - 2) :][: min(length + 4, SHOWN_LINES)]
-    return show("This stands there", "\n".join(line[:SHOWN_LETTERS] for line in shown))
+    shown = lines[max(0, nearest - old.index(longest) - 2) :][: min(len(old) + 4, SHOWN_LINES)]
+    title = "Copy whole lines exactly, with their indent. This stands there"
+    return show(title, "\n".join(line[:SHOWN_LETTERS] for line in shown))

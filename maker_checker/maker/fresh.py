@@ -1,56 +1,30 @@
 """A fresh start. Shown its own failing code, a small model copies it, so we stop showing it."""
 
-from ..gates.tests.guarded import guarded_files
-from ..state import Candidate, Round, State, files_of
-from ..text import paragraphs
-from ..turns import since_turn
+from ..basics.console import say
+from ..parts import Run
+from ..state import files_of
+from ..store.turns import last_round, since_turn
+from .placeholders import filled_lines
 
-BY_RUNNING = ("starts", "examples", "tests")  # the rungs whose no is no model's opinion
+AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of its earlier code."
 EARLIER_FAILURE = "An earlier attempt misread the task. Read it again, with these cases in mind:"
 
 
-def repair_has_failed(state: State) -> bool:
-    """Whether the last round sent a file again, or failed as the draft before it did."""
-    rounds = since_turn(state)
-    drafts = [this for this in rounds if this["candidate"]]
-    if len(drafts) < 2 or not rounds[-1]["candidate"]:
-        return False
+def start_afresh(run: Run) -> str:
+    """It does so after the same failure or the same file. Gives what the Maker is told of that."""
+    drafts = [each for each in since_turn(run.state) if each["candidate"]]
+    if run.options.no_guardrails or len(drafts) < 2 or drafts[-1] is not last_round(run.state):
+        return ""
     before, last = drafts[-2:]
-    # A Checker's answer to a dispute is news, unless it only bears out an example that failed.
-    if last["dispute"] and last["verdicts"] and before["stopped_by"] != "examples":
-        return False
-    if any(this["candidate"] == last["candidate"] for this in drafts[:-1]):
-        return True
-    if before["stopped_by"] == last["stopped_by"] == "tests":
-        # Whatever the test runner, a failure quotes the lines of the test that failed.
-        tests = guarded_files(state["options"]["test"])
-        test_lines = lines_of("\n".join(path.read_text("utf-8", "replace") for path in tests))
-        one, other = (lines_of(r["checker_feedback"]) & test_lines for r in (before, last))
-        if one and one == other:
-            return True
-    return before["failure"] == last["failure"] != "" or bool(failed(before) & failed(last))
-
-
-def failed(this: Round) -> set[str]:
-    """The examples and checks that this round's file failed."""
-    trials = [*(t for t in this["examples"] if t.get("gate")), *this["objections"], *this["checks"]]
-    names = (t.get("call") or t.get("source") for t in trials if t["passed"] is False)
-    return set(filter(None, names))
-
-
-def lines_of(text: str) -> set[str]:
-    """Without indentation, or the mark that a runner puts before a line that it quotes."""
-    return {line.strip("> \t") for line in text.splitlines()} - {""}
-
-
-def what_goes_along(state: State, start: Candidate) -> str:
-    """What was proved by running, less every line of the Maker's old code."""
-    rounds = since_turn(state)
-    proved = [check["said"] for check in rounds[-1]["checks"] if check.get("proof")]
-    failed_last = [this for this in rounds[-2:] if this["stopped_by"] in BY_RUNNING]
-    proved += [this["checker_feedback"] for this in failed_last[-1:]]
-
-    old = lines_of("\n".join(t for r in rounds for t in files_of(state, r["candidate"]).values()))
-    old -= lines_of("\n".join(files_of(state, start).values()))
-    lines = [line for line in paragraphs(*proved).splitlines() if not lines_of(line) & old]
-    return paragraphs(EARLIER_FAILURE, "\n".join(lines)) if proved else ""
+    is_same = before["candidate"] == last["candidate"] or before["failure"] == last["failure"] != ""
+    # A Checker's answer to a disputed review is news.
+    if not is_same or (last["dispute"] and before["stopped_by"] == last["stopped_by"] == "review"):
+        return ""
+    run.this["fresh"] = True
+    say(f"\n{AFRESH}", "yellow")
+    # What was proved by running goes along, less any line that it quotes of the old code.
+    code = "\n".join(files_of(run.state, last["candidate"]).values())
+    old = set(filled_lines(code)) - set(filled_lines("\n".join(run.start.values())))
+    proved = (last if last["failure"] else before)["checker_feedback"] if before["failure"] else ""
+    lines = [line for line in proved.split("\n") if line.strip("> \t") not in old]
+    return proved and "\n".join([EARLIER_FAILURE, *lines])

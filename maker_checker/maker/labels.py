@@ -2,8 +2,8 @@
 
 import re
 
-from ..project.languages import LANGUAGE_NAMED
-from ..text import Files
+from ..basics.text import Files
+from ..project.languages import SUFFIX_OF, language_of
 
 LONGEST_LABEL = 400
 # A path alone on its line, but for Markdown, comment marks, "1.", "File:" and "(updated)".
@@ -18,16 +18,13 @@ def path_on(line: str, files: Files) -> str:
     """The path on a line that holds nothing else. One of `files` comes back as it is there."""
     label = LABEL.fullmatch(line.strip()[:LONGEST_LABEL])
     path = label[1] if label else ""
-    if path in files:
-        return path
     # A Maker may leave out a file's folders, where that still leaves only one.
     alike = [name for name in files if plain(name).endswith(plain(path))]
     if len(alike) == 1:
         return alike[0]
     # `os.path` has the form of a path, but not the suffix of one.
-    stem, _, suffix = path.rpartition(".")
-    is_a_path = stem and " " not in stem and suffix in LANGUAGE_NAMED
-    return path if is_a_path and path not in NOT_A_PATH else ""
+    is_a_path = "." in path and " " not in path and language_of(path) in SUFFIX_OF
+    return path if path in files or is_a_path and path not in NOT_A_PATH else ""
 
 
 def plain(path: str) -> str:

@@ -4,12 +4,15 @@ import os
 import re
 from pathlib import Path
 
-from ..fences import blocks_in, without_blocks
+from ..basics.fences import blocks_in
+from ..basics.place import at
 from ..gates.syntax import python_fault
-from ..place import at
-from ..project.inputs import mentioned_in
+from ..parts import Run
+from ..project.inputs import mentioned_in, unwritten
 from ..project.languages import PROGRAMMING_LANGUAGES, PROGRAMS, SUFFIX_OF, language_of
-from ..state import Candidate, State, note
+from ..report.keeping import keep_original
+from ..state import State, note
+from ..store.turns import latest
 
 # A task also mentions files that it reads, imports or imitates. So a name counts only in a few
 # places. To miss one does little harm: the file is then solution.py, as for any other task.
@@ -46,10 +49,6 @@ NAMED = re.compile(
 SEARCHED = 20_000  # characters of the task
 LOGS = ("state.md", "report.md")
 DATA = (".csv", ".txt", ".json", ".xml")
-# "go" and "c" are a word and a variable, so a short name counts only with its capital.
-WORD = re.compile(r"(?<![\w+#])(?:[A-Z][\w+#]*|[\w+#]{3,}|go(?=\.?$)|js\b)")
-# "Write it in Rust." holds even if the reply is Python. "In Rust files" would be about data.
-DEMAND = re.compile(r"\b[Ii]n ([A-Z][\w+#]*)(?=[.,:]|$| (?:that|which|to)\b)")
 
 
 def file_named_in(task: str) -> str:
@@ -71,11 +70,6 @@ def unseen_source(task: str) -> str:
     return next((name for name in others if language_of(name) in PROGRAMS), "")
 
 
-def is_named(state: State) -> bool:
-    """Whether the task names its file. The name is then settled before the first request."""
-    return bool(file_named_in(state["task"]))
-
-
 def first_name(state: State, usual: str, earlier: str) -> str:
     """For a new run. `earlier` is the name in the run that --again repeats."""
     name = file_named_in(state["task"]) or usual
@@ -92,33 +86,28 @@ def is_free(name: str) -> bool:
     return not (in_the_way or os.path.lexists(at(name)) or name.lower() in LOGS)
 
 
-def choose_suffix(state: State, usual: str, reply: str, standing: Candidate) -> None:
-    """The Maker has read the task, so its first file decides on the language."""
-    options = state["options"]
-    is_settled = standing or any(this["candidate"] for this in state["rounds"]) or is_named(state)
-    if usual.endswith(".py") and not (options["file"] or is_settled):
-        tested = options["write_tests"] or "py" in " ".join(options["test"])
-        state["name"] = usual.removesuffix(".py") + suffix_for(state["task"], reply, tested)
+def suffix_is_open(run: Run) -> bool:
+    """Whether nothing has yet said which language the file is in."""
+    is_settled = run.options.file or latest(run.state, "") or file_named_in(run.state["task"])
+    is_tried = any(this["candidate"] for this in run.state["rounds"])
+    return run.lesson.OUTPUT_FILE.endswith(".py") and not (is_settled or is_tried)
 
 
-def suffix_for(task: str, reply: str, tested: bool) -> str:
-    """The tag on the Maker's fence, unless the task or the tests, which are Python, say no."""
-    words = WORD.findall(without_blocks(task))  # code that is pasted in asks for nothing
-    named = [language_of(word) for word in words]
-    blocks = blocks_in(reply)
-    tags = [language_of(block.language) for block in blocks]
+def choose_suffix(run: Run, reply: str, found: str) -> None:
+    """The Maker has read the task, so the tag on its first file decides on the language."""
+    if not suffix_is_open(run):
+        return
+    named = [language_of(word.strip(".,:")) for word in run.state["task"].split()]
+    tags = [language_of(block.language) for block in blocks_in(reply)]
     # A command or an output beside the file must not outvote the file.
     code = [tag for tag in tags if tag in PROGRAMMING_LANGUAGES]
     choices = [tag for tag in code or tags if tag in named and tag in SUFFIX_OF]
-    if "python" not in named:
-        if "python" not in tags and not tested:
-            choices += code
-        if "like " not in task:
-            choices += PROGRAMMING_LANGUAGES.intersection(map(language_of, DEMAND.findall(task)))
-        # A small model gives no tag, or tags everything as Python.
-        text = blocks[0].text if blocks else reply
-        if text.startswith("<"):
-            choices.append("html")
-        elif (blocks or text.startswith("#!")) and "def " not in text and python_fault(text):
-            choices += [each for each in named if each in PROGRAMS]
-    return SUFFIX_OF[choices[0]] if choices else ".py"
+    if not ("python" in named + tags or run.options.write_tests or "py" in str(run.options.test)):
+        choices += code
+    if "def " not in found and python_fault(found):  # A small model's tag may be missing, or wrong.
+        choices += ["html"] if found.startswith("<") else [x for x in named if x in PROGRAMS]
+    suffix = SUFFIX_OF[choices[0]] if choices else ".py"
+    name = run.state["name"] = run.lesson.OUTPUT_FILE.removesuffix(".py") + suffix
+    if name not in run.own:
+        run.own[name] = unwritten(name)
+        keep_original(run, name)

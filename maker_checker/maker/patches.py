@@ -2,10 +2,9 @@
 
 import re
 
-from ..fences import FENCE, Block, blocks_in, last_line, without_blocks
-from ..gates.syntax import python_fault
+from ..basics.fences import FENCE, Block, blocks_in, last_line, without_blocks
+from ..basics.text import Files
 from ..project.languages import language_of
-from ..text import Files
 from .edits import Edit, Miss
 from .labels import path_on
 from .whole import is_bare_file
@@ -16,12 +15,12 @@ MARK = re.compile(
 )
 # A file's header, a hunk's own mark, or the fence of a diff that has neither.
 HUNK_MARK = re.compile(
-    r"^(?:(?:--- .*\n\+\+\+|\*\*\* Update File:) (?:b/)?([^\t\n]+).*|@@(?: .*)?)\n"
+    r"^(?:--- .*\n\+\+\+ (?:b/)?([^\t\n]+).*|@@(?: .*)?)\n"
     r"|(?<=^```diff)\n",
     re.M,
 )
 # A piece of an edit that was too broken to be read. To apply the others would be half a change.
-LEFT_OVER = re.compile(r"^[ \t]*(?:<{4}|>{4}|@@ |```diff\n[-+ ])", re.M)
+LEFT_OVER = ("<<<<", ">>>>", "\n@@ ", "```diff\n-", "```diff\n+", "```diff\n ")
 BROKEN = (
     "each edit needs a <<<<<<< SEARCH line, exactly one ======= line and a >>>>>>> REPLACE line,"
     " none of them indented. If the text itself has such a line, send the whole file"
@@ -30,26 +29,23 @@ BROKEN = (
 
 def holds_edits(reply: str, files: Files) -> bool:
     """Whether the reply is SEARCH/REPLACE edits or a diff, and so is not itself a file."""
-    blocks = [reply[b.start : b.end] for b in blocks_in(reply) if is_made_of_edits(b, files)]
+    blocks = (reply[x.start : x.end] for x in blocks_in(reply) if is_made_of_edits(x, files))
     text = "\n".join([without_blocks(reply), *blocks])
-    wants_a_diff = "diff" in map(language_of, files)
-    has_marks = "<<<<" in text or (HUNK_MARK.search(text) and not wants_a_diff)
+    has_marks = "<<<<" in text or (HUNK_MARK.search(text) and "diff" not in map(language_of, files))
     return bool(has_marks) and not is_bare_file(reply, files)
 
 
 def is_made_of_edits(block: Block, files: Files) -> bool:
     """A file may quote an edit. A block of real edits opens with them, or with their path."""
-    first, _, rest = block.text.lstrip().partition("\n")
-    if block.language == "python" and python_fault(block.text):
-        return True  # so its marks are not in a string
+    first, _, rest = block.text.partition("\n")
     opening = rest if path_on(first, files) else first
-    return block.language == "diff" or opening.startswith(("<<<<", "--- ", "@@", "diff ", "*** "))
+    return block.language == "diff" or opening.startswith(("<<<<", "--- ", "@@", "diff "))
 
 
 def edits_in(reply: str, files: Files) -> tuple[list[Edit], str]:
     """The edits in a reply, and what is left of the reply without them."""
     edits, rest = (replacements_in if "<<<<" in reply else hunks_in)(reply, files)
-    if LEFT_OVER.search(rest) or "\n+++ /dev/null" in reply:
+    if any(map(rest.count, LEFT_OVER)) or "\n+++ /dev/null" in reply:
         raise Miss(f"no file can be deleted, and {BROKEN}")
     return edits, rest
 
@@ -82,6 +78,6 @@ def hunks_in(reply: str, files: Files) -> tuple[list[Edit], str]:
 
 def side_of(hunk: list[str], signs: str) -> str:
     """The old lines of a hunk, or the new ones."""
-    if not all(line.startswith((" ", "+", "-", "\\ ", "diff ", "index ", "*** ")) for line in hunk):
+    if not all(line.startswith((" ", "+", "-", "\\ ", "diff ", "index ")) for line in hunk):
         raise Miss("a line of the diff has no sign. Send SEARCH/REPLACE edits instead")
     return "".join(f"{line[1:]}\n" for line in hunk if line[0] in signs)

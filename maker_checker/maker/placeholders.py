@@ -5,7 +5,7 @@ They come in any wording and any language, so they are known by their shape and 
 
 import re
 
-from ..project.diffs import changes_in
+from ..project.diffs import compared
 
 LEAST_REPLACED = 3  # lines
 
@@ -44,13 +44,13 @@ def placeholder_in(text: str, standing_text: str) -> str:
     """The first placeholder that the file did not have before, or ""."""
     suspects = GAP.findall(QUOTED.sub('""', text))
     # Lines went, and all that came in their place is one aside, perhaps with a `pass`.
-    changes = changes_in(filled_lines(standing_text), filled_lines(text)) if standing_text else []
-    for was, now in changes:
-        went = [line for line in was if not ASIDE.fullmatch(line)]
-        aside = "\n".join(now)
+    old, new = filled_lines(standing_text), filled_lines(text)
+    for kind, a, b, c, d in compared(old, new).get_opcodes() if old else ():
+        went = [line for line in old[a:b] if kind != "equal" and not ASIDE.fullmatch(line)]
+        aside = "\n".join(new[c:d])
         least = 1 if "\npass" in aside or "..." in aside else LEAST_REPLACED
         if len(went) >= least and ASIDE.fullmatch(aside):
-            suspects.append(now[0])
+            suspects.append(new[c])
     return next((line for line in map(str.strip, suspects) if line not in standing_text), "")
 
 

@@ -2,11 +2,12 @@
 
 import re
 
-from ..fences import blocks_in, without_blocks
-from ..text import Files, two_ends
+from ..basics.fences import blocks_in, without_blocks
+from ..basics.text import Files, two_ends
 from .dropped import own_names
 from .patches import holds_edits
-from .whole import is_bare_file, lines_in, may_be
+from .placeholders import filled_lines
+from .whole import is_bare_file
 
 LONGEST_REASON = 2000
 # The word opens a line, perhaps in bold. `BLOCKED = 1` and `BLOCKED DRAINS` do not count.
@@ -32,19 +33,11 @@ def way_out_in(reply: str, files: Files) -> tuple[str, str]:
 
 def offers_a_file(reply: str, files: Files) -> bool:
     """Whether more comes with the word than an argument, and the lines that it quotes."""
-    if holds_edits(reply, files) or "\ndef " in without_blocks(reply):
-        return True
-    return any(
-        may_be(name, block, {name: ""}) and not is_a_quotation(block.text, files[name])
-        for block in blocks_in(reply)
-        for name in files
-    )
-
-
-def is_a_quotation(code: str, standing: str) -> bool:
-    if lines_in(code) < lines_in(standing):
-        return True
-    # What defines nothing may still be a script, or a document.
-    return not own_names(code) and bool(
-        own_names(standing) or "assert" in code or WAY_OUT.match(code)
-    )
+    standing = "\n".join(files.values())
+    for code in (block.text for block in blocks_in(reply)):
+        is_quoted = set(filled_lines(code)) < set(filled_lines(standing))
+        # What defines nothing may still be a script, or a document.
+        is_talk = own_names(standing) or "assert" in code or WAY_OUT.match(code)
+        if not is_quoted and (own_names(code) or not is_talk):
+            return True
+    return holds_edits(reply, files) or "\ndef " in without_blocks(reply)

@@ -1,10 +1,10 @@
 """Which part of a reply is a whole file. Where that is not plain, the Maker is asked again."""
 
-from ..errors import NoFile
-from ..fences import Block, blocks_in, without_blocks
-from ..gates.syntax import python_fault, syntax_problem
+from ..basics.errors import NoFile
+from ..basics.fences import Block, blocks_in, without_blocks
+from ..basics.text import Files
+from ..gates.syntax import python_fault
 from ..project.languages import PROSE, SHELLS, SUFFIX_OF, language_of
-from ..text import Files
 from .dropped import own_names
 from .labels import path_on
 from .placeholders import filled_lines
@@ -16,72 +16,66 @@ UNCLEAR = (
 )
 
 
-def whole_files(reply: str, files: Files, any_name: bool) -> Files:
-    """The files that the reply holds whole. With `any_name`, the Maker may call its file so."""
+def whole_files(reply: str, files: Files, any_name: bool, found: str) -> Files:
+    """With `any_name`, the Maker may call its file so. `found` is what the lesson took for it."""
+    if found and f"\n{found}```" not in reply:  # a learner's own way to find the file
+        return dict.fromkeys(files, found)
     if is_bare_file(reply, files):
+        if found:  # The lesson took an example inside the file.
+            raise NoFile(UNCLEAR)
         return dict.fromkeys(files, reply.strip("\n") + "\n")
-    labelled, found = [(path_on(block.above, files), block) for block in blocks_in(reply)], {}
+    labelled, whole = [(path_on(block.above, files), block) for block in blocks_in(reply)], {}
+    # A fence with no language may be the start or the end of a file, or a part of it.
+    has_talk = len(filled_lines(without_blocks(reply))) > len(files)
+    untagged = [path for path, block in labelled if not block.language]
+    is_vague = untagged and (has_talk or ("" in untagged and len(labelled) > 1))
     for name in files:
-        named = [block for path, block in labelled if path == name]
-        others = [block for path, block in labelled if not path or any_name and "test" not in path]
-        if blocks := named or [block for block in others if may_be(name, block, files)]:
-            found[name] = the_file_among(blocks, reply, name, files)
-    return found
+        blocks = [block for path, block in labelled if path == name] or [
+            block
+            for path, block in labelled
+            if (not path or any_name and "test" not in path) and may_be(name, block, files)
+        ]
+        if found:
+            blocks = [block for block in blocks if block.text == found]
+        if blocks:
+            whole[name] = the_first_of(blocks, name, bool(is_vague), reply)
+    return whole
 
 
 def is_bare_file(reply: str, files: Files) -> bool:
     """Whether the reply is the one file itself, with no fence around it and no talk."""
     name, *others = files
-    language, text = language_of(name), reply.strip()
-    if others or text.startswith(name):
+    if others or reply.startswith(name):
         return False
-    if language in ("python", "json"):  # "Sorry" parses too, but it has none of these signs
-        return any(sign in text for sign in "=([{") and not syntax_problem(name, reply)
-    if language in PROSE:  # a title such as "# Changes" may also stand above the file or its edits
-        return text.startswith("# ") and not any(mark in text for mark in WRAPPERS)
-    return text.startswith(("#!", "<!", "<html", "<svg", "<?")) and "```" not in text
+    if language_of(name) in PROSE:  # a title may also stand above the file, or above its edits
+        return reply.startswith("# ") and not any(map(reply.count, WRAPPERS))
+    # "Sorry" parses too, but it has neither of these signs.
+    return name.endswith(".py") and ("=" in reply or "(" in reply) and not python_fault(reply)
 
 
 def may_be(name: str, block: Block, files: Files) -> bool:
-    """Whether a block that does not have this file's path may be this file all the same."""
+    """Whether a block that does not have a path above it may be the one file."""
     language, tag = language_of(name), language_of(block.language)
-    if len(files) > 1:  # it is still to be written, and is the only one of its kind
-        return not files[name] and [each for each in files if language_of(each) == tag] == [name]
+    if len(files) > 1:
+        return False
     if tag == "python" != language:
         return bool(python_fault(block.text))  # small models tag everything so
-    if tag in (language, ""):
-        return True
-    if tag in SHELLS:
+    if tag in SHELLS and language not in SHELLS:
         return language not in SUFFIX_OF  # a script with no suffix, or a .env file
-    return tag in PROSE if language == "markdown" else tag not in ("diff", "output")
+    is_other = tag not in PROSE if language == "markdown" else tag in ("diff", "output")
+    return tag in (language, "") or not is_other
 
 
-def the_file_among(blocks: list[Block], reply: str, name: str, files: Files) -> str:
-    """The one block that all the others only quote, call or test."""
+def the_first_of(blocks: list[Block], name: str, is_vague: bool, reply: str) -> str:
+    """Any others may only show how to use it."""
     language = language_of(name)
-    if language not in SHELLS:  # the commands that run a script are tagged as the script is
-        blocks = [b for b in blocks if language_of(b.language) == language] or blocks
-    block = max(blocks, key=lambda block: (bool(own_names(block.text)), len(block.text)))
-    names = [name, *own_names(block.text)]
-    for other in blocks:
-        uses_it = not own_names(other.text) and any(word in other.text for word in names)
-        if not (uses_it or lines_in(other.text) <= lines_in(block.text)):
-            raise NoFile(UNCLEAR)
-    if not block.closed:
+    if language not in SHELLS:  # The commands that run a script are tagged as the script is.
+        blocks = [x for x in blocks if language_of(x.language) == language] or blocks
+    file, *others = blocks
+    names = own_names(file.text)
+    only_use_it = all(not own_names(x.text) and any(map(x.text.count, names)) for x in others)
+    is_python = language == "python" and not python_fault(file.text)
+    is_sure = is_python or reply.startswith("````", file.start) or not is_vague
+    if not (only_use_it and file.closed and is_sure):
         raise NoFile(UNCLEAR)
-    # A bare fence in a file looks like the start or the end of it. Python's parser can tell.
-    may_go_on = any(
-        not (b.language or path_on(b.above, files)) for b in blocks_in(reply[block.end :])[:1]
-    )
-    talk = filled_lines(without_blocks(reply))  # of which each path takes a line
-    may_be_inside = not block.language and len(talk) >= len(lines_in(block.text)) + len(files)
-    is_sure = reply.startswith("````", block.start) or (
-        language == "python" and not python_fault(block.text)
-    )
-    if (may_go_on or may_be_inside) and not is_sure:
-        raise NoFile(UNCLEAR)
-    return block.text
-
-
-def lines_in(text: str) -> set[str]:
-    return set(filled_lines(text))
+    return file.text

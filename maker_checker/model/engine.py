@@ -4,13 +4,13 @@ local.py runs this text in a process of its own, with the models' paths as its a
 It prints its address when it is ready, and ends when its standard input is closed.
 """
 
-import contextlib
 import json
 import os
 import secrets
 import signal
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from socketserver import ThreadingTCPServer
@@ -66,7 +66,7 @@ class Chat(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         threading.Thread(target=self.show_life, daemon=True).start()
-        with ONE_AT_A_TIME, contextlib.suppress(OSError):  # Whoever asked may hang up.
+        with ONE_AT_A_TIME, suppress(OSError):  # Whoever asked may hang up.
             try:
                 self.answer(request)
             except Exception as error:
@@ -74,7 +74,7 @@ class Chat(BaseHTTPRequestHandler):
 
     def show_life(self) -> None:
         """Reading a prompt can take minutes. It is sent as thinking, so it is no timeout."""
-        with contextlib.suppress(OSError, ValueError):
+        with suppress(OSError, ValueError):
             while not self.begun.wait(0.5):
                 self.delta(reasoning=".")
 

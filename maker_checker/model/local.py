@@ -12,13 +12,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from ..console import say
-from ..errors import InputError
-from ..text import source_of, two_ends
+from ..basics.console import say
+from ..basics.errors import InputError
+from ..basics.text import source_of, two_ends
 from . import weights
 from .connection import readable_proxies
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 NO_ENGINE = """--local needs the package mistralrs, which this Python lacks.
 It is made for Linux, Apple silicon and Windows on Intel or AMD. There, run:
   python -m pip install -r requirements.txt
@@ -28,30 +27,15 @@ STARTING = threading.Lock()
 ENGINES: list["Engine"] = []  # one entry for each user of an engine
 
 
-def why_not() -> str:
-    """The engine's wheel installs on older Macs too, and would fail only after the download."""
-    # A Python that was built for an old macOS calls each later one 10.16, so the kernel is asked.
-    if platform.system() == "Darwin" and int(platform.release().split(".")[0]) < 24:
-        return OLD_MAC
-    return "" if find_spec("mistralrs") else NO_ENGINE
-
-
-def offer() -> str:
-    """What choosing the local model would take. This needs no network."""
-    if why_not():
-        return "A model on this computer. Its engine cannot run here."
-    if weights.place_of(DEFAULT_MODEL).exists():
-        return "SmolLM3-3B, a small model on this computer. It is already downloaded."
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    return f"SmolLM3-3B, a small model on this computer. It downloads 6.2 GB into {HF_HUB_CACHE}."
-
-
 @contextmanager
 def serving(*models: str) -> Iterator[str]:
     """The base URL at which these models answer. Runs in threads share one engine."""
-    if cause := why_not():
-        raise InputError(cause)
+    # The engine's wheel installs on older Macs too, and would fail only after the download.
+    # A Python that was built for an old macOS calls each later one 10.16, so the kernel is asked.
+    if platform.system() == "Darwin" and int(platform.release().split(".")[0]) < 24:
+        raise InputError(OLD_MAC)
+    if not find_spec("mistralrs"):
+        raise InputError(NO_ENGINE)
     with STARTING:
         paths = {name: prepared(name) for name in models if name}
         running = [each for each in ENGINES if paths.items() <= each.paths.items()]

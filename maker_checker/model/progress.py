@@ -4,7 +4,7 @@ from typing import Any
 
 from huggingface_hub.utils.tqdm import tqdm
 
-from ..place import PLACE
+from ..basics.place import PLACE
 
 
 class Bar(tqdm):

@@ -13,23 +13,13 @@ CLOSER_OF = {
     "[think]": "[/think]",
     "◁think▷": "◁/think▷",
     "<|channel>thought": "<channel|>",
+    "<|channel|>analysis": "<|channel|>final<|message|>",
 }
 PAIRS = "|".join(rf"{re.escape(a)}.*?(?:{re.escape(b)}|\Z)" for a, b in CLOSER_OF.items())
 LEADING_THOUGHTS = re.compile(rf"(?:\s*(?:{PAIRS}))+", re.S | re.I)
-# gpt-oss talks in channels. A local server may pass their tokens on, or only their names.
-CHANNELS = re.compile(
-    r"analysis\S.*?assistantfinal|\s*(?:<\|start\|>assistant)?(?=<\|channel\|>).*?"
-    r"(?:<\|channel\|>final[^<]{0,20}(?:<\|constrain\|>\w{0,20})?<\|message\|>|\Z)",
-    re.S,
-)
 
 
 def without_reasoning(reply: str) -> str:
     """The reply, less the thinking in front of it. A reply with none is left as it came."""
-    if thinking := CHANNELS.match(reply):
-        answer = reply[thinking.end() :].rstrip().removesuffix("<|return|>").removesuffix("<|end|>")
-    elif thinking := LEADING_THOUGHTS.match(reply):
-        answer = reply[thinking.end() :]
-    else:
-        return reply
-    return answer.lstrip("\r\n").rstrip()
+    thinking = LEADING_THOUGHTS.match(reply)
+    return reply[thinking.end() :].lstrip("\r\n").rstrip() if thinking else reply

@@ -7,10 +7,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..console import say
-from ..errors import InputError
-from ..place import at
-from ..text import digest
+from ..basics.console import say
+from ..basics.errors import InputError
+from ..basics.place import at
+from ..basics.text import digest
 
 WANTED = (".safetensors", ".json", ".jinja")  # weights, settings and a template; never code
 SHRINKS_TO = 0.29  # of its size, in the conversion
@@ -62,7 +62,9 @@ def downloaded(name: str) -> Path:
     gguf = file.endswith(".gguf")
     if not gguf:
         repo = name
-        files = [each for each in hub.list_repo_files(repo) if is_wanted(each)]
+        files = [
+            each for each in hub.list_repo_files(repo) if each.endswith(WANTED) and "/" not in each
+        ]
     elif isinstance(found := hub.try_to_load_from_cache(repo, file), str):
         return Path(found)
     else:
@@ -80,10 +82,6 @@ def downloaded(name: str) -> Path:
     for leftover in paths[0].parents[2].glob("blobs/*.incomplete"):  # of a download that was killed
         leftover.unlink()
     return paths[0] if gguf else paths[0].parent
-
-
-def is_wanted(file: str) -> bool:
-    return file.endswith(WANTED) and "/" not in file
 
 
 def convert(source: Path, target: Path) -> None:

@@ -1,13 +1,12 @@
 """A server's answer, however it is sent, as the well-formed chunks that loop.py reads."""
 
-import io
 import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import Any
 
-from ..console import say
-from ..text import load_json
+from ..basics.console import say
+from ..basics.text import load_json
 from .failures import NO_V1, NOT_CHAT, SLOW_ADVICE, Failure, diagnose, passing
 
 PATIENCE = 5  # keep-alives alone are taken for thinking for this many times --timeout
@@ -25,32 +24,26 @@ class Fields(dict[str, Any]):
 class Wire:
     """Reads the answer to one try, and notes what the reply says of itself."""
 
-    def __init__(self, client: Any, check_clock: Callable[[], None], quiet: bool) -> None:
-        self.client, self.check_clock, self.quiet = client, check_clock, quiet
+    def __init__(self, check_clock: Callable[[], None], quiet: bool) -> None:
+        self.check_clock, self.quiet = check_clock, quiet
         self.facts = Fields()  # the latest of each field of the chunks, such as `usage`
-        self.finish = ""
-        self.text = io.StringIO()
-        self.thought = self.refused = False
+        self.pieces: list[str] = []  # of the text
+        self.finish, self.thought, self.refused = "", False, False
         self.dots, self.began = 0, time.monotonic()
 
-    def chunks(self, request: dict[str, Any]) -> Iterator[Fields]:
+    def chunks(self, client: Any, request: dict[str, Any]) -> Iterator[Fields]:
         patience = PATIENCE * request.get("timeout_ms", 120_000) / 1000
         size, heard = 0, time.monotonic()
         try:
-            for chunk in map(Fields, receive(self.client, request)):
+            for chunk in map(Fields, receive(client, request)):
                 self.check_clock()
                 delta = self.note(chunk)
-                text = delta.content or ""
-                self.text.write(text)
                 # Reasoning, under whatever name, is progress too. A keep-alive is not.
-                news = [part for key, part in delta.items() if part and key != "role"]
-                if news:
-                    size, heard = size + max(map(length_of, news)), time.monotonic()
-                    self.thought |= not text
-                if not self.quiet:
-                    self.show_progress(text)
-                if news or chunk.usage:
-                    yield well_formed(chunk, delta)
+                if news := [part for key, part in delta.items() if part and key != "role"]:
+                    size, heard = size + len(str(delta.content or news[0])), time.monotonic()
+                    self.thought |= not delta.content
+                self.show_progress(delta.content)
+                yield Fields(chunk, choices=[Fields(delta=delta)])
                 if size > MAX_REPLY:
                     self.finish = "length"
                     break
@@ -61,8 +54,8 @@ class Wire:
         except Exception:
             if not self.finish:  # once the reply is whole, trouble with the last bytes is free
                 raise
-        finish = "stop" if self.finish in NATURAL_ENDS else self.finish or None
-        yield well_formed({}, {}, finish)
+        finish = "stop" if self.finish in NATURAL_ENDS else self.finish
+        yield Fields(choices=[Fields(delta={}, finish_reason=finish)])
 
     def note(self, chunk: Fields) -> Fields:
         """Keep the chunk's facts, and return its delta."""
@@ -70,34 +63,26 @@ class Wire:
         choice = Fields(**(chunk.choices or [{}])[0])
         if chunk.error or choice.error or choice.finish_reason == "error":
             self.finish = ""
-            raise diagnose(200, chunk if chunk.error else choice, {})
+            raise diagnose(200, chunk if chunk.error else choice)
         self.finish = choice.finish_reason or self.finish
         delta = Fields(**(choice.delta or choice.message or {}))
-        if delta.refusal or "refusal" in (self.finish, choice.native_finish_reason):
-            self.refused = True
+        self.refused |= bool(delta.refusal) or "refusal" in choice.values()
         if isinstance(delta.content, list):  # The parts that are not text are thinking.
             delta["parts"] = delta.content
-            delta["content"] = "".join(p["text"] for p in delta.parts if p["type"] == "text")
+            delta["content"] = "".join(part.get("text", "") for part in delta.parts)
+        self.pieces.append(delta.content or "")
         return delta
 
     def show_progress(self, text: str) -> None:
-        """A dot a second while the model thinks."""
+        """A dot a second while the model thinks. The lesson shows the rest."""
+        if self.quiet:
+            return
         if text:
-            self.quiet = True  # The lesson shows the rest.
+            self.quiet = True
             say("", end="\n" if self.dots else "")
         elif (waited := int(time.monotonic() - self.began)) > self.dots:
             say("." if self.dots else "thinking.", "dim", end="")
             self.dots = waited
-
-
-def length_of(part: Any) -> int:
-    """A list, such as `reasoning_details`, is one token in a large wrapping."""
-    return len(part) if isinstance(part, str) else 4
-
-
-def well_formed(chunk: Any, delta: Any, finish: str | None = None) -> Fields:
-    choice = Fields(index=0, delta=delta, finish_reason=finish)
-    return Fields(chunk, choices=[choice])
 
 
 def receive(client: Any, request: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -6,6 +6,9 @@ import os
 import time
 from pathlib import Path
 
+from ..basics.place import at
+from ..basics.text import digest
+
 
 def read_bytes(path: Path) -> bytes | None:
     return path.read_bytes() if path.is_file() else None
@@ -45,6 +48,28 @@ def replace(path: Path, data: bytes | None) -> None:
     forget_bytecode(path)
 
 
+def forget_bytecode(path: Path) -> None:
+    """Python trusts its cache if size and second match, as they do after a quick edit."""
+    for each in {path, path.resolve()}:
+        for cached in each.parent.glob(f"__pycache__/{glob.escape(each.stem)}.*.pyc"):
+            cached.unlink(missing_ok=True)
+
+
+def keep(path: Path, folder: str) -> Path:
+    """Copy a file into the run's folder, never over a different one, and say where."""
+    data, copy, count = path.read_bytes(), at(folder, "kept", path.name), 1
+    while read_bytes(copy) not in (None, data):
+        count += 1
+        copy = copy.with_name(f"{count}-{path.name}")
+    if not copy.exists():
+        write_file(copy, data, mode_of(path))
+    return copy
+
+
+def fingerprint(data: bytes | None) -> str:
+    return "" if data is None else digest(data)
+
+
 def restore(path: Path, data: bytes | None) -> None:
     """Undo a replace. A full disk may still have room for the original where it was."""
     try:
@@ -54,22 +79,3 @@ def restore(path: Path, data: bytes | None) -> None:
             raise
         path.write_bytes(data)
         forget_bytecode(path)
-
-
-def forget_bytecode(path: Path) -> None:
-    """Python trusts its cache if size and second match, as they do after a quick edit."""
-    for each in {path, path.resolve()}:
-        for cached in each.parent.glob(f"__pycache__/{glob.escape(each.stem)}.*.pyc"):
-            cached.unlink(missing_ok=True)
-
-
-def keep(path: Path, folder: Path, name: str = "") -> Path:
-    """Copy a file into the run's folder, never over a different one, and say where."""
-    data, name = path.read_bytes(), name or path.name
-    copy, count = folder / "kept" / name, 1
-    while read_bytes(copy) not in (None, data):
-        count += 1
-        copy = copy.with_name(f"{count}-{name}")
-    if not copy.exists():
-        write_file(copy, data, mode_of(path))
-    return copy

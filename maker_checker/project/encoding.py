@@ -7,10 +7,10 @@ import os
 import tokenize
 from typing import NamedTuple
 
-from .. import place
-from ..console import say
-from ..errors import InputError, NoFile
-from ..text import tidy
+from ..basics.console import say
+from ..basics.errors import InputError, NoFile
+from ..basics.place import at
+from ..basics.text import tidy
 from .diffs import matching_lines
 from .secrets import hide, hide_in_task, put_back
 
@@ -41,8 +41,8 @@ class Form(NamedTuple):
                 f"{self.name} is saved as {codec}, which cannot hold {lost!r}. "
                 "Use other characters, or escapes."
             )
-        if codec == "utf-16" and self.data.startswith(codecs.BOM_UTF16_BE):
-            return ("\ufeff" + data.decode(codec)).encode("utf-16-be")
+        if self.data.startswith(codecs.BOM_UTF16_BE) and codec == "utf-16":
+            return f"\ufeff{data.decode(codec)}".encode("utf-16-be")
         return data
 
     def encoding_for(self, text: str) -> str:
@@ -158,7 +158,7 @@ def check_size(size: int, what: str, limit: int) -> None:
 
 
 def read_text(name: str, flag: str, encoding: str = "", limit: int = MAX_INPUT) -> tuple[str, Form]:
-    what, path = f"{flag} {name}", place.at(name)
+    what, path = f"{flag} {name}", at(name)
     if os.path.isdir(path):
         raise InputError(f"{what} is a folder. Give the path of one file.")
     try:

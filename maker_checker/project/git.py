@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from ..errors import InputError
+from ..basics.errors import InputError
 
 # A large file is streamed, and an index of our own leaves nothing in .git.
 SETTINGS = "-c core.bigFileThreshold=10m -c core.splitIndex=false -c core.fsmonitor="

@@ -11,9 +11,9 @@ import os
 import re
 from collections.abc import Callable
 
-from ..errors import NoFile
-from ..keys import STAND_IN, hide_keys
-from ..text import digest
+from ..basics.errors import NoFile
+from ..basics.keys import STAND_IN, hide_keys
+from ..basics.text import digest
 
 SECRET_FILE = re.compile(
     r"""

@@ -3,15 +3,18 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from ..console import say
+from ..basics.console import say
 from .git import fields, git
 from .secrets import is_secret_file
 
 SUBMODULE = "160000"  # git's mode for one
 FAILED = "git could not read the change."
 UNSETTLED = "What is staged cannot be committed. Settle each merge conflict, and `git add` it."
+# git would give away a secret that it tracks. Such a clone has the history, and no file's text.
+NO_TEXTS = ["--no-local", "--filter=blob:none", "-ugit -c uploadpack.allowFilter=true upload-pack"]
 NO_SUCH_START = (
     "--since {} is not a branch, tag or commit that shares its history with this one. "
     "Check the name. A shallow clone needs `git fetch --unshallow` first."
@@ -63,3 +66,26 @@ def check_out(top: Path, tree: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         git(top, "read-tree", tree, index=f"{scratch}/index", advice=FAILED)
         git(top, *words, given="\0".join(wanted), index=f"{scratch}/index", advice=FAILED)
+
+
+def clone_for_tests(top: Path, folder: Path) -> str:
+    """With the user's branch, tags and index, but no setting, hook or remote.
+
+    Gives the folder of the user's from which it borrows the texts of the files, if it does.
+    """
+    if not shutil.which("git"):
+        return ""
+    index, objects = (top / git(top, "rev-parse", "--git-path", x) for x in ("index", "objects"))
+    has_secrets = any(map(is_secret_file, fields(git(top, "ls-files", "-z"))))
+    how = NO_TEXTS if has_secrets else ["--shared"]
+    git(top, "clone", *how, "--no-checkout", "--template=", ".", str(folder))
+    git(top, "config", f"--file={folder}/.git/config", "--remove-section", "remote.origin")
+    with suppress(OSError):
+        shutil.copy(index, folder / ".git/index")
+    return "" if has_secrets else str(objects)
+
+
+def ignored_in(top: Path) -> tuple[str, ...]:
+    """The path of each file and folder that git ignores, with a slash at its end."""
+    listed = git(top, "ls-files", "-zoi", "--exclude-standard", "--directory")
+    return tuple(str(top / name) + os.sep for name in fields(listed))

@@ -8,12 +8,11 @@ import io
 import os
 import re
 import shlex
-from collections.abc import Iterable
 from urllib.parse import unquote
 
-from ..keys import STAND_IN, VARIABLES, hide_keys
-from ..place import at
-from ..text import digest
+from ..basics.keys import STAND_IN, VARIABLES, hide_keys
+from ..basics.place import at
+from ..basics.text import digest
 from .secrets import URL_PASSWORD, hide, mark_for, take_out
 
 SECRET_NAME = re.compile(
@@ -21,15 +20,16 @@ SECRET_NAME = re.compile(
     r"|AUTH(?!OR(?!IZ))|SALT|PRIVATE|DSN|COOKIE|WEBHOOK"
 )
 # Such a name may also hold a switch, a count or a path, as AUTH_ENABLED and MAX_TOKENS do.
-NO_SECRET = re.compile(r"\d{0,4}|true|false|yes|no|on|off|none", re.I)
+NO_SECRET = ("", "true", "false", "yes", "no", "on", "off", "none")
 SETTING = re.compile(r"""[:=][ \t]*["']?([^\s"',]{8,})""")  # in a file of any format
 LONGER = 8  # characters
 
 
 def is_secret(name: str, value: str) -> bool:
     """When in doubt, it is."""
-    is_named = SECRET_NAME.search(name.upper()) and not NO_SECRET.fullmatch(value)
-    return bool(is_named and not (os.path.isabs(value) and os.path.exists(value)))
+    is_plain = value.lower() in NO_SECRET or (value.isdecimal() and len(value) < 5)
+    is_a_path = os.path.isabs(value) and os.path.exists(value)
+    return bool(SECRET_NAME.search(name.upper())) and not (is_plain or is_a_path)
 
 
 def stand_in(name: str, value: str, is_secret_anyway: bool = False) -> str:
@@ -60,7 +60,7 @@ def is_dotenv(path: str) -> bool:
 
 def text_in(path: str) -> str:
     """Windows PowerShell saves UTF-16, and a secret is ASCII."""
-    with contextlib.suppress(OSError), open(path, "rb") as file:
+    with contextlib.suppress(OSError), open(at(path), "rb") as file:
         return file.read(1_000_000).decode("utf-8-sig", "ignore").replace("\0", "")
     return ""
 
@@ -85,9 +85,10 @@ def dotenv_for_the_copy(path: str, is_trusted: bool) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode()
 
 
-def settings_of(name: str) -> Iterable[str]:
-    """What is hidden in a file that a model is sent must be hidden in the output too."""
-    return take_out(text_in(str(at(name))))[1].values()
+def secrets_in_use(names: list[str]) -> set[str]:
+    """Those of the environment, and whatever is hidden in the files that a model is sent."""
+    hidden = (take_out(text_in(name))[1].values() for name in names)
+    return values_of(dict(os.environ)).union(*hidden)
 
 
 def values_in(path: str) -> set[str]:

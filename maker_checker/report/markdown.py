@@ -3,14 +3,14 @@
 import re
 import textwrap
 
-from ..fences import blocks_in
-from ..keys import hide_keys
+from ..basics.fences import blocks_in
+from ..basics.keys import hide_keys
+from ..basics.text import fenced, paragraphs
 from ..project.languages import SUFFIX_OF, language_of
-from ..text import fenced, paragraphs
 
 LONGEST_LINE = 300  # characters of a task or a finding, where it stands on one line
 WIDTH = 100  # columns of prose
-SIGNS = re.compile(r"[\\`*\[\]<|~]|&(?=#?\w+;)|(?<![a-z])_|_(?![a-z])")
+SIGNS = str.maketrans({sign: f"\\{sign}" for sign in "\\`*[]<|~&"})
 LIKE_OURS = ("#", "Task:", "Status:", "Total Rounds:", "Result:")
 # Code that Markdown can read in no other way, or else a sign that could begin HTML or a picture.
 CODE_OR_SIGN = re.compile(r"(^```\w*\n[^`~]*^```$|`[^`|\n]+`)|\\*([`<~]|!(?=\[))", re.M)
@@ -34,7 +34,7 @@ def shortened(text: str, limit: int = LONGEST_LINE) -> str:
 
 
 def one_line(text: str, limit: int = LONGEST_LINE) -> str:
-    return SIGNS.sub(r"\\\g<0>", shortened(text, limit))
+    return shortened(text, limit).translate(SIGNS).replace("__", r"\_\_")
 
 
 def boxed(text: str, tag: str) -> str:
@@ -46,13 +46,13 @@ def boxed(text: str, tag: str) -> str:
     return textwrap.indent(block, " ") if is_like_ours else block
 
 
-def speech(text: str, language: str = "") -> str:
+def section(heading: str, text: str, language: str = "") -> str:
     """What someone said: the prose wrapped, and each piece of code in a block of its own."""
-    parts, done = [], 0
+    parts, done = [heading], 0
     for block in blocks_in(text):
         parts += [prose(text[done : block.start]), boxed(block.text, block.language or language)]
         done = block.end
-    return paragraphs(*parts, prose(text[done:]))
+    return text and paragraphs(*parts, prose(text[done:]))
 
 
 def prose(text: str) -> str:
@@ -69,13 +69,11 @@ def quotation(text: str) -> str:
     return "> " + safe.replace("\n", "\n> ")
 
 
-def section(heading: str, text: str) -> str:
-    return text and paragraphs(heading, speech(text))
-
-
 def row(*cells: object) -> str:
     return f"| {' | '.join(one_line(str(cell)) for cell in cells)} |"
 
 
-def table(heading: tuple[str, ...], rows: list[str]) -> str:
-    return "\n".join([row(*heading), "|---" * len(heading) + "|", *rows]) if rows else ""
+def table(heading: str, columns: str, rows: list[str]) -> str:
+    names = columns.split("|")
+    text = "\n".join([row(*names), "|---" * len(names) + "|", *rows])
+    return paragraphs(heading, text) if rows else ""

@@ -1,19 +1,17 @@
-"""STATE.md and REPORT.md: the summary for Markdown, and never over a page that is not ours."""
+"""STATE.md: the lesson's page with our sections in it, and never over a page that is not ours."""
 
 from pathlib import Path
-from typing import Any
 
-from ..keys import hide_keys
-from ..lesson import Lesson
-from ..place import PLACE, at, working_in
+from ..basics.keys import hide_keys
+from ..basics.place import PLACE, at, working_in
+from ..basics.text import paragraphs
+from ..parts import Run
 from ..project.disk import keep, read_bytes, write_file
-from ..state import Round, State, blank, note
-from ..store.replies import Log
-from ..store.storing import run_folders
-from ..text import paragraphs
+from ..state import State, note
+from ..store.storing import run_folders, store
 from . import story
-from .markdown import LONGEST_LINE, boxed, one_line, section, shortened, table
-from .summary import Summary, summary_of
+from .markdown import one_line, section, shortened, table
+from .summary import facts_in, open_questions
 
 
 def place_of(name: str, state: State) -> Path:
@@ -21,71 +19,41 @@ def place_of(name: str, state: State) -> Path:
     return at(state["folder"], name) if state["change"] else at(name)
 
 
-def fact_lines(state: State, summary: Summary) -> str:
-    facts = {
-        "Approval rests on": summary.basis,
-        "An example still fails": summary.failing,
-        "Not run": summary.not_run,
-        "Removed from the original": summary.dropped,
-        "Replies from": summary.cast,
-        "Used": summary.used,
-    }
-    lines = [*facts.items(), *(("Note", text) for text in state["notes"])]
-    return paragraphs(*(f"{name}: {one_line(fact, 1000)}" for name, fact in lines if fact))
+def save(run: Run) -> None:
+    store(run.state, run.log)
+    write_state(run)
 
 
-class Pages:
-    def __init__(self, lesson: Lesson, state: State, log: Log) -> None:
-        self.lesson, self.state, self.log = lesson, state, log
-        self.folder = at(state["folder"])
-        self.rounds: list[Any] = []  # a finished round never changes, so it is rendered once
+def write_state(run: Run) -> None:
+    """The lesson's save_state lays the page out."""
+    state, task, path = run.state, run.state["task"], place_of("STATE.md", run.state)
+    page = read_bytes(path)  # Each run has a copy of its own page.
+    if page and all(read_bytes(at(folder, path.name)) != page for folder in run_folders()):
+        note(state, f"The earlier STATE.md is kept as {keep(path, state['folder'])}")
 
-    def write_state(self) -> None:
-        """The lesson's save_state lays the page out. It gets the state with our sections in it."""
-        state, log, path = self.state, self.log, place_of("STATE.md", self.state)
-        self.keep_if_not_ours(path)
-        for this in state["rounds"][len(self.rounds) :]:
-            this = blank(Round) | this
-            self.rounds.append(this | story.sections_of(state, log, this))
-        summary, task = summary_of(state, log), state["task"]
-        heading = "Round", "Result", "Stopped by", "Passed", "Notes"
-        overview = paragraphs(
-            fact_lines(state, summary),
-            summary.questions and boxed(summary.questions, "text"),
-            table(heading, [this["row"] for this in self.rounds]),
-            section("## The Whole Task", task if "\n" in task or len(task) > LONGEST_LINE else ""),
-            section("## Before Round 1", state["baseline"]),
-            story.replies_section("## The Tester's Tests", log.of_round(state, 0)),
-        )
-        errors = [row for this in self.rounds for row in this["error_rows"]]
-        comparison = summary.comparison and boxed(summary.comparison, "diff")
-        end = paragraphs(
-            story.since_last_round(state, log),
-            paragraphs("## Error Log", table(("Round", "From", "Finding"), errors))
-            if errors
-            else "",
-            comparison and f"## Compared with the Run Before\n\n{comparison}",
-        )
-        # What follows the top of the page, and what follows each round.
-        after = [this["before"] for this in self.rounds] + [end]
-        rounds = [this | {"sections": x} for this, x in zip(self.rounds, after[1:], strict=True)]
-        view = {**state, "task": shortened(task), "rounds": rounds, "pending": {}}
-        view |= {"reason": hide_keys(state["reason"]), "sections": paragraphs(overview, after[0])}
-        with working_in(PLACE.get()._replace(folder=path.parent)):
-            self.lesson.save_state(view)
-        if page := read_bytes(path):
-            write_file(self.folder / path.name, page)
-
-    def write_report(self, text: str) -> None:
-        """A report was paid for, so even one of our own is kept."""
-        path = place_of("REPORT.md", self.state)
-        if path.is_file():
-            note(self.state, f"The earlier REPORT.md is kept as {keep(path, self.folder)}")
-        for each in (self.folder / path.name, path):
-            write_file(each, text.encode())
-
-    def keep_if_not_ours(self, path: Path) -> None:
-        """Each run has a copy of its own page."""
-        page = read_bytes(path)
-        if page is not None and all(read_bytes(run / path.name) != page for run in run_folders()):
-            note(self.state, f"The earlier {path.name} is kept as {keep(path, self.folder)}")
+    # A finished round never changes, so it is put into words once.
+    run.told += [story.of_round(run, this) for this in state["rounds"][len(run.told) :]]
+    facts = [*facts_in(run).items(), *(("Note", text) for text in state["notes"])]
+    overview = paragraphs(
+        *(f"{name}: {one_line(fact, 1000)}" for name, fact in facts if fact),
+        section("", open_questions(state)),
+        table("", "Round|Result|Stopped by|Passed|Notes", [this["row"] for this in run.told]),
+        section("## The Whole Task", task if shortened(task) != task else ""),
+        section("## Before Round 1", state["baseline"]),
+        story.replies_section("## The Tester's Tests", run.log.of_round(state, 0)),
+    )
+    number = len(run.told) + 1
+    end = paragraphs(
+        story.before_round(run, number),
+        story.replies_section("## Unfinished Round", run.log.of_round(state, number)),
+        table("## Error Log", "Round|From|Finding", [x for r in run.told for x in r["errors"]]),
+        section("## Compared with the Run Before", state["again"].get("changes", "")),
+    )
+    first, *after = [this["before"] for this in run.told] + [end]
+    rounds = [this | {"sections": text} for this, text in zip(run.told, after, strict=True)]
+    view = {**state, "task": shortened(task), "rounds": rounds, "pending": {}}
+    view |= {"reason": hide_keys(state["reason"]), "sections": paragraphs(overview, first)}
+    with working_in(PLACE.get()._replace(folder=path.parent)):
+        run.lesson.save_state(view)
+    if page := read_bytes(path):
+        write_file(at(state["folder"], path.name), page)

@@ -1,26 +1,23 @@
 """Each request as text: kept in the run's folder, and printed for --show-prompts."""
 
-from pathlib import Path
 from typing import Any
 
-from ..console import say
-from ..keys import hide_keys
-from ..text import paragraphs
+from ..basics.console import say
+from ..basics.keys import hide_keys
+from ..basics.place import at
+from ..basics.text import paragraphs
+from ..model.dialects import parts_of
+from ..parts import Run
 
 
-def log_request(folder: Path, show: bool, number: int, role: str, request: dict[str, Any]) -> None:
-    parts = [f"--- Request {number}: {role}, {request['model']} ---"]
-    parts += [f"--- {each['role']} ---\n{as_text(each['content'])}" for each in request["messages"]]
-    text = paragraphs(*parts)
+def log_request(run: Run, number: int, role: str, request: dict[str, Any]) -> None:
+    text = f"--- Request {number}: {role}, {request['model']} ---"
+    for message in request["messages"]:
+        parts = (part.get("text", "(a picture)") for part in parts_of(message["content"]))
+        text += f"\n\n--- {message['role']} ---\n{paragraphs(*parts)}"
     name = "".join(letter if letter.isalnum() else "-" for letter in role.lower()[:40])
-    path = folder / "prompts" / f"{number:03}-{name}.txt"
+    path = at(run.state["folder"], "prompts", f"{number:03}-{name}.txt")
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(f"{hide_keys(text)}\n".encode(errors="replace"))
-    if show:
+    path.write_text(f"{hide_keys(text)}\n", "utf-8", "replace")
+    if run.options.show_prompts:
         say(f"\n{text}", "dim")
-
-
-def as_text(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    return paragraphs(*(part.get("text", "(a picture)") for part in content))

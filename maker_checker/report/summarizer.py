@@ -1,44 +1,43 @@
-"""REPORT.md: loop.py's Summarizer, under facts that no model can forge."""
+"""REPORT.md: loop.py's Summarizer, under the top of STATE.md, which no model can forge."""
 
 from typing import Any
 
-from ..keys import hide_keys
-from ..model.asking import Answer
+from ..basics.place import at
+from ..basics.text import paragraphs, printable, two_ends
 from ..model.thinking import without_reasoning
-from ..text import paragraphs, printable, two_ends
+from ..parts import Run
+from ..project.disk import keep, write_file
+from ..project.encoding import read_text
+from ..state import note
 from .markdown import one_line, quotation
-from .pages import Pages, fact_lines, place_of
-from .summary import summary_of
+from .pages import place_of
 
 MAX_LOG = 60_000  # characters of STATE.md that the Summarizer is shown
 
 
-def write_report(pages: Pages, answer: Answer | None, facts: str = "") -> None:
-    """With no way to `answer`, it holds the facts alone. Those are the run's, unless given."""
-    credits = []
+def page_of(run: Run) -> str:
+    return read_text(str(place_of("STATE.md", run.state).absolute()), "--report:")[0]
+
+
+def summary_by_a_model(run: Run) -> str:
+    models = []
 
     def ask(*request: Any, **settings: Any) -> str:
-        assert answer
-        reply, model = answer(*request, **settings)
-        credits.append(f"The summary is by {one_line(model)}. The facts above are the loop's own.")
+        reply, model = run.answer(*request, **settings)
+        models.append(one_line(model))
         return without_reasoning(reply)
 
-    summary = ""
-    if answer:
-        log = place_of("STATE.md", pages.state).read_text("utf-8", "replace")
-        summary = f"## Summary\n\n{quotation(pages.lesson.summary_of(two_ends(log, MAX_LOG), ask))}"
-    # The facts come only now, as that request counts among them.
-    text = paragraphs("# Maker-Checker Loop Report", facts or facts_of(pages), *credits, summary)
-    pages.write_report(printable(hide_keys(text)) + "\n")
+    summary = quotation(run.lesson.summary_of(two_ends(page_of(run), MAX_LOG), ask))
+    credit = f"The summary is by {', '.join(models)}. The facts above are the loop's own."
+    return paragraphs(credit, "## Summary", summary)
 
 
-def facts_of(pages: Pages) -> str:
-    state = pages.state
-    return paragraphs(
-        f"Task: {one_line(state['task'])}",
-        f"Status: {one_line(state['status'])}",
-        f"Total Rounds: {state['total_rounds']}",
-        f"Reason: {one_line(state['reason'], 1000)}",
-        fact_lines(state, summary_of(state, pages.log)),
-        "\n".join(f"- Round {this['number']}: {this['result']}" for this in state["rounds"]),
-    )
+def write_report(run: Run, summary: str) -> None:
+    """A report was paid for, so even an earlier one of our own is kept."""
+    path, folder = place_of("REPORT.md", run.state), run.state["folder"]
+    facts = page_of(run).partition("\n## ")[0].partition("\n")[2]
+    text = printable(paragraphs("# Maker-Checker Loop Report", facts, summary))
+    if path.is_file():
+        note(run.state, f"The earlier REPORT.md is kept as {keep(path, folder)}")
+    for each in (at(folder, path.name), path):
+        write_file(each, f"{text}\n".encode())

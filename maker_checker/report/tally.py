@@ -1,21 +1,18 @@
 """Words for how some examples, or some of a Checker's checks, went."""
 
-from ..state import Trial
+from ..basics.text import first_few
+from ..state import Trials
 
-MOST_LISTED = 8
 
-
-def counted(trials: list[Trial]) -> str:
+def counted(trials: Trials) -> str:
     count = [trial["passed"] for trial in trials].count
     return f"{count(True)} passed, {count(False)} failed, {count(None)} not run"
 
 
-def listed(title: str, trials: list[Trial], passed: bool | None) -> str:
+def listed(title: str, trials: Trials, passed: bool | None) -> str:
     """Those that ended this way, under a title, or "" if none did."""
     lines = [trial["said"] for trial in trials if trial["passed"] is passed]
-    if lines[MOST_LISTED:]:
-        lines[MOST_LISTED:] = [f"and {len(lines) - MOST_LISTED} more"]
-    return "\n- ".join([f"{title}:", *lines]) if lines else ""
+    return "\n- ".join([f"{title}:", *first_few(lines)]) if lines else ""
 
 
 def clipped(text: str, limit: int = 200) -> str:
@@ -24,7 +21,7 @@ def clipped(text: str, limit: int = 200) -> str:
     return line if len(line) <= limit else f"{line[: limit - 3]}..."
 
 
-def proof_of_change(trials: list[Trial], kind: str = "tests") -> str:
+def proof_of_change(trials: Trials, kind: str = "tests") -> str:
     """What those that pass did on the user's original files, if they were run there."""
     before = [x["before"] for x in trials if x["passed"] and x.get("before") is not None]
     if not before:

@@ -1,61 +1,69 @@
 """What the Checkers are shown besides the task and the file."""
 
+from ..basics.console import say
+from ..basics.text import first_few, paragraphs, show
 from ..checks.trying import try_checks
-from ..console import say
-from ..gates.bench import Bench
-from ..project.diffs import unified
-from ..report.tally import MOST_LISTED, counted, proof_of_change
-from ..state import Round, State, Trial, files_of
-from ..text import paragraphs, show, two_ends
-from ..turns import appealed_against, since_turn
+from ..parts import Run
+from ..project.diffs import AROUND, unified
+from ..report.tally import counted, proof_of_change
+from ..state import Candidate, Trials
+from ..store.turns import appealed_against, since_turn
 
-MAX_DIFF = 30_000  # characters; the whole file is shown besides
+LONG = 20_000  # characters, past which a file is shown by its changed parts alone
+ALL_WHOLE = 100_000  # characters in all the changed files that are shown whole
 JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"
 EARLIER_CASES = "An earlier draft was rejected over these cases. This is what the file does now"
 
 
-def failed(trials: list[Trial]) -> list[Trial]:
+def failed(trials: Trials) -> Trials:
     return [trial for trial in trials if trial["passed"] is False]
 
 
-def real_results(title: str, trials: list[Trial]) -> str:
+def real_results(title: str, trials: Trials) -> str:
     """Each input and what came of it, without what a model had guessed."""
     results = list(dict.fromkeys(trial["shown"] for trial in trials))
-    return paragraphs(f"{title}:", *results[: 3 * MOST_LISTED]) if results else ""
+    return paragraphs(f"{title}:", *first_few(results, 24)) if results else ""
 
 
-def earlier_checks(bench: Bench, this: Round) -> str:
+def earlier_checks(run: Run) -> str:
     """The checks that bore out a rejection may be wrong, so they stop no later draft."""
-    state = bench.state
-    earlier = state["proofs"] + [x for each in since_turn(state) for x in each["checks"]]
+    earlier = run.state["proofs"] + [x for each in since_turn(run.state) for x in each["checks"]]
     proofs = {check["source"]: check for check in earlier if check.get("proof")}
-    if state["options"]["no_run"] or not proofs:
+    if run.options.no_run or not proofs:
         return ""
-    files = files_of(state, this["candidate"])
-    this["objections"] = try_checks(bench, list(proofs.values()), files, are_stored=True).checks
-    say(f"\n[EARLIER CHECKS]: {counted(this['objections'])}", "cyan")
-    proof = proof_of_change(this["objections"], "earlier checks")
-    return paragraphs(real_results(EARLIER_CASES, failed(this["objections"])), proof)
+    checks = run.this["objections"] = try_checks(run, list(proofs.values()), are_stored=True).checks
+    say(f"\n[EARLIER CHECKS]: {counted(checks)}", "cyan")
+    proof = proof_of_change(checks, "earlier checks")
+    return paragraphs(real_results(EARLIER_CASES, failed(checks)), proof)
 
 
-def changes(bench: Bench, this: Round) -> str:
-    if bench.change:
-        return show(JUDGE_THE_CHANGE, bench.change.diff)
-    files = files_of(bench.state, this["candidate"])
-    diffs = [unified(name, bench.start.get(name, ""), text) for name, text in files.items()]
-    diff = two_ends("\n".join(filter(None, diffs)), MAX_DIFF)
-    return show("How it differs from the original", diff)
+def shown_whole(run: Run) -> Candidate:
+    """The draft, less each long file that `changes` shows by its changed parts."""
+    shown, room = {}, ALL_WHOLE
+    for name, text in run.files.items():
+        if len(text) <= min(LONG, room) or run.original.get(name, "") in ("", text):
+            shown[name], room = text, room - len(text)
+    return run.this["candidate"] if shown == run.files and not run.change else shown
 
 
-def dispute(state: State, this: Round, checker: str) -> str:
+def changes(run: Run) -> str:
+    if run.change:
+        return show(JUDGE_THE_CHANGE, run.change.diff)
+    diffs = (unified(x, old, run.files[x], AROUND) for x, old in run.original.items() if old)
+    return show(
+        "How it differs from the original (of a long file, you see only this)", paragraphs(*diffs)
+    )
+
+
+def dispute(run: Run, checker: str) -> str:
     """A disputed review. An example is ruled on apart, before any review."""
-    earlier = appealed_against(state, this)
+    earlier = appealed_against(run.state, run.this)
     if not earlier or earlier["stopped_by"] != "review":
         return ""
     own = earlier["verdicts"].get(checker)
     objection = own["feedback"] if own else earlier["checker_feedback"]
     return paragraphs(
         show("This same file met this objection", objection),
-        show("The Maker disputes it", this["dispute"]),
+        show("The Maker disputes it", run.this["dispute"]),
         "Work out for yourself who is right.",
     )

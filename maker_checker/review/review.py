@@ -7,18 +7,19 @@ shown what really happened, in a new conversation that holds none of its guesses
 
 from functools import cache, partial
 
+from ..basics.console import say
+from ..basics.errors import Unclear
+from ..basics.text import paragraphs, show, two_ends
 from ..checks.names import modules_of
-from ..checks.reading import blocks_of_checks, is_script
+from ..checks.reading import blocks_of_checks
 from ..checks.trying import Tried, try_checks
-from ..console import say
-from ..gates.bench import Bench
+from ..parts import Run
 from ..project.languages import PROGRAMS, PROSE, language_of
 from ..report.tally import counted, listed, proof_of_change
-from ..state import Ask, Finding, Trial, Verdict, files_of, role_of
-from ..text import paragraphs, show, two_ends
-from .evidence import real_results
-from .reviewer import MAX_REVIEW, Reviewer
-from .verdicts import gives_no_reason, score_in, spelled_out, verdict_in, word_in, words_of
+from ..state import Finding, Trial, Trials, Verdict, role_of
+from .evidence import changes, dispute, failed, real_results
+from .reviewer import MAX_REVIEW, consult
+from .verdicts import score_in, verdict_in, word_in, words_of
 
 ASK_FOR_TESTS = """\
 End your review with pytest tests in one ```python block. They will be run, and kept for the user.
@@ -58,73 +59,64 @@ The Checker gave no reason. Compare the file with each requirement of the task, 
 it on ordinary, empty and extreme input, and fix what you find."""
 
 
-def review(reviewer: Reviewer, ask: Ask, evidence: str) -> tuple[Finding, Tried]:
-    options, role = reviewer.bench.state["options"], role_of(reviewer.name)
-    score = ASK_FOR_A_SCORE if options["min_score"] or options["min_gain"] else ""
-    read, tried = partial(verdict_in, reviewer.lesson), cache(partial(run_its_checks, reviewer))
+def review(run: Run, name: str) -> tuple[Finding, Tried]:
+    role, lesson = role_of(name), run.lesson
+    evidence = paragraphs(changes(run), run.this["evidence"], dispute(run, name))
+    score = ASK_FOR_A_SCORE if run.options.min_score or run.options.min_gain else ""
+    tried = cache(partial(run_its_checks, run, role))
 
     def read_after_running(reply: str) -> bool | None:
         """Such results get a second look whatever it said, so no word is asked for first."""
-        return False if to_judge(tried(reply).checks) else read(reply)
+        return False if failed(tried(reply).checks) else verdict_in(lesson, reply)
 
-    wanted = paragraphs(score, checks_wanted(reviewer.bench))
-    verdict = reviewer.consult(ask, role, evidence, wanted, read_after_running)
-    first, checks = verdict.feedback, tried(verdict.feedback).checks
-    # A check that could not be run may be the very one that shows the defect.
-    all_passed = checks and all(check["passed"] for check in checks)
-    if to_judge(checks) or (all_passed and not verdict.passed):
-        at_first = False if all_passed else read(first)
-        words = two_ends(words_of(first), MAX_REVIEW)
-        news, question = second_look(at_first, words, checks)
-        evidence, wanted = (
-            paragraphs(evidence, news, proof_of_change(checks)),
-            paragraphs(question, score),
-        )
-        read_word = partial(word_in, reviewer.lesson)
-        verdict = reviewer.consult(ask, f"{role} reconsiders", evidence, wanted, read_word)
-        if not (at_first or verdict.passed):  # its reasons may be in the first review
-            verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {words}"))
-
+    try:
+        wanted = paragraphs(score, checks_wanted(run))
+        verdict = consult(run, name, role, evidence, wanted, read_after_running)
+        first, checks = verdict.feedback, tried(verdict.feedback).checks
+        # A check that could not be run may be the very one that shows the defect.
+        all_passed = checks and all(check["passed"] for check in checks)
+        if failed(checks) or (all_passed and not verdict.passed):
+            at_first = False if all_passed else verdict_in(lesson, first)
+            words, role = two_ends(words_of(first), MAX_REVIEW), f"{role} reconsiders"
+            news, question = second_look(at_first, words, checks)
+            evidence = paragraphs(evidence, news, proof_of_change(checks))
+            wanted = paragraphs(question, score)
+            verdict = consult(run, name, role, evidence, wanted, partial(word_in, lesson))
+            if not (at_first or verdict.passed):  # its reasons may be in the first review
+                verdict = Verdict(False, paragraphs(verdict.feedback, f"At first it said: {words}"))
+    except Unclear as unclear:
+        return Finding(passed=None, feedback=str(unclear), score=None, role=""), Tried([], [])
     for check in checks:
-        check["by"], check["proof"] = reviewer.name, not verdict.passed and check["passed"] is False
-    return finding_of(reviewer, verdict, checks), tried(first)
+        check["by"], check["proof"] = name, not verdict.passed and check["passed"] is False
+    return finding_of(run, role, verdict, checks), tried(first)
 
 
-def checks_wanted(bench: Bench) -> str:
-    options, files = (
-        bench.state["options"],
-        files_of(bench.state, bench.state["pending"]["candidate"]),
-    )
-    if options["no_run"] or PROGRAMS.isdisjoint(map(language_of, files)):
+def checks_wanted(run: Run) -> str:
+    if run.options.no_run or PROGRAMS.isdisjoint(map(language_of, run.files)):
         return ""
-    modules = modules_of(files)
-    if options["local"]:
-        is_a_script = any(sign in "".join(modules.values()) for sign in READS_ITS_INPUT)
+    modules = modules_of(run.files)
+    if run.options.local:
+        is_a_script = any(map(str(modules).count, READS_ITS_INPUT))
         return ASK_FOR_ASSERTS if modules and not is_a_script else ""
     imports = f", and can import {', '.join(list(modules)[:10])}" if modules else ""
     return ASK_FOR_TESTS.format(imports=imports)
 
 
-def run_its_checks(reviewer: Reviewer, reply: str) -> Tried:
-    bench, blocks = reviewer.bench, blocks_of_checks(reply)
-    files = files_of(bench.state, bench.state["pending"]["candidate"])
-    if bench.state["options"]["no_run"] or all(language_of(name) in PROSE for name in files):
+def run_its_checks(run: Run, role: str, reply: str) -> Tried:
+    if run.options.no_run or all(language_of(name) in PROSE for name in run.files):
         return Tried([], [])
-    sources = [Trial(source=x.text, language="sh" if is_script(x) else "python") for x in blocks]
-    tried = try_checks(bench, sources, files)
+    tried = try_checks(
+        run,
+        [Trial(source=x.text, language=language_of(x.language)) for x in blocks_of_checks(reply)],
+    )
     if tried.checks:
-        say(f"\n[{role_of(reviewer.name).upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
+        say(f"\n[{role.upper()}'S CHECKS]: {counted(tried.checks)}", "cyan")
     return tried
 
 
-def to_judge(checks: list[Trial]) -> list[Trial]:
-    """Those that failed, and those that printed a result without testing it."""
-    return [check for check in checks if check["passed"] is False or check.get("got")]
-
-
-def second_look(at_first: bool | None, words: str, checks: list[Trial]) -> tuple[str, str]:
+def second_look(at_first: bool | None, words: str, checks: Trials) -> tuple[str, str]:
     """What the Checker is shown of its first review, and what it is then asked."""
-    results = real_results(ITS_RESULTS, to_judge(checks))
+    results = real_results(ITS_RESULTS, failed(checks))
     if at_first:
         return f"{IT_APPROVED} {results}", JUDGE_THE_RESULTS
     if at_first is None:
@@ -133,25 +125,23 @@ def second_look(at_first: bool | None, words: str, checks: list[Trial]) -> tuple
     return paragraphs(objection, results or NOT_REPRODUCED), JUDGE_THE_OBJECTION
 
 
-def finding_of(reviewer: Reviewer, verdict: Verdict, checks: list[Trial]) -> Finding:
+def finding_of(run: Run, role: str, verdict: Verdict, checks: Trials) -> Finding:
     """The verdict, held against --min-score, in words that the Maker can act on."""
     passed, reply, score = verdict.passed, verdict.feedback, score_in(verdict.feedback)
-    feedback = two_ends(spelled_out(reply), MAX_REVIEW)
-    minimum = reviewer.bench.state["options"]["min_score"]
+    feedback, minimum = two_ends(reply, MAX_REVIEW), run.options.min_score
     if passed and (score or 0) < minimum:
         got = "none" if score is None else f"{score:g}"
         news = f"Not approved: that takes a score of {minimum:g}, and the Checker gave {got}."
-        say(f"\n({reviewer.name}) {news}", "yellow")
+        say(f"\n({role}) {news}", "yellow")
         passed, feedback = False, paragraphs(news, feedback)
-    elif not passed and to_judge(checks):
+    elif not passed and failed(checks):
         proof = listed("The Checker's checks were run, and these fail", checks, False)
-        named = {
-            x["source"]: 0 for x in to_judge(checks) if x["said"].startswith(("`test", "`Test"))
-        }
-        proof = paragraphs(proof, show("Their code", two_ends("\n".join(named), MAX_REVIEW)))
-        feedback = paragraphs(feedback, proof or real_results(ITS_RESULTS, to_judge(checks)))
-    elif not passed and gives_no_reason(reply):
+        code = dict.fromkeys(check["source"] for check in failed(checks))
+        feedback = paragraphs(
+            feedback, proof, show("Their code", two_ends("".join(code), MAX_REVIEW))
+        )
+    elif not passed and len(words_of(reply).split()) <= 1:
         feedback = paragraphs(feedback, NO_REASON_GIVEN)
-    elif not passed and verdict_in(reviewer.lesson, reply) is None:
+    elif not passed and verdict_in(run.lesson, reply) is None:
         feedback = f"Asked for one word, the Checker said REJECTED. Its review:\n\n{feedback}"
-    return {"passed": passed, "feedback": feedback, "score": score}
+    return Finding(passed=passed, feedback=feedback, score=score, role=role)

@@ -3,11 +3,13 @@
 import contextlib
 from functools import partial
 
-from ..errors import Unclear
+from ..basics.errors import Unclear
+from ..basics.text import paragraphs, show, two_ends
+from ..parts import Run
 from ..report.tally import listed
-from ..state import Ask, Finding, Round, Trial, Verdict, role_of
-from ..text import paragraphs, show, two_ends
-from .reviewer import MAX_REVIEW, Reviewer
+from ..state import Finding, Verdict, role_of
+from .evidence import failed
+from .reviewer import MAX_REVIEW, consult
 from .verdicts import word_in
 
 ONE_QUESTION = """\
@@ -20,21 +22,27 @@ The user's old code does what these examples say. So each is either behaviour th
 or else the very fault that the task complains of."""
 
 
-def objection_to(reviewer: Reviewer, ask: Ask, this: Round, broken: list[Trial]) -> Finding | None:
-    """Nothing, if the Checker rules that the task allows each of these results."""
+def ruling_on_examples(run: Run) -> dict[str, Finding]:
+    """The first Checker's objection, unless it rules that the task allows each of the results."""
+    this, name = run.this, next(iter(run.checkers))
+    if not (broken := [example for example in failed(this["examples"]) if example["gate"]]):
+        return {}
     results = listed("These examples from the task fail", broken, False)
     evidence = paragraphs(results, show("The Maker disputes them", this["dispute"]) or IN_DOUBT)
-    role, read = f"{role_of(reviewer.name)} reconsiders", partial(word_in, reviewer.lesson)
+    role = f"{role_of(name)} reconsiders an example"
     verdict = Verdict(False, "The Checker gave no clear ruling.")
     with contextlib.suppress(Unclear):  # the example then stands
-        verdict = reviewer.consult(ask, role, evidence, ONE_QUESTION, read)
+        verdict = consult(run, name, role, evidence, ONE_QUESTION, partial(word_in, run.lesson))
     opening = "The Maker disputed an example" if this["dispute"] else "An example was in doubt"
     for example in broken:
         example["allowed"] = verdict.passed
-    if verdict.passed:
-        ruled = f"the Checker ruled that the task allows its result: {broken[0]['shown']}."
-        this["ruling"] = f"{opening}, and {ruled}"
-        return None
-    this["ruling"] = f"{opening}, and it must hold."
+    ruled = (
+        f"the Checker ruled that the task allows its result: {broken[0]['call']} {broken[0]['got']}"
+    )
+    this["ruling"] = f"{opening}, and {ruled if verdict.passed else 'it must hold'}."
     feedback = paragraphs(two_ends(verdict.feedback, MAX_REVIEW), this["ruling"], results)
-    return {"passed": False, "feedback": feedback, "score": None}
+    return (
+        {}
+        if verdict.passed
+        else {name: Finding(passed=False, feedback=feedback, score=None, role=role)}
+    )

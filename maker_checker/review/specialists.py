@@ -2,19 +2,12 @@
 
 import os
 
-from ..errors import InputError
+from ..basics.errors import InputError
+from ..basics.place import at
 from ..lesson import Lesson
-from ..place import at
+from ..options import CHECKERS
 from ..project.encoding import read_prompt
 
-CHECKERS = {
-    "facts": "Compare every number, name and claim with the sources. Redo the sums.",
-    "rules": "List each rule that the task sets, and see that the file obeys it.",
-    "logic": "Follow each branch, loop and argument. Look for steps that do not follow.",
-    "format": "Compare structure, names, length and layout with what the task asks for.",
-    "safety": "Look for injection, leaked secrets, lost data and unchecked input.",
-    "completeness": "Find each thing that the task asks for. Stubs count as missing.",
-}
 CONCRETE = """
 Reject only for a concrete defect, and show where it is. If you find none, approve."""
 

@@ -1,16 +1,15 @@
 """The Tester of --write-tests writes checks from the task alone. They are run like a Checker's."""
 
+from ..basics.console import say
+from ..basics.place import at
+from ..basics.text import CUT_OFF, paragraphs
 from ..checks.names import modules_of
 from ..checks.reading import blocks_of_checks, is_script
 from ..checks.trying import try_checks
-from ..console import say
-from ..gates.bench import Bench
-from ..lesson import Lesson
-from ..place import at
+from ..parts import Run
 from ..project.disk import write_file
 from ..report.tally import counted, proof_of_change
-from ..state import Ask, Round, Trial, files_of, note
-from ..text import CUT_OFF, paragraphs, user
+from ..state import Trial, note
 from .evidence import failed, real_results
 
 WRITTEN_TESTS = "written_tests.py"
@@ -21,13 +20,12 @@ Reply with one fenced Python block."""
 MAY_BE_WRONG = "Its tests may be wrong. Where they failed, this is what happened"
 
 
-def ask_the_tester(lesson: Lesson, bench: Bench, ask: Ask) -> None:
+def ask_the_tester(run: Run) -> None:
     """The Tester never sees the code, so it cannot copy the code's mistakes."""
-    state, options = bench.state, bench.state["options"]
-    modules = modules_of(bench.start)
-    message = user(f"Task: {state['task']}", f"Import the module as {', '.join(modules)}.")
-    model, temperature = options["checker_model"] or options["model"], lesson.CHECKER_TEMPERATURE
-    reply = ask("Tester", TESTER_SYSTEM_PROMPT, [message], model=model, temperature=temperature)
+    state, lesson, modules = run.state, run.lesson, ", ".join(modules_of(run.start))
+    message = lesson.user(f"Task: {state['task']}", f"Import the module as {modules}.")
+    settings = {"model": run.options.checker_model, "temperature": lesson.CHECKER_TEMPERATURE}
+    reply = run.ask("Tester", TESTER_SYSTEM_PROMPT, [message], **settings)
     tests = [block.text for block in blocks_of_checks(reply) if not is_script(block)]
     if tests and not reply.endswith(CUT_OFF):
         write_file(at(state["folder"], WRITTEN_TESTS), "\n".join(tests).encode())
@@ -35,17 +33,16 @@ def ask_the_tester(lesson: Lesson, bench: Bench, ask: Ask) -> None:
         note(state, "The run goes on without the Tester's tests: its reply held no whole ones.")
 
 
-def written_tests(bench: Bench, this: Round) -> str:
+def written_tests(run: Run) -> str:
     """Evidence and not a gate, because a model's tests are often wrong themselves."""
-    state, path = bench.state, at(bench.state["folder"], WRITTEN_TESTS)
-    if not (state["options"]["write_tests"] and path.exists()):
+    path = at(run.state["folder"], WRITTEN_TESTS)
+    if not (run.options.write_tests and path.exists()):
         return ""
-    if state["options"]["no_run"]:
-        this["tester"] = "were not run, because of --no-run"
+    if run.options.no_run:
+        run.this["tester"] = "were not run, because of --no-run"
         return ""
-    tests = Trial(source=path.read_text("utf-8", "replace"))
-    checks = try_checks(bench, [tests], files_of(state, this["candidate"])).checks
-    this["tester"] = f"ended with {counted(checks)}"
+    checks = try_checks(run, [Trial(source=path.read_text("utf-8", "replace"))]).checks
+    run.this["tester"] = f"ended with {counted(checks)}"
     say(f"\n[THE TESTER'S TESTS]: {counted(checks)}", "cyan")
     count = f"A model wrote tests from the task alone: {counted(checks)}."
     return paragraphs(count, real_results(MAY_BE_WRONG, failed(checks)), proof_of_change(checks))

@@ -5,12 +5,11 @@ any is unclear, so loop.py asks for one word.
 """
 
 import re
-from typing import Any
 
+from ..basics.fences import without_blocks
+from ..basics.text import CUT_OFF, load_json
 from ..checks.reading import blocks_of_checks
-from ..fences import without_blocks
 from ..lesson import Lesson
-from ..text import CUT_OFF, load_json
 
 # A score opens its line, or follows the verdict: "Score: 95", "APPROVED (9/10)". One that
 # stands in a sentence, as in "it returns score 0", is about the file's own scores.
@@ -47,29 +46,9 @@ def words_of(reply: str) -> str:
     return SCORE.sub("", TITLE.sub("", reply)).strip()
 
 
-def gives_no_reason(reply: str) -> bool:
-    """Whether the reply is its verdict alone, which leaves nothing to act on."""
-    words = words_of(spelled_out(reply.removesuffix(CUT_OFF)))
-    return len(words.split()) <= 1
-
-
 def score_in(reply: str) -> float | None:
     """The lowest score given, out of 100."""
-    found = SCORE.findall(without_blocks(spelled_out(reply)))
-    scores = [float(mark) * 100 / float(scale or 100) for mark, scale in found]
+    review = load_json(reply.strip("`\n ").removeprefix("json"))
+    text = f"score: {review.get('score')}" if isinstance(review, dict) else without_blocks(reply)
+    scores = [float(mark) * 100 / float(scale or 100) for mark, scale in SCORE.findall(text)]
     return min(scores) if scores and max(scores) <= 100 else None
-
-
-def spelled_out(reply: str) -> str:
-    """A review that is a JSON object is put in plain lines."""
-    review = load_json(reply.strip().strip("`").removeprefix("json"))
-    return in_words(review, "\n") if isinstance(review, dict) else reply
-
-
-def in_words(item: Any, between: str = "; ") -> str:
-    """JSON as lines of `key: value`, less the empty lists."""
-    if isinstance(item, dict):
-        return between.join(f"{key}: {in_words(each)}" for key, each in item.items() if each != [])
-    if isinstance(item, list):
-        return "".join(f"\n- {in_words(each)}" for each in item)
-    return str(item)

@@ -1,18 +1,18 @@
 """How a run can be cut short: by a signal, a full disk, or a mistake in an edit."""
 
 import _thread
-import contextlib
 import errno
 import signal
 import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from typing import Any
 
-from ..console import complain
-from ..errors import InputError, Stop
+from ..basics.console import complain
+from ..basics.errors import InputError, Stop
 
 NEEDED = "chardet detect_secrets dotenv filelock platformdirs psutil pyflakes rapidfuzz"
 DISK_ERRORS = "ENOSPC EDQUOT EROFS EFBIG EIO EACCES EPERM EEXIST EISDIR ENOTDIR ENAMETOOLONG ELOOP"
@@ -21,12 +21,10 @@ SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 def ending_for(cause: BaseException, lessons_stop: type = Stop) -> tuple[str, str]:
     """A status and a reason. What is nobody's input and no disk's fault shows its traceback."""
-    if isinstance(cause, (Stop, lessons_stop)):
+    if isinstance(cause, (Stop, InputError, lessons_stop)):
         return getattr(cause, "status", "error"), str(cause)
     if isinstance(cause, KeyboardInterrupt):
         return "interrupted", "Stopped by Ctrl-C or a signal."
-    if isinstance(cause, InputError):
-        return "error", str(cause)
     if isinstance(cause, ModuleNotFoundError) and str(cause.name) in NEEDED.split():
         return "error", f"{cause}. Run: python -m pip install -r requirements.txt"
     if isinstance(cause, OSError) and errno.errorcode.get(cause.errno or 0) in DISK_ERRORS.split():
@@ -37,7 +35,7 @@ def ending_for(cause: BaseException, lessons_stop: type = Stop) -> tuple[str, st
     return "error", f"A mistake in the code: {cause!r}\n{advice}"
 
 
-@contextlib.contextmanager
+@contextmanager
 def interruptible() -> Iterator[SimpleNamespace]:
     """Treat SIGTERM and a closed terminal like Ctrl-C, except while `held` is set."""
     signals = SimpleNamespace(held=False, came=False)
@@ -55,7 +53,7 @@ def interruptible() -> Iterator[SimpleNamespace]:
         else:
             otherwise(lost)
 
-    with contextlib.ExitStack() as cleanup:
+    with ExitStack() as cleanup:
         if threading.current_thread() is threading.main_thread():  # signals go to no other
             cleanup.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
             sys.unraisablehook = raise_again

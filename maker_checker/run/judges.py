@@ -2,79 +2,69 @@
 
 from typing import Any
 
-from ..console import say
-from ..errors import InputError
+from ..basics.console import say
+from ..basics.errors import InputError
+from ..basics.place import at
+from ..basics.text import digest
+from ..checks.names import modules_of
 from ..gates.tests.guarded import guarded_files
-from ..place import at
+from ..parts import Run
 from ..project.context import gather
 from ..project.encoding import read_prompt
 from ..review.specialists import prompt_for
-from ..state import Round, blank, role_of
-from ..text import digest
-from ..turns import is_approved, take_turn
+from ..state import Turn, role_of
+from ..store.turns import is_approved, last_round, take_turn
 from .again import prompts_in_use
-from .job import Job
-from .ladder import name_of
+from .checking import name_of
 from .own_files import users_edit
 
 JUDGING = "checker checker_model min_score no_examples no_run test test_timeout write_tests image"
 STANDS = "The approval stands as it was given. For another judge's view, use --review."
 
 
-def catch_up(job: Job) -> None:
+def catch_up(run: Run) -> Turn | None:
     """Bring the state up to date with today's options and files."""
-    state, edit = job.state, users_edit(job)
-    was, state["options"] = state["options"], job.options.stored()
-    if is_approved(state) and not job.hint and edit is None:
-        if settings_of(was) != settings_of(state["options"]):
+    state, options = run.state, run.options
+    was, state["options"] = state["options"], options.stored()
+    edit, has_other_options = users_edit(run), settings_of(was) != settings_of(state["options"])
+    if is_approved(state) and not run.hint and edit is None:
+        if has_other_options:
             say(STANDS, "yellow")
             state["options"] |= {name: was[name] for name in JUDGING.split()}
-        return
+        return None
 
-    read_texts(job)
-    before, state["judge"] = settings_of(was) | state["judge"], judges_of(job)
-    now = settings_of(state["options"]) | state["judge"]
-    changed = {name for name in before if before[name] != now.get(name)}
-    state["prompts"] = prompts_in_use(job)
-    if changed & {"test", "tests"}:
-        state["tests"] = {}
-    # A Checker whose prompt or context has changed answered another question.
-    outdated = [role for role in map(role_of, job.checkers) if changed & {role, "context"}]
-    job.log.set_aside(state, outdated, "outdated")
+    read_texts(run)
+    texts = fingerprint_of_judges(run)
+    has_other_texts = state["judge"].get("texts", texts) != texts
+    state["judge"] = {"texts": texts, "checks": ", ".join(map(name_of, options.checks))}
+    state["prompts"] = prompts_in_use(run)
+    for name in run.checkers if has_other_texts else ():  # they answered another question
+        run.log.set_aside(state, role_of(name), "outdated")
     # What red tests rest on may have been mended, and it is free to find out.
-    last = state["rounds"][-1] if state["rounds"] and not state["pending"] else blank(Round)
-    is_mended = last["dead_end"] or (last["old_failure"] and job.options.no_sandbox)
-    try_again = last["stopped_by"] == "tests" and bool(is_mended or job.options.review)
-    job.turn = take_turn(state, job.hint, edit, bool(changed) or try_again)
+    last = last_round(state)
+    is_mended = last["dead_end"] or (last["old_failure"] and options.no_sandbox) or options.review
+    try_again = last["stopped_by"] == "tests" and is_mended and not state["pending"]
+    return take_turn(state, run.hint, edit, bool(has_other_options or has_other_texts or try_again))
 
 
-def read_texts(job: Job) -> None:
+def read_texts(run: Run) -> None:
     """What the options name, besides --file. It is read once, before any request."""
-    options, names, encoding = job.options, list(job.own), job.options.encoding
-    if options.write_tests and not any(name.endswith(".py") for name in names):
+    options, encoding = run.options, run.options.encoding
+    if options.write_tests and not modules_of(run.start):
         raise InputError("--write-tests writes Python tests, so it needs a .py --file.")
-    job.context = gather(options.context, names, encoding)
+    run.context = gather(options.context, list(run.own), encoding)
     if options.maker_prompt:
-        job.maker_prompt = read_prompt(options.maker_prompt, "--maker-prompt", encoding)
-    for name in options.checker:
-        if name != "none":
-            job.checkers[name] = prompt_for(job.lesson, name, encoding)
+        run.maker_prompt = read_prompt(options.maker_prompt, "--maker-prompt", encoding)
+    run.checkers = {x: prompt_for(run.lesson, x, encoding) for x in options.checker if x != "none"}
 
 
-def judges_of(job: Job) -> dict[str, str]:
-    """A fingerprint of each thing that decides on a file."""
-    usual, options = job.lesson.CHECKER_SYSTEM_PROMPT, job.options
-    own = {at(name).resolve() for name in job.own}
-    tests = (
-        [p for p in guarded_files(options.test) if p.resolve() not in own] if options.test else []
-    )
-    return {role_of(name): digest(prompt or usual) for name, prompt in job.checkers.items()} | {
-        "context": digest(str(job.context.files)),
-        "tests": digest(str([digest(path.read_bytes()) for path in sorted(tests)])),
-        "checks": ", ".join(map(name_of, options.checks)),
-    }
+def fingerprint_of_judges(run: Run) -> str:
+    """Of the Checkers' prompts, the context, the tests, and the names of the added checks."""
+    options = run.options
+    paths = guarded_files(options.test) - set(map(at, run.own)) if options.test else set()
+    tests = [digest(path.read_bytes()) for path in sorted(paths)], *map(name_of, options.checks)
+    return digest(f"{run.lesson.CHECKER_SYSTEM_PROMPT} {run.checkers} {run.context} {tests}")
 
 
-def settings_of(stored: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: stored[name] for name in JUDGING.split()}
-    return settings | {"checker_model": stored["checker_model"] or stored["model"]}
+def settings_of(stored: dict[str, Any]) -> list[Any]:
+    return [*map(stored.get, JUDGING.split()), stored["checker_model"] or stored["model"]]

@@ -3,22 +3,23 @@
 import os
 from typing import Any
 
-from ..errors import InputError
-from ..keys import HIDDEN, real_keys
+from ..basics.errors import InputError
+from ..basics.keys import HIDDEN, real_keys
+from ..basics.text import flag_of, paragraphs, tidy
 from ..lesson import Lesson
 from ..maker.naming import first_name, unseen_source
-from ..place import at
+from ..options import FIELDS
+from ..parts import Run
 from ..project.encoding import MAX_INPUT
 from ..project.secrets import MARK, hide, hide_in_task
 from ..report.basis import was_rejected
-from ..report.offers import command, write_findings
+from ..report.offers import command
 from ..state import State
 from ..store.replies import Log
-from ..store.storing import damaged, last_run, new_state
-from ..text import flag_of, paragraphs, tidy
-from ..turns import GAVE_UP, hints
-from .job import Job
-from .options import FIELDS, Options, checked, settle
+from ..store.storing import last_run, new_state
+from ..store.turns import GAVE_UP, hints, last_round
+from .closing import write_findings
+from .settling import checked, settle
 
 REVIEW_TASK = """\
 No specification was given. Look for defects: what would make this file fail, or give a \
@@ -30,7 +31,7 @@ MEND_TASK = "Mend what the review in findings.md found, and change nothing else.
 Given = dict[str, Any]  # the keywords of run_loop
 
 
-def chosen_run(lesson: Lesson, task: str, given: Given) -> Job:
+def chosen_run(lesson: Lesson, task: str, given: Given) -> Run:
     given = {name: value for name, value in given.items() if value is not None}
     resume, again = (checked(name, given.pop(name, False), bool) for name in ("resume", "again"))
     task = cleaned(task)
@@ -50,16 +51,14 @@ def chosen_run(lesson: Lesson, task: str, given: Given) -> Job:
     options, was = settle(lesson, stored | given), settle(lesson, stored)
     if set(options.file) != set(was.file) or options.review != was.review:
         raise InputError("--resume cannot change --file or --review. Start a new run for that.")
-    last["chose_model"] |= bool(given.get("model") or os.environ.get("LOOP_MODEL"))
-    return Job(lesson, last, log, options, hint)
+    last["chose_model"] |= has_chosen_a_model(given)
+    return Run(lesson, last, log, options, hint)
 
 
 def new_run(
     lesson: Lesson, task: str, given: Given, stored: Given, earlier: State | None = None
-) -> Job:
+) -> Run:
     options = settle(lesson, stored | given)
-    if options.of_a_change and options.file:
-        raise InputError("With --staged or --since, git says which files to judge. Drop --file.")
     unsaid = CHANGE_TASK if options.of_a_change else REVIEW_TASK if options.review else ""
     state = new_state(task or unsaid)
     if not state["task"]:
@@ -67,11 +66,13 @@ def new_run(
     if not (options.file or options.context or options.review or earlier):
         refuse_unseen(task, given)
     state["options"] = options.stored()
-    state["chose_model"] = bool((stored | given).get("model") or os.environ.get("LOOP_MODEL"))
-    state["proofs"] = earlier["proofs"] if earlier else []
-    name_before = earlier["name"] if earlier else ""
+    state["chose_model"] = has_chosen_a_model(stored | given)
+    name_before = ""
+    if earlier:
+        state["again"] = {"folder": earlier["folder"], "changes": ""}
+        state["proofs"], name_before = earlier["proofs"], earlier["name"]
     state["name"] = ", ".join(options.file) or first_name(state, lesson.OUTPUT_FILE, name_before)
-    return Job(lesson, state, Log([], is_saved=True), options, earlier=earlier)
+    return Run(lesson, state, Log([]), options, earlier=earlier)
 
 
 def refuse_unseen(task: str, given: Given) -> None:
@@ -88,7 +89,7 @@ def refuse_unseen(task: str, given: Given) -> None:
     )
 
 
-def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: Given) -> Job:
+def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: Given) -> Run:
     """A hint after a review that rejected is for the Maker.
 
     The findings go along as context. In the task, a Checker's guess would pass for an example.
@@ -99,21 +100,18 @@ def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: 
     stored |= {"review": False, "staged": False, "since": "", "max_rounds": None, "file": files}
     stored["context"] = [*stored["context"], write_findings(review)]
     asked = "" if review["task"] in (REVIEW_TASK, CHANGE_TASK) else review["task"]
-    job = new_run(lesson, paragraphs(MEND_TASK, asked, *hints(review), hint), given, stored)
-    job.state["proofs"] = [check for check in review["rounds"][-1]["checks"] if check.get("proof")]
-    return job
+    run = new_run(lesson, paragraphs(MEND_TASK, asked, *hints(review), hint), given, stored)
+    run.state["proofs"] = last_round(review)["checks"]
+    return run
 
 
 def stored_options(state: State, given: Given) -> Given:
     """The options of a stored run, less those that the ones given now do away with."""
-    if not state["options"].keys() <= set(FIELDS):
-        raise damaged(at(state["folder"], "state.json"))
     if state["judge"].get("checks") and "checks" not in given:
         raise InputError(
             f"That run had checks from a Python program: {state['judge']['checks']}.\n"
             "Go on from Python, and give checks=[...] again, or checks=[] to do without them."
         )
-    state["options"] = Options().stored() | state["options"]
     stored: Given = state["options"] | {"no_sandbox": False}  # no file can allow that
     stored["timeout"] = stored["timeout"] or None
     if len(keys := real_keys()) == 1:
@@ -137,3 +135,7 @@ def cleaned(text: Any) -> str:
     if len(text := checked("The task", text or "", str)) > MAX_INPUT:
         raise InputError("The task is over the size limit of 10 MB. Give a smaller part of it.")
     return hide_in_task(tidy(text)).strip()
+
+
+def has_chosen_a_model(given: Given) -> bool:
+    return bool(given.get("model") or os.getenv("LOOP_MODEL"))

@@ -1,112 +1,114 @@
-"""The files that a run works on: what do they hold, and has the user changed them since?"""
+"""The files that a run works on.
 
-import contextlib
+A new run starts from each --file as it is, and otherwise from nothing. It notes a fingerprint of
+what lay there, by which --resume sees that the user has edited a file, and then goes on from that
+edit. --again goes back to the text that the last run began with, but only if the file is as that
+run left it. An edited --file is its new start, and any other edited file is left alone.
+"""
 
-from ..errors import InputError, NoFile
-from ..project.changes import read_change
+from ..basics.errors import InputError
+from ..basics.place import at
+from ..parts import Run
+from ..project.changes import Change
+from ..project.disk import fingerprint, read_bytes
 from ..project.encoding import MAX_INPUT, Form
-from ..project.inputs import MAX_FILE, Own, blank, check_place, read_own
+from ..project.inputs import MAX_FILE, Own, check_place, read_own, unwritten
 from ..project.secrets import hide
-from ..project.workspace import fingerprint
-from ..report.offers import command, take_command
-from ..state import HOME, Candidate, State, candidate_of, files_of, names_in
-from ..store.recovery import recover_file
-from ..turns import is_approved
-from .job import Job
+from ..report.offers import command
+from ..state import Candidate, State, candidate_of, files_of, names_in, place_of_draft
+from ..store.turns import is_approved, last_turn
 
-WHOLE_CHANGE = "the-diff"  # stands for the file when a change has no other to show
+WHOLE_CHANGE = "the-diff"  # stands for the file when a change has no text file to show
+NOT_THE_APPROVED = """\
+{} is not the file that was approved: it has changed since.
+To go on from it as it is: {}
+To have the approved one back: {}"""
 
 
-def read(job: Job) -> None:
-    """Fills in job.own. It stays empty if git has no change to review."""
-    options = job.options
+def read(run: Run) -> None:
+    """Fills in run.own. It stays empty if git has no change to review."""
+    options = run.options
     if options.of_a_change:
-        return read_from_git(job)
-    for name in names_in(job.state):
-        taken = ["STATE.md", "REPORT.md", options.image]
-        check_place(name, taken, HOME, to_write=not options.review)
-        recover_file(name)
-        file = job.own[name] = starting_point(job, name)
-        if options.review and not file.text.strip():
-            raise InputError(f"--review has nothing to judge: {name} is missing or blank.")
+        read_from_git(run)
+    else:
+        run.own = {name: starting_point(run, name) for name in names_in(run.state)}
+    run.start = {name: file.text for name, file in run.own.items()}
+    if options.file and not options.review:
+        run.original = run.start
+    elif (
+        run.earlier
+        and not options.file
+        and not is_as_left_by(run.earlier, name := run.earlier["name"])
+    ):
+        run.state["spared"] = [name] if at(name).exists() else []
 
 
-def starting_point(job: Job, name: str) -> Own:
-    """A solution.py that was there before the run is no starting point. Any other file is."""
-    state, options, file = job.state, job.options, blank(name)
-    ours = approved_texts(state, name) or any(turn["edited"] for turn in state["turns"])
-    if not (options.file or ours or file.data):
-        state["left"].pop(name, None)  # to clear it away is no edit
-    changed = ours or was_edited(state, name, file)
-    if options.file or changed or job.earlier or name in state["base"]:
+def starting_point(run: Run, name: str) -> Own:
+    state, options = run.state, run.options
+    check_place(name, ["STATE.md", "REPORT.md", options.image], to_write=not options.review)
+    file = unwritten(name)
+    # To clear away an old solution.py is no edit.
+    is_edited = was_edited(state, name) and (options.file or file.data)
+    has_moved_on = is_edited or approved_text(state, name) or last_turn(state, "edited")["edited"]
+    if options.file or has_moved_on:
         # A stored run goes on even if its file is over today's limit.
         file = read_own(name, options.encoding, MAX_INPUT if state["folder"] else MAX_FILE)
-    if changed:
+    if options.review and not file.text.strip():
+        raise InputError(f"--review has nothing to judge: {name} is missing or blank.")
+    if has_moved_on:
         return file
-    if job.earlier and not options.review:
-        go_back(state, job.earlier, name, file)
-    text = state["start"].setdefault(name, file.text) if options.file else ""
-    return file._replace(text=text, base=state["base"].get(name))
+    state["left"].pop(name, None)
+    if run.earlier and not options.review and is_as_left_by(run.earlier, name):
+        file = file._replace(text=run.earlier["start"].get(name, file.text))
+    return file._replace(text=state["start"].setdefault(name, file.text) if options.file else "")
 
 
-def go_back(state: State, earlier: State, name: str, file: Own) -> None:
-    """--again starts from what the run before began with, and may replace only its result.
-
-    So whatever a hint or an edit has added since is merged with the new result, or left alone.
-    """
-    approved = approved_texts(earlier, name)
-    if state["options"]["file"]:
-        if was_edited(earlier, name, file) and file.text not in approved:
-            return  # the user's edit is the new starting point
-        with contextlib.suppress(NoFile):  # it held a secret that the file has lost since
-            file.form.encode(began := earlier["start"].get(name, file.text))
-            state["start"][name] = began
-    steps = [turn["after"] for turn in earlier["turns"] if turn["hint"] or turn["edited"]]
-    unaided = approved_texts(
-        {**earlier, "rounds": earlier["rounds"][: min(steps, default=None)]}, name
-    )
-    if unaided and (steps or earlier["status"] == "approved"):
-        state["base"][name] = unaided[0]
-    elif approved or name in earlier["base"]:
-        state["base"][name] = earlier["base"].get(name, earlier["start"].get(name, ""))
+def approved_text(state: State, name: str) -> str:
+    """The file as the run last approved it, or ""."""
+    approved = [this["candidate"] for this in state["rounds"] if this["result"] == "APPROVED"]
+    return hide(files_of(state, approved[-1]).get(name, "")) if approved else ""
 
 
-def approved_texts(state: State, name: str) -> list[str]:
-    approved = (this["candidate"] for this in state["rounds"] if this["result"] == "APPROVED")
-    return [hide(files[name]) for each in approved if name in (files := files_of(state, each))]
+def was_edited(state: State, name: str) -> bool:
+    return state["left"].get(name) not in (None, fingerprint(read_bytes(at(name))))
 
 
-def was_edited(state: State, name: str, file: Own) -> bool:
-    return name in state["left"] and state["left"][name] != fingerprint(file.data)
+def is_as_left_by(earlier: State, name: str) -> bool:
+    """It holds that run's result, or else what the run had found there."""
+    if (
+        name in earlier["spared"]
+        or last_turn(earlier, "edited")["edited"]
+        or was_edited(earlier, name)
+    ):
+        text = read_own(name, earlier["options"]["encoding"], MAX_INPUT).text
+        return text == approved_text(earlier, name)
+    return True
 
 
-def read_from_git(job: Job) -> None:
+def read_from_git(run: Run) -> None:
     """The files of --staged or --since, as git holds them. They become the run's --file."""
-    state, options = job.state, job.options
-    change = job.change = read_change(options.staged, options.since, options.encoding)
+    state, options = run.state, run.options
+    change = run.change = Change(options.staged, options.since, options.encoding)
     files = {name: file.text for name, file in change.own.items()}
     if state["folder"] and (change.diff, files) != (state["change"], state["start"]):
         raise InputError("The change is not the one that this run reviewed. Start a new review.")
     if change.diff:
-        job.own = change.own or {WHOLE_CHANGE: Own(change.diff, Form(name=WHOLE_CHANGE), None)}
-        options.file = list(job.own)
-        state["start"], state["change"] = files, change.diff
-        state["name"], state["options"] = ", ".join(job.own), options.stored()
+        run.own = change.own or {WHOLE_CHANGE: Own("It is all below.\n", Form(WHOLE_CHANGE), None)}
+        run.original, options.file = change.before, list(run.own)
+        state["start"], state["change"], state["name"] = files, change.diff, ", ".join(run.own)
 
 
-def users_edit(job: Job) -> Candidate | None:
+def users_edit(run: Run) -> Candidate | None:
     """The files as they stand, if the user has changed any. An approval is not for those."""
-    state, texts = job.state, {name: file.text for name, file in job.own.items()}
-    if is_approved(state) and all(
-        text in approved_texts(state, name)[-1:] for name, text in texts.items()
-    ):
+    state = run.state
+    if is_approved(state) and all(approved_text(state, x) == run.start[x] for x in run.start):
         return None
-    delivered = is_approved(state) and state["status"] == "approved"
-    if delivered and not (job.hint or job.options.review):
-        raise InputError(
-            f"{state['name']} is not the file that was approved: it has changed since.\n"
-            f"To go on from it as it is: {command('--resume', 'what to change next')}\n"
-            f"To have the approved one back: {take_command(state, state['rounds'][-1])}"
-        )
-    edited = delivered or any(was_edited(state, name, file) for name, file in job.own.items())
-    return candidate_of(texts) if edited else None
+    was_delivered = is_approved(state) and state["status"] == "approved"
+    if was_delivered and not (run.hint or run.options.review):
+        take = command("--take", place_of_draft(state, state["rounds"][-1]))
+        go_on = command("--resume", "what to change next")
+        raise InputError(NOT_THE_APPROVED.format(state["name"], go_on, take))
+    if was_delivered or any(was_edited(state, name) for name in run.own):
+        state["spared"] = []  # the edit is now what work goes on from
+        return candidate_of(run.start)
+    return None

@@ -5,25 +5,24 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..basics.console import say
+from ..basics.errors import InputError
+from ..basics.keys import load_dotenv
+from ..basics.place import PLACE, Place, at, working_in
 from ..checks.kept import keep_checks
-from ..console import complain, say
-from ..errors import InputError, Unclear
-from ..keys import load_dotenv
 from ..lesson import Lesson
-from ..place import PLACE, Place, at, working_in
-from ..project.disk import write_file
-from ..project.workspace import Workspace
-from ..report import last_message, offers
+from ..options import Options
+from ..parts import Run
 from ..report.basis import basis_of
-from ..report.pages import Pages
+from ..report.last_message import say_ending
+from ..report.pages import write_state
 from ..state import HOME, State
 from ..store.recovery import recover
-from ..store.storing import Store, new_folder
-from ..turns import is_approved
-from . import again, closing, judges, models, opening, own_files, wiring
+from ..store.storing import hide_from_git, new_folder
+from ..store.turns import is_approved
+from . import closing, judges, models, opening, own_files, wiring
 from .endings import ending_for, interruptible
-from .job import Job
-from .options import checked
+from .settling import checked
 from .stop_rules import stop_rules
 
 NO_CHANGE = "There is no change to review."
@@ -40,120 +39,59 @@ def open_run(lesson: Lesson, task: str, given: dict[str, Any]) -> Iterator[tuple
         been_here = at(HOME).is_dir()
         if been_here:
             cleanup.enter_context(only_run_here(lesson))
-        job = opening.chosen_run(lesson, task, given)
-        own_files.read(job)
-        if not job.own:
-            job.state.update({"status": "approved", "reason": NO_CHANGE})
-            yield job.state, None
+        run = opening.chosen_run(lesson, task, given)
+        state = run.state
+        own_files.read(run)
+        if not run.own:
+            state["status"], state["reason"] = "approved", NO_CHANGE
+            yield state, None
             return say(NO_CHANGE)
-        judges.catch_up(job)
-        server = get_going(job, cleanup)
+        turn = judges.catch_up(run)
 
-        # 2. From here on the run has a folder, and however it ends, it is saved.
+        # 2. See whether there is a round to play. A resumed run that has none needs no key.
+        status_before, state["status"] = state["status"], "running"
+        lesson.apply_stop_rules(state, stop_rules(run))
+        is_running = state["status"] == "running"
+        has_news = is_running or state["status"] != status_before
+        models.connect(run, cleanup)
+
+        # 3. From here on the run has a folder, and however it ends, it is saved.
         if not been_here:
             cleanup.enter_context(only_run_here(lesson))
-        session = Session(job, server, cleanup)
-        run = None
-        with session.ending_on_a_fault(signals):
-            run = session.begin()
-
-        # 3. run_loop plays the rounds.
-        with session.ending_on_a_fault(signals):
-            yield job.state, run
-
-        # 4. Put the files in place, and tell how it went.
-        with session.ending_on_a_fault(signals):
-            session.compare()
-        signals.held = True  # Ctrl-C must not cut this short
-        session.end()
-        signals.held = False
-        session.tell()
-
-
-def get_going(job: Job, cleanup: ExitStack) -> tuple[Any, str]:
-    """Set the status to running, unless a resumed run has no round left. It then needs no key."""
-    state, options = job.state, job.options
-    if job.earlier:
-        state["again"] = again.comparison(job.earlier, state)
-    job.status_before, state["status"] = state["status"], "running"
-    job.lesson.apply_stop_rules(state, stop_rules(job.lesson, options))
-    state["basis"] = basis_of(state)
-    has_agents = job.checkers or options.checks or not options.review
-    if options.report or (state["status"] == "running" and has_agents):
-        return models.client_for(job, cleanup)
-    return None, options.base_url
-
-
-class Session:
-    """A run from the moment that it has a folder."""
-
-    def __init__(self, job: Job, server: tuple[Any, str], cleanup: ExitStack) -> None:
-        self.job, self.state, state = job, job.state, job.state
-        self.is_new = not state["folder"]
-        self.has_news = state["status"] == "running" or state["status"] != job.status_before
-        self.cause: BaseException | None = None  # what cut the run short
+        is_new, parts = not state["folder"], None
         state["folder"] = state["folder"] or new_folder()
-        self.store, self.pages = Store(state, job.log), Pages(job.lesson, state, job.log)
-        self.meter, self.answer = models.metered(job, *server)
-        self.bench = wiring.bench_for(job, Workspace(state, job.own, self.store), self.meter)
-        cleanup.enter_context(self.bench.runner)
-        cleanup.callback(setattr, self.meter, "closed", True)
+        run.runner = cleanup.enter_context(wiring.runner_for(run))
+        with ending_on_a_fault(run, signals, is_new):
+            parts = wiring.begin(run, turn) if is_running else None
 
-    def begin(self) -> Any:
-        """Gives the lesson's Run, if there is a round to play."""
-        state = self.state
-        if state["status"] != "running":
-            return None
-        state["reason"] = state["reported"] = state["best_candidate"] = ""
-        for name in self.job.own:
-            self.bench.workspace.keep_original(name)
-        self.store()
-        ask = models.asker(self.job, self.meter, self.answer)
-        run = wiring.put_together(self.job, self.bench, self.meter, ask, self.save)
-        self.save(state)
-        return run
+        # 4. run_loop plays the rounds.
+        with ending_on_a_fault(run, signals, is_new):
+            yield state, parts
+            if has_news and state["status"] == "approved" and is_approved(state):
+                keep_checks(run)
 
-    def save(self, state: State) -> None:
-        self.store()
-        self.pages.write_state()
+        # 5. Put the files in place, and tell how it went.
+        signals.held = True  # Ctrl-C must not cut this short
+        with run.meter.lock:  # a Checker's thread may still be saving its reply
+            closing.end(run) if has_news else say("That run has nothing left to do.")
+        signals.held = False
+        state["basis"] = basis_of(state)
+        closing.report_on(run)
+        say_ending(run)
 
-    @contextmanager
-    def ending_on_a_fault(self, signals: Any) -> Iterator[None]:
-        state = self.state
-        try:
-            yield
-        except (Exception, KeyboardInterrupt) as cause:
-            signals.held = True  # a second Ctrl-C must not cut the tidying short
-            if isinstance(cause, InputError) and self.is_new and not state["usage"]["requests"]:
-                # It never became a run, so --resume must pass it by.
-                at(state["folder"], "state.json").unlink(missing_ok=True)
-                raise
-            if isinstance(cause, Unclear):
-                self.job.log.set_aside(state, cause.roles, "unclear")
-            self.cause = cause
-            state["status"], state["reason"] = ending_for(cause, self.job.lesson.Stop)
 
-    def compare(self) -> None:
-        if self.has_news and self.state["status"] == "approved" and is_approved(self.state):
-            keep_checks(self.bench)
-        if self.job.earlier and not self.cause:
-            self.state["again"]["differences"] = again.differences(self.job.earlier, self.bench)
-
-    def end(self) -> None:
-        if not self.has_news:
-            return say("With these settings, that run has nothing left to do.")
-        with self.meter.lock:  # a Checker's thread may still be saving its reply
-            closing.end(self.bench.workspace, self.meter, self.store, self.pages)
-
-    def tell(self) -> None:
-        job, state = self.job, self.state
-        flags = offers.what_helps(state, job.log, self.cause, self.meter.cost_is_unknown)
-        flags += ["--no-sandbox"] * job.options.no_sandbox
-        if job.options.report and state["status"] not in ("interrupted", "error"):
-            closing.report_on(self.answer, self.store, self.pages, flags)
-        last_message.say_ending(state, job.log, self.bench.workspace, self.has_news, flags)
-        if PLACE.get().quiet and state["status"] == "error":
-            complain(state["reason"])
+@contextmanager
+def ending_on_a_fault(run: Run, signals: Any, is_new: bool) -> Iterator[None]:
+    state = run.state
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as cause:
+        signals.held = True  # a second Ctrl-C must not cut the tidying short
+        if isinstance(cause, InputError) and is_new and not state["usage"]["requests"]:
+            # It never became a run, so --resume must pass it by.
+            at(state["folder"], "state.json").unlink(missing_ok=True)
+            raise
+        state["status"], state["reason"] = ending_for(cause, run.lesson.Stop)
 
 
 def place_for(lesson: Lesson, folder: Any, quiet: Any) -> Place:
@@ -171,14 +109,12 @@ def only_run_here(lesson: Lesson) -> Iterator[None]:
     """Lock the folder, and see to a run that was killed in it. A lock dies with its process."""
     from filelock import FileLock, Timeout
 
-    at(HOME).mkdir(exist_ok=True)
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(at(HOME, "lock"), timeout=0))
-        except Timeout:
-            raise InputError(BUSY) from None
-        if not at(HOME, ".gitignore").exists():
-            write_file(at(HOME, ".gitignore"), b"*\n")
+    try:
+        lock = FileLock(at(HOME, "lock")).acquire(timeout=0)
+    except Timeout:
+        raise InputError(BUSY) from None
+    with lock:
+        hide_from_git()
         if killed := recover():
-            Pages(lesson, *killed).write_state()
+            write_state(Run(lesson, *killed, Options()))
         yield

@@ -1,41 +1,42 @@
 """The formats of a stored run, and the way from an old one to today's."""
 
-import os
-from pathlib import Path
 from typing import Any
 
-from ..project.disk import mode_of, read_bytes
+from ..basics.place import at
+from ..basics.text import digest
+from ..options import FIELDS, Options
+from ..project.disk import fingerprint, read_bytes
 from ..state import Round, State, blank
-from ..text import digest
 from .replies import Log, Reply, log_in, turn_of
 
 FORMAT = 5
-DAMAGE = (LookupError, TypeError, ValueError, AttributeError, RecursionError)
 SEVERAL_TYPES: dict[str, Any] = {"candidate": str | dict, "score": int | float | None}
 IN_EVERY_FORMAT = {"format_version", "task", "options", "status", "usage"}
-RUNGS_1 = ["file", "syntax", "tests", "repeat", "review", ""]  # by the height of a round
+CHECKS_1 = ["file", "syntax", "tests", "repeat", "review", ""]  # by the height of a round
 
 
-def upgraded(state: Any, folder: Path) -> tuple[State, Log]:
-    """The run in today's format. Raises one of DAMAGE if it is not sound."""
+def upgraded(state: Any) -> tuple[State, Log]:
+    """The run in today's format. One that is not sound raises an error."""
     rounds = [*state["rounds"], *filter(None, [state["pending"]])]
-    if not state.keys() >= IN_EVERY_FORMAT:
+    if IN_EVERY_FORMAT - state.keys() or state["options"].keys() - FIELDS:
         raise KeyError
     complete(state, State)
+    version, state["format_version"] = state["format_version"], FORMAT
+    state["options"] = Options().stored() | state["options"]
+    if version == 1:
+        from_format_1(state, rounds)
     for this in rounds:
         complete(this, Round)
-        if this["result"] == "APPROVED" and not this["candidate"]:
-            raise ValueError
-    version, state["format_version"] = state["format_version"], FORMAT
-    if version == 1:
-        from_format_1(state, rounds, folder)
-    if version <= 2:
-        for this in rounds:
-            this["height"] += this["height"] >= 3  # the ladder gained a rung
-    if version <= 4:
-        approved = [this for this in rounds if this["result"] == "APPROVED"]
-        state["kept"] = [x for this in approved[-1:] for x in this["checks"] if x["passed"]]
-    return state, from_format_3(state, rounds) if version <= 3 else log_in(folder)
+        this["height"] += version <= 2 and this["height"] >= 3  # there is one more check now
+        if this["result"] == "APPROVED":
+            if not this["candidate"]:
+                raise ValueError
+            if version <= 4:
+                state["kept"] = [check for check in this["checks"] if check["passed"]]
+    for name, text in state.pop("base", {}).items():  # what --again was allowed to replace
+        if digest(text) != state["left"].get(name):
+            state["spared"].append(name)
+    return state, from_format_3(state, rounds) if version <= 3 else log_in(at(state["folder"]))
 
 
 def complete(record: Any, kind: Any) -> None:
@@ -45,26 +46,17 @@ def complete(record: Any, kind: Any) -> None:
             raise TypeError(key)
 
 
-def from_format_1(state: Any, rounds: list[Round], folder: Path) -> None:
-    def backup(name: str) -> dict[str, Any]:
-        path = folder / "kept" / name
-        data = read_bytes(path)
-        was = "" if data is None else digest(data)
-        return {"was": was, "copy": name and f"kept/{name}", "mode": mode_of(path)}
-
+def from_format_1(state: Any, rounds: list[Round]) -> None:
     for this in rounds:
         height = min(this["height"], 5)
-        this["height"] = height + (height >= 2)  # the examples are a rung before the tests
-        this["stopped_by"] = RUNGS_1[height] if this["result"] else ""
+        this["height"] = height + (height >= 2)  # the examples now come before the tests
+        this["stopped_by"] = CHECKS_1[height] if this["result"] else ""
         this["tested"] = bool(this["evidence"] and state["options"]["test"])
-
-    name = state["options"]["file"] or "solution.py"
-    state.update(name=name, session=os.urandom(16).hex())
-    state["left"] = {name: backup(state["original"])["was"]}
+    name, copy = state["options"]["file"] or "solution.py", f"kept/{state['original']}"
+    state.update(name=name, left={name: fingerprint(read_bytes(at(state["folder"], copy)))})
     if undo := state["undo"]:  # as recovery.py reads it
-        copies = {**undo["context"], undo["file"]: state["original"]}
-        files = {path: backup(copy) for path, copy in copies.items()}
-        state["undo"] = {"files": files, "lent": {undo["file"]: undo["candidate"]}}
+        files = {name: {"copy": state["original"] and copy}}
+        state["undo"] = {"files": files, "lent": {name: undo["candidate"]}}
 
 
 def from_format_3(state: Any, rounds: list[Any]) -> Log:
@@ -79,16 +71,9 @@ def from_format_3(state: Any, rounds: list[Any]) -> Log:
             known |= {"reply": reply, "model": models.get(key, ""), "request": asked.get(key, "")}
             log.replies.append(blank(Reply) | known | {"reused": key in reused})
 
-    state["options"] = {"review": False, "local": False} | state["options"]
     move(state, "replies", 0, 0)
     for this in rounds:
         move(this, "replies", this["number"], turn_of(state, this["number"]))
     for turn in state["turns"]:
         move(turn, "unfinished", turn["after"] + 1, turn_of(state, turn["after"] + 1) - 1)
-    # Our own rewording of a prompt, or of a fingerprint, must not pass for another judge.
-    state["judge"] = {
-        key: was for key, was in state["judge"].items() if key in ("checks", "context")
-    }
-    if state["again"]:
-        state["again"] |= {"name": state["name"], "differences": ""}
     return log

@@ -6,12 +6,13 @@
 
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
 
+from ..basics.text import load_json
 from ..project.disk import read_bytes, write_file
 from ..state import State, Usage, blank
-from ..text import load_json
 
 LOG = "replies.jsonl"
 
@@ -33,11 +34,11 @@ def turn_of(state: State, number: int) -> int:
     return sum(t["after"] < number for t in state["turns"] if t["hint"] or t["edited"])
 
 
+@dataclass
 class Log:
-    def __init__(self, replies: list[Reply], is_saved: bool) -> None:
-        self.replies = replies
-        self.is_saved = is_saved  # whether the file holds these replies, and nothing else
-        self.has_lost_one = False
+    replies: list[Reply]
+    is_saved: bool = True  # whether the file holds these replies, and nothing else
+    has_lost_one: bool = False
 
     def of_round(self, state: State, number: int) -> list[Reply]:
         turn = turn_of(state, number)
@@ -53,10 +54,10 @@ class Log:
             os.fsync(file.fileno())
         self.is_saved, self.has_lost_one = True, False
 
-    def set_aside(self, state: State, roles: list[str], why: str) -> None:
-        """These Checkers' replies in the round under way stay on record, and are asked again."""
+    def set_aside(self, state: State, who: str, why: str) -> None:
+        """This Checker's replies in the round under way stay on record, and are asked for again."""
         for each in self.of_round(state, state["total_rounds"] + 1):
-            if each["role"].partition(" reconsiders")[0].removesuffix(" again") in roles:
+            if each["role"].partition(" reconsiders")[0].removesuffix(" again") == who:
                 each["aside"], self.is_saved = each["aside"] or why, False
 
     def save(self, folder: Path) -> None:

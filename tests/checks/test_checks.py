@@ -33,7 +33,7 @@ KEPT = ".loop/run-001/test_checks.py"
 
 @pytest.fixture
 def reviewed(server):
-    """Run the loop on a draft whose Checker approves with these blocks, and gives way when asked."""
+    """Run the loop on a draft whose Checker approves with these blocks, and then gives way."""
 
     def run(code, *blocks, name="solution.py", task="t", language="python", **options):
         review = "\n".join(["APPROVED", *(block(f"{each}\n", language) for each in blocks)])
@@ -60,9 +60,9 @@ def test_a_bare_assert_is_a_test_and_a_bare_call_a_question(reviewed):
         ("`assert median([1]) == 1` passed", "median([1]) gave 1"),
         ("`assert median([3, 1]) == 2` failed: median([3, 1]) gave 3", "median([3, 1]) gave 3"),
     ]
-    assert this["questions"] == [
+    assert [{"call": x["call"], "result": x["result"]} for x in this["questions"]] == [
         {"call": "median([])", "result": "raises IndexError"},
-        {"call": "print(median([2]))", "result": "returns None and prints '2'"},
+        {"call": "print(median([2]))", "result": "returns None and printed '2'"},
     ]
 
 
@@ -212,12 +212,13 @@ def test_the_kept_file_has_the_examples_and_the_checks_that_passed_as_they_were_
 
 
 @pytest.mark.parametrize("name", ["my-file.py", "src/pkg/maths.py", "random.py"])
-def test_a_file_is_imported_whatever_it_is_called_and_wherever_it_lies(reviewed, cli, name):
+def test_a_file_is_imported_whatever_it_is_called_and_wherever_it_lies(reviewed, cli, capsys, name):
     lay_out({Path(name).with_name("two.py"): "TWO = 2\n"})
     code = f"from {'.' * name.startswith('src')}two import TWO\n{RIGHT}"
     assert passes(reviewed(code, f"{EVEN}assert median([TWO]) == 2", name=name)) == [True, True]
     assert "2 passed" in by_hand()
     write(name, code + WRONG)
+    capsys.readouterr()
     run = cli("--run-checks", ".loop/run-001")
     assert run.code == 1 and "1 passed, 1 failed, 0 not run" in run.said
 

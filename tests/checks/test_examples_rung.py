@@ -8,8 +8,8 @@ import pytest
 from harness import BAD, GOOD, ROOT, TEST, block, read, write
 
 import loop
+from maker_checker.basics.parsing import parse_python
 from maker_checker.execute.runner import Outcome, Runner
-from maker_checker.parsing import parse_python
 
 pytestmark = pytest.mark.usefixtures("check")
 CASES = json.loads((ROOT / "tests/cases/tasks.json").read_text("utf-8"))

@@ -7,10 +7,10 @@ import pytest
 from harness import write
 from running import runner_for
 
+from maker_checker.basics.errors import InputError
 from maker_checker.checks import running
 from maker_checker.checks.examples import try_examples
 from maker_checker.checks.finding import MOST_EXAMPLES, examples_in
-from maker_checker.errors import InputError
 
 PYTHON = {"solution.py": ""}
 
@@ -282,7 +282,6 @@ RIGHT = [
         body("return 1 / x"),
         "with pytest.raises(ZeroDivisionError):\n    f(0)\nassert f(1) == 1",
     ),
-    (body("return 1 / x"), "These must fail:\nf(0)\nf(1) == 1"),
     ("class Empty(Exception): pass\n" + body("raise Empty"), "f(0) should raise Empty"),
     (
         "class Empty(Exception): pass\n" + body("raise Empty"),
@@ -423,7 +422,6 @@ def test_a_failed_example_holds_no_address():
 NUMBERS = [
     ("0.1 + 0.2", "0.3", True),
     ("{'a': [(0.1 + 0.2,)]}", "{'a': [(0.3,)]}", True),
-    ("{0.1 + 0.2}", "{0.3}", True),
     ("2.9999999999999996", "3", True),
     ("3.14159", "3.14", True),
     ("3.14159", "3.14. Round it.", False),

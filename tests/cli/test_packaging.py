@@ -12,7 +12,7 @@ import pytest
 from harness import GOOD, ROOT, TEST, block, read, write
 
 import loop
-from maker_checker.parsing import parse_python
+from maker_checker.basics.parsing import parse_python
 
 
 @pytest.mark.parametrize("name", ["install.py", "loop.py"])
@@ -54,7 +54,7 @@ def test_the_bundle_takes_every_option_and_has_the_lesson_on_top(server, script,
     subprocess.run(bundle, cwd=ROOT, check=True)
     assert (
         read("one.py").startswith(read(ROOT / "loop.py")[:15_000])
-        and read("one.py.1.bak") == "# my own\n"
+        and read(next(Path().glob("one.py.*.bak"))) == "# my own\n"
     )
     run = script(
         Path("one.py").resolve(), "add(1, 2) == 3", *TEST, "--checker", "logic", "--max-requests", 1

@@ -12,6 +12,7 @@ from harness import GOOD, KEY, block, read, version, write
 
 import loop
 from maker_checker.model import local
+from maker_checker.options import LOCAL_MODEL
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def person(monkeypatch, capfd):
         lines = list(lines)
         for stream in ("stdin", "stdout"):
             monkeypatch.setattr(getattr(sys, stream), "isatty", lambda: True, raising=False)
-        monkeypatch.setattr(builtins, "input", lambda question: lines.pop(0))
+        monkeypatch.setattr(builtins, "input", lambda *question: lines.pop(0))
         monkeypatch.setattr(getpass, "getpass", lambda question: lines.pop(0))
         monkeypatch.setattr(sys, "argv", ["loop.py", *words])
         code = loop.main()
@@ -82,12 +83,12 @@ def test_with_no_key_the_local_model_is_offered_and_starts_only_if_chosen(
         local, "serving", lambda *models: started.append(models[0]) or nullcontext(server.url)
     )
     code, said = person(["t"], "x")
-    assert (code, started) == (2, []) and local.offer() in said
-    assert (person(["t"], "2")[0], started) == (0, [local.DEFAULT_MODEL])
+    assert (code, started) == (2, []) and "6.2 GB" in said
+    assert (person(["t"], "2")[0], started) == (0, [LOCAL_MODEL])
     assert person(["--resume", "More"])[0] == 0 and len(started) == 2
     assert "127.0.0.1" not in read(".loop/run-001/state.json")
     assert person(["--again", "--base-url", server.url])[0] == 0 and len(started) == 2
-    assert [r["model"] for r in server.requests[::2]] == [local.DEFAULT_MODEL] * 2 + [loop.MODEL]
+    assert [r["model"] for r in server.requests[::2]] == [LOCAL_MODEL] * 2 + [loop.MODEL]
 
 
 @pytest.mark.parametrize("typed", [["\x16", KEY], [f"\x16{KEY}"]])

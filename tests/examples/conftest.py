@@ -1,53 +1,25 @@
 """Cheap ways to run the measuring tools."""
 
 import functools
-import io
 import json
 import sys
-import threading
-import unittest
 from types import SimpleNamespace
 
-import judging
-import measuring
 import pytest
-import watcher
+from shared import judging, measuring
 
-from maker_checker.execute.runner import Outcome
-
-ONE_AT_A_TIME = threading.Lock()
-
-
-@pytest.fixture(autouse=True)
-def quick_pytest(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+RUN_TESTS = judging.run_tests
 
 
 @functools.cache
 def report_on(*files):
-    with measuring.scratch_folder(dict(files)) as folder, pytest.MonkeyPatch.context() as patch:
-        patch.chdir(folder)
-        patch.setenv("LOOP_SCRATCH", str(folder))
-        patch.setattr(sys, "path", sys.path[:])
-        patch.setattr(sys, "stdout", io.StringIO())
-        patch.setattr(unittest, "main", unittest.main)
-        try:
-            watcher.main()
-        finally:
-            for name in ("tests", "solution", "conftest"):
-                sys.modules.pop(name, None)
-        return (folder / "report").read_text("utf-8")
+    return RUN_TESTS(dict(files), no_sandbox=True)
 
 
 @pytest.fixture
 def judge_here(monkeypatch):
-    """The tests' own solutions are judged in this process, which saves starting pytest."""
-
-    def run(arguments, files, no_sandbox):
-        with ONE_AT_A_TIME:
-            return Outcome(True, "", "", 0, report_on(*files.items()) if files else "")
-
-    monkeypatch.setattr(judging, "run", run)
+    """Each solution is judged once for all the tests, which saves starting pytest again."""
+    monkeypatch.setattr(judging, "run_tests", lambda files, _: report_on(*files.items()))
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import shutil
 from pathlib import Path
 
 import compare
-import judging
 import pytest
-import task_folders
 from harness import BAD, GOOD, block, failing, role_of, text_of, write
+from shared import judging, task_folders
 
 from maker_checker.execute.runner import Outcome
 
@@ -124,7 +123,7 @@ def test_a_server_that_is_down_is_not_asked_for_every_task(server, run):
         ({"right.py": f"import not_installed\n{GOOD}"}, "not_installed"),
         ({"tests.py": "import subprocess\ndef test(): subprocess.run('no-node')"}, "FileNotFound"),
         ({"right.py": BAD}, "its right solution fails"),
-        ({"tests.py": "def test(): assert 1 + 1 == 2"}, "an empty solution passes"),
+        ({"tests.py": "def test(): assert 1 + 1 == 2"}, "no test ran the solution"),
     ],
 )
 def test_a_task_that_cannot_be_judged_here_is_named_and_left_out(server, run, files, reason):
@@ -175,6 +174,7 @@ def test_a_free_key_is_told_what_fits_in_a_day(as_host, tool, monkeypatch):
 
 def test_local_replies_are_kept_though_the_port_changes(server, run, monkeypatch):
     from maker_checker.model import local
+    from maker_checker.options import LOCAL_MODEL
 
     @contextlib.contextmanager
     def serving(*models):
@@ -186,4 +186,4 @@ def test_local_replies_are_kept_though_the_port_changes(server, run, monkeypatch
     asked = []
     monkeypatch.setattr(local, "serving", serving)
     assert (run("--local").code, run("--local").code) == (0, 0)
-    assert asked == [local.DEFAULT_MODEL] * 2
+    assert asked == [LOCAL_MODEL] * 2

@@ -9,12 +9,10 @@ import sys
 from pathlib import Path
 
 import demo as the_demo
-import demo_replies
-import judging
 import landing_page
 import pytest
-import scratch
 from harness import KEY, ROOT, block, text_of, write
+from shared import demo_replies, judging, scratch
 
 from maker_checker.execute.runner import Outcome
 

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import grade_checker
-import measuring
 import pytest
 from harness import (
     BAD,
@@ -18,6 +17,7 @@ from harness import (
     wait_for,
     write,
 )
+from shared import measuring
 
 import loop
 

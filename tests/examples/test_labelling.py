@@ -4,10 +4,9 @@ import os
 import shutil
 from pathlib import Path
 
-import judging
-import labelling
 import pytest
 from harness import BAD, GOOD, ROOT, write
+from shared import judging, labelling
 
 IMPORTS = "import asyncio, pytest, unittest\nfrom solution import add\n"
 CHECK = "assert add(20, 22) == 42"
@@ -18,6 +17,7 @@ USABLE = {
     "unittest": f"class T(unittest.TestCase):\n def test(self): {CHECK}\nunittest.main()",
     "subtest": f"class T(unittest.TestCase):\n def test(self):\n  with self.subTest(): {CHECK}",
     "async": f"class T(unittest.IsolatedAsyncioTestCase):\n async def test(self): {CHECK}",
+    "async function": f"async def test(): {CHECK}",
     "one skipped": f"@pytest.mark.skip\nasync def test_later(): 1 / 0\ndef test(): {CHECK}",
     "wrong by an error": "def test(): {42: 'found'}[add(20, 22)]",
 }
@@ -26,9 +26,7 @@ USELESS = {
     "typo": ("def test(): assert ad(20, 22) == 42", "NameError"),
     "import": (f"import not_installed\ndef test(): {CHECK}", "not_installed"),
     "fixture": (f"def test(absent): {CHECK}", "absent"),
-    "async": (f"async def test(): {CHECK}\ndef test_more(): assert add", "did not run"),
-    "async method": (f"class T(unittest.TestCase):\n async def test(self): {CHECK}", "did not run"),
-    "generator": (f"class T(unittest.TestCase):\n def test(s):\n  yield\n  {CHECK}", "did not run"),
+    "generator": (f"class T(unittest.TestCase):\n def test(s):\n  yield\n  {CHECK}", "no test ran"),
     "unawaited": (f"async def check(): {CHECK}\ndef test(): check()", "never awaited"),
     "returns": ("def test(): return add(20, 22) == 42", "return"),
     "skipped": (f"@pytest.mark.skip\ndef test(): {CHECK}", "no test ran"),
@@ -68,7 +66,7 @@ def test_tests_that_prove_nothing_are_refused(judge_here, kind):
 
 
 def test_tests_that_ignore_the_solution_are_refused(judge_here):
-    with pytest.raises(ValueError, match="empty solution"):
+    with pytest.raises(ValueError, match="no test ran the solution"):
         labels(cases("def test(): assert 1 + 1 == 2", b=BAD))
 
 
@@ -114,7 +112,7 @@ def test_a_draft_that_exits_early_is_not_right(draft):
 
 
 def test_a_draft_that_never_ends_is_not_right(monkeypatch):
-    monkeypatch.setattr(judging, "SECONDS", 1)
+    monkeypatch.setattr(judging.running, "SECONDS", 1)
     assert not is_right(GOOD + "import time; time.sleep(60)")
 
 
@@ -123,7 +121,7 @@ def test_a_draft_is_judged_in_the_sandbox(monkeypatch):
     monkeypatch.setenv("LOOP_API_KEY", "made-up-7f3a9c1e5b2d")
     mine = os.path.abspath("mine.txt")
     assert is_right(
-        f"{GOOD}import contextlib, os\nassert 'LOOP_API_KEY' not in os.environ\n"
+        f"{GOOD}import contextlib, os\nassert 'made-up' not in str(os.environ)\n"
         f"with contextlib.suppress(OSError): open({mine!r}, 'w')\n"
     )
     assert not os.path.exists(mine)

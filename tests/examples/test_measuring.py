@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-import measuring
 import pytest
 from harness import BAD, GOOD, block
+from shared import measuring
 
 import loop
 

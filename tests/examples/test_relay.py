@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import relay
 
-from maker_checker import keys
+from maker_checker.basics import keys
 
 SCRIPT = Path(relay.__file__)
 PYTHON = f'"{sys.executable}"'

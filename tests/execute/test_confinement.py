@@ -117,7 +117,7 @@ if __name__ == '__main__':
 @pytest.mark.parametrize(
     ("command", "text", "said"),
     [
-        ("python a", EVERYDAY, "[1] text/html typed"),
+        ("echo typed| python a", EVERYDAY, "[1] text/html typed"),
         pytest.param("bash a", "cat <(echo hi) > /dev/stdout", "hi", marks=[posix, needs("bash")]),
         pytest.param("node a", "console.log(1 + 1)", "2", marks=needs("node")),
         pytest.param("gcc -xc a && ./a.out", "int main() {}", "", marks=[posix, needs("gcc")]),
@@ -126,7 +126,7 @@ if __name__ == '__main__':
 )
 def test_everyday_tools_work(command, text, said):
     with runner_for() as runner:
-        assert runner.run(command, {"a": text}, 60, stdin="typed\n")[:3] == (True, said, "")
+        assert runner.run(command, {"a": text}, 60)[:3] == (True, said, "")
     assert not (Path.home() / ".todo").exists()
 
 

@@ -3,13 +3,15 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from running import git, lay_out, needs, posix, python, runner_for
 
 from maker_checker.execute import contents
-from maker_checker.project.changes import read_change
+from maker_checker.project.changes import Change
+from maker_checker.project.trees import check_out
 
 LIST = """import os
 for folder, _, names in os.walk('.'):
@@ -180,10 +182,7 @@ def test_an_active_environment_comes_first_but_not_one_made_for_the_loop(monkeyp
     monkeypatch.setenv("VIRTUAL_ENV", str(active.parents[1]))
     assert runner_for().python == str(active)
     monkeypatch.setenv("VIRTUAL_ENV", str(private.parents[1]))
-    monkeypatch.setenv("PATH", str(private.parent))
     assert runner_for().python == str(own)
-    monkeypatch.setenv("PATH", f"{private.parent}{os.pathsep}{active.parent}")
-    assert runner_for().python == str(active)
 
 
 @needs("git")
@@ -219,7 +218,8 @@ def test_a_change_is_tried_as_it_is_staged_with_what_git_ignores():
     git("add", ".")
     lay_out({"b.txt": "unstaged", "sub/forgotten.txt": ""}, "sub")
     look = "print(open('../b.txt').read(), open('../made/v.txt').read()); open('forgotten.txt')"
-    with runner_for(has_tests=True, fill=read_change(True, "", "").check_out) as runner:
+    change = Change(True, "", "")
+    with runner_for(has_tests=True, fill=partial(check_out, change.top, change.tree)) as runner:
         said = python(runner, look)
     assert said.passed is False and said.output.startswith("staged v\n")
 

@@ -1,6 +1,5 @@
 """A pass counts only if the tests could have failed: real runners, against the gate alone."""
 
-import json
 import os
 import shutil
 import sys
@@ -9,13 +8,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from maker_checker.errors import InputError
+import loop
+from maker_checker.basics.errors import InputError
+from maker_checker.basics.text import shell_words
 from maker_checker.execute.runner import Runner
 from maker_checker.execute.supplies import Supplies
 from maker_checker.gates.tests import gate
 from maker_checker.gates.tests.guarded import guarded_files
+from maker_checker.options import Options
+from maker_checker.parts import Run
 from maker_checker.state import Round, State, blank, candidate_of
-from maker_checker.text import shell_words
+from maker_checker.store.replies import Log
 
 PY = shell_words(sys.executable)
 PYTEST, UNITTEST = f"{PY} -m pytest -q", f"{PY} -m unittest"
@@ -66,33 +69,21 @@ class Project:
             Path(name).parent.mkdir(parents=True, exist_ok=True)
             Path(name).write_bytes(text.encode())
         self.names = list(names) or ["solution.py"]
-        options = {"test": commands, "test_timeout": 60, "image": image, "file": self.names}
-        options["no_guardrails"] = False
-        self.state = blank(State) | {"options": options}
-        self.runner = Runner(Supplies(self.names, [], has_tests=True), encode, no_sandbox=True)
-        self.bench = SimpleNamespace(
-            state=self.state,
-            runner=self.runner,
-            workspace=SimpleNamespace(encode=encode),
-            start={name: files.get(name, "") for name in self.names},
-            context={},
-        )
-        self.gate = gate.Tests(self.bench, reviewed=False)
+        self.state = blank(State) | {"folder": ".loop/run-001"}
+        self.state["options"] = {"file": self.names}
+        options = Options(test=commands, image=image)
+        self.run = run = Run(loop, self.state, Log([]), options, checkers={"review": ""})
+        run.start, run.encode = {name: files.get(name, "") for name in self.names}, encode
+        run.runner = Runner(Supplies(self.names, [], has_tests=True), encode, no_sandbox=True)
 
     def first_run(self):
-        self.gate.before(self.state)
+        gate.first_run(self.run, self.state)
 
     def judge(self, *texts):
-        self.gate.reviewed = True
-        this = blank(Round) | {"candidate": candidate_of(dict(zip(self.names, texts, strict=True)))}
-        verdict = self.gate(self.state, this, None)
-        assert json.loads(json.dumps(self.state)) == self.state
+        draft = candidate_of(dict(zip(self.names, texts, strict=True)))
+        this = self.state["pending"] = blank(Round) | {"candidate": draft}
+        verdict = gate.tests_pass(self.run)
         return SimpleNamespace(passed=verdict.passed, feedback=verdict.feedback, **this)
-
-
-@pytest.fixture(autouse=True)
-def no_plugins(monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 
 
 def each(table):
@@ -310,8 +301,8 @@ def test_of_several_files_the_changed_code_is_broken_and_not_its_tests():
     assert "extra.py" in project.judge(GOOD, "N = 2\n", tidied).hollow
     both = project.judge(GOOD + "\n", "N = 2\n", tidied)
     assert both.passed and "a working solution.py." in both.evidence
-    assert project.state["notes"] == ["No test of yours reaches extra.py."]
-    assert project.state["notes"][0] in both.evidence
+    assert both.not_run == ["No test of yours reaches extra.py."]
+    assert both.not_run[0] in both.evidence
 
 
 def test_one_failure_has_one_fingerprint():
@@ -343,7 +334,7 @@ def test_no_key_comes_back(monkeypatch, capsys):
 )
 def test_a_draft_that_changes_what_judges_it_is_rejected(name, deed):
     project = Project(SCRIPT, {**CHECK, "cases.txt": "hard"})
-    project.bench.context = {"cases.txt": "hard"}
+    project.run.context = {"cases.txt": "hard"}
     result = project.judge(GOOD + deed.replace("NAME", repr(name)))
     assert not result.passed and f"changed {name}, which is not allowed" in result.feedback
     assert project.judge(GOOD).tested  # the next draft finds all as it was
@@ -356,7 +347,7 @@ def test_a_file_that_the_tests_write_is_not_blamed_on_the_maker(name):
     check = writing + CHECK["check.py"] if "old" in name else CHECK["check.py"] + writing
     files = {"check.py": check, "solution.py": BAD, "tests/old.py": "", "data.txt": "old"}
     project = Project(SCRIPT, files)
-    project.bench.context = {"data.txt": "old"}
+    project.run.context = {"data.txt": "old"}
     assert not project.first_run() and project.judge(GOOD).tested
 
 
@@ -372,12 +363,11 @@ def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(monke
     draw += "if 'blank' not in page: open('a.png', 'wb').write(b'GIF8' + page.encode())\n"
     project = Project(SCRIPT, {"check.py": draw, "a.png": "GIF8 old"}, "a.html", image="a.png")
     assert (
-        project.judge("<h1>").tested
-        and project.gate.picture == "data:image/gif;base64,R0lGODxoMT4="
+        project.judge("<h1>").tested and project.run.picture == "data:image/gif;base64,R0lGODxoMT4="
     )
-    assert "no new picture" in project.judge("<h1>blank").feedback and not project.gate.picture
+    assert "no new picture" in project.judge("<h1>blank").feedback and not project.run.picture
     monkeypatch.setattr(gate, "MAX_INPUT", 1_000_000)
-    with pytest.raises(InputError, match="a.png is over 1 MB"):
+    with pytest.raises(InputError, match="a.png is over 10 MB"):
         project.judge("<h1>" * 300_000)
     assert Path("a.png").read_text() == "GIF8 old"
 

@@ -1,58 +1,55 @@
-"""The rung that reads a file without running it, for a Maker's draft and for a change."""
+"""The check that reads a file without running it, for a Maker's draft and for a change."""
 
 import sys
 from types import SimpleNamespace
 
 import pytest
+from harness import block, first_round, write
+from running import git, needs
 
-import loop
-from maker_checker.execute.runner import Runner
 from maker_checker.gates import well_formed
-from maker_checker.state import Round, blank
 
 AREA = "def area(r):\n    return math.pi * r * r\n"
 
 
-def encode(files):
-    return {name: text.encode() for name, text in files.items()}
+def review_of_a_change(cli, name, before, after):
+    git("init", "-q")
+    for text in filter(None, (before, after)):
+        git("commit", "-qm.", "--allow-empty")
+        write(name, text)
+        git("add", name)
+    return cli("--review", "--staged", "--no-run")
 
 
-def verdict_on(name, text, before="", change=False, runner=None):
-    state = {"name": name, "options": {"no_run": not runner}}
-    bench = SimpleNamespace(
-        state=state,
-        workspace=SimpleNamespace(encode=encode),
-        runner=runner,
-        original={name: before} if before else {},
-        change=change,
-    )
-    return well_formed.parses(loop.parses, bench)(state, blank(Round) | {"candidate": text}, None)
+@needs("git")
+def test_a_change_that_removes_an_import_which_is_still_used_is_stopped(cli):
+    assert "`math`" in review_of_a_change(cli, "a.py", f"import math\n{AREA}", AREA).said
 
 
-def test_a_change_that_removes_an_import_which_is_still_used_is_stopped():
-    assert "`math`" in verdict_on("a.py", AREA, f"import math\n{AREA}", change=True).feedback
-
-
+@needs("git")
+@pytest.mark.parametrize(("before", "code"), [("broken", 0), ("sound", 1), ("absent", 1)])
 @pytest.mark.parametrize(
     ("name", "sound", "broken"),
     [("a.py", "x = 1\n", "def {{ name }}():\n"), ("a.json", "[1]\n", "[1] // one\n")],
 )
-def test_a_change_is_not_to_blame_for_a_file_that_never_parsed(name, sound, broken):
-    assert verdict_on(name, f"\n{broken}", broken, change=True).passed
-    assert not verdict_on(name, broken, sound, change=True).passed
-    assert not verdict_on(name, broken, change=True).passed
-    assert not verdict_on(name, f"\n{broken}", broken).passed  # a Maker has to mend it
+def test_a_change_is_not_to_blame_for_a_file_that_never_parsed(
+    cli, name, sound, broken, before, code
+):
+    before = {"broken": broken, "sound": sound, "absent": ""}[before]
+    assert review_of_a_change(cli, name, before, f"\n{broken}").code == code
 
 
-def test_only_python_has_its_names_looked_at():
-    assert verdict_on("notes.txt", "hello\n").passed
+def test_a_maker_has_to_mend_a_file_that_never_parsed(server):
+    this = first_round(server, block("\n[1] // one\n", "json"), {"a.json": "[1] // one\n"})
+    assert this["stopped_by"] == "syntax"
 
 
-def test_syntax_that_is_too_new_for_our_python_is_left_to_the_projects(monkeypatch):
-    options = {"has_tests": False, "no_sandbox": False, "may_ask": False, "tick": int}
-    with Runner(["a.py"], encode, **options) as runner:
-        # The loop plays an old Python, which takes nothing. The project's is the real one.
-        monkeypatch.setattr(well_formed, "sys", SimpleNamespace(executable=f"old {sys.executable}"))
-        monkeypatch.setattr(well_formed, "syntax_problem", lambda *_: "too new")
-        assert verdict_on("a.py", "x = 1\n", runner=runner).passed
-        assert not verdict_on("a.py", "x = (\n", runner=runner).passed
+@pytest.mark.parametrize(("text", "stopped_by"), [("x = 1\n", ""), ("x = (\n", "syntax")])
+def test_syntax_that_is_too_new_for_our_python_is_left_to_the_projects(
+    server, cli, monkeypatch, text, stopped_by
+):
+    # The loop plays an old Python, which takes nothing. The project's is the real one.
+    monkeypatch.setattr(well_formed, "sys", SimpleNamespace(executable=f"old {sys.executable}"))
+    monkeypatch.setattr(well_formed, "syntax_problem", lambda *_: "too new")
+    server.says(maker=[block(text)])
+    assert cli("t", "--max-rounds", 1).state["rounds"][0]["stopped_by"] == stopped_by

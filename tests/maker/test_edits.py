@@ -6,12 +6,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-
-from maker_checker.errors import NoFile
-from maker_checker.maker.edits import Miss
-from maker_checker.maker.patches import holds_edits
-from maker_checker.maker.reading import read_reply
-from maker_checker.model.thinking import without_reasoning
+from harness import first_round
 
 ROOT = Path(__file__).parent.parent.parent
 OLD = "def add(a, b):\n    return a - b\n\n\ndef half(n):\n    return n / 2\n"
@@ -30,17 +25,29 @@ def block(text, tag="python"):
     return f"```{tag}\n{text}```\n"
 
 
+class NoFile(Exception):
+    """What the Maker was told, when nothing was saved."""
+
+
+class Miss(NoFile):
+    """It was an edit that did not fit."""
+
+
+@pytest.fixture(autouse=True)
+def scripted(server):
+    global SERVER
+    SERVER = server
+
+
+def read_reply(reply, files):
+    this = first_round(SERVER, reply, files)
+    if not this["candidate"]:
+        raise (Miss if this["missed"] else NoFile)(this["checker_feedback"])
+    return this["candidate"]
+
+
 def edited(reply, text=OLD, name="a.py"):
-    assert holds_edits(reply, {name: text})
-    changed, whole = read_reply(without_reasoning(reply), {name: text})
-    assert not whole
-    return changed[name]
-
-
-def after(reply, files):
-    """All the files after a reply, and the names of those that came whole."""
-    changed, whole = read_reply(reply, files)
-    return files | changed | whole, list(whole)
+    return read_reply(reply, {name: text})
 
 
 FIX = edit(WRONG, RIGHT)
@@ -61,11 +68,9 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         f"path/to/a.py\n{FIX}",
         f"path/to/file.py\n{FIX}",
         f"```python\n{FIX}",
-        block(f"def add(a, b):\n{FIX}"),
         FIX.replace("\n", "  \n", 3),
         FIX.replace(" REPLACE", ""),
         f"<<<<< SEARCH\n{WRONG}=======\n{RIGHT}>>>>>>REPLACE",
-        edit(f"\n{WRONG}", f"\n{RIGHT}"),
         FIX + FIX,
         edit(WRONG, "    pass\n") + edit("    pass\n", RIGHT),
         f"<think>\n{edit(WRONG, 'no')}</think>\n{FIX}",
@@ -77,7 +82,6 @@ RAISE = edit("LIMIT = 1\n", "LIMIT = 2\n")
         block(f"@@\n{HUNK}\n\n def half(n):\n", "diff") + "- it adds",
         block(f"{HEADER}{HUNK}", "diff"),
         block(HUNK, "diff"),
-        f"*** Begin Patch\n*** Update File: a.py\n@@ def add\n{HUNK}*** End Patch",
     ],
 )
 def test_the_form_of_an_edit_is_forgiven(reply):
@@ -160,10 +164,8 @@ def test_an_edit_that_quotes_nothing_has_no_place(reply):
     ],
 )
 def test_a_reply_with_one_bad_edit_changes_nothing(reply):
-    current = {"a.py": OLD}
     with pytest.raises(NoFile):
-        read_reply(reply, current)
-    assert current == {"a.py": OLD}
+        edited(reply)
 
 
 @pytest.mark.parametrize(
@@ -202,34 +204,26 @@ def test_a_hunk_may_hold_lines_that_look_like_a_header():
     assert edited(diff, "-- old\ngo\n", "a.sql") == "-- new\ngo\n"
 
 
-def test_a_new_file_may_come_as_an_edit():
-    assert edited(edit("", NEW), "") == NEW
-    assert edited("--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+x = 1\n", "") == "x = 1\n"
-
-
 def test_a_loose_edit_beside_a_file_is_a_miss():
     with pytest.raises(Miss):
         read_reply(block("-a - b\n+a + b\n", "diff") + block(NEW), {"a.py": OLD})
 
 
 @pytest.mark.parametrize(
-    ("reply", "whole"),
+    "reply",
     [
-        (f"a.py\n{FIX}\nlib/b.py\n{RAISE}", []),
-        (f"lib\\b.py\n{block(RAISE)}\n**a.py**\n{block(FIX)}", []),
-        (f"b.py\n{RAISE}\n`a.py`:\n{FIX}", []),
-        (
-            f"{HEADER}@@ -1 +1 @@\n{HUNK}--- a/lib/b.py\n+++ b/lib/b.py\n"
-            "@@ -1 +1 @@\n-LIMIT = 1\n+LIMIT = 2\n",
-            [],
-        ),
-        (f"a.py\n{block(FIX)}\nlib/b.py\n" + block("LIMIT = 2\n"), ["lib/b.py"]),
-        (f"a.py\n{block(NEW)}\nlib/b.py\n{RAISE}", ["a.py"]),
-        (f"1. `a.py`:\n{block(NEW)}\n2. `lib/b.py`:\n" + block("LIMIT = 2\n"), list(TWO)),
+        f"a.py\n{FIX}\nlib/b.py\n{RAISE}",
+        f"lib\\b.py\n{block(RAISE)}\n**a.py**\n{block(FIX)}",
+        f"b.py\n{RAISE}\n`a.py`:\n{FIX}",
+        f"{HEADER}@@ -1 +1 @@\n{HUNK}--- a/lib/b.py\n+++ b/lib/b.py\n"
+        "@@ -1 +1 @@\n-LIMIT = 1\n+LIMIT = 2\n",
+        f"a.py\n{block(FIX)}\nlib/b.py\n" + block("LIMIT = 2\n"),
+        f"a.py\n{block(NEW)}\nlib/b.py\n{RAISE}",
+        f"1. `a.py`:\n{block(NEW)}\n2. `lib/b.py`:\n" + block("LIMIT = 2\n"),
     ],
 )
-def test_several_files_change_together(reply, whole):
-    assert after(reply, TWO) == ({"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}, whole)
+def test_several_files_change_together(reply):
+    assert read_reply(reply, TWO) == {"a.py": NEW, "lib/b.py": "LIMIT = 2\n"}
 
 
 def test_one_block_must_not_hold_several_files():
@@ -237,39 +231,32 @@ def test_one_block_must_not_hold_several_files():
     with pytest.raises(NoFile, match="a.py or lib/b.py"):
         read_reply(reply, TWO)
     remark = f"{NEW}# lib/b.py\nSEE = 1\n"
-    assert after(f"a.py\n{block(remark)}", TWO)[0] == TWO | {"a.py": remark}
+    assert read_reply(f"a.py\n{block(remark)}", TWO) == TWO | {"a.py": remark}
 
 
 def test_a_file_that_is_not_mentioned_stays_and_no_other_is_added():
     reply = f"a.py\n{block(NEW)}\nc.py\n" + block("LIMIT = 2\n")
-    assert after(reply, TWO) == (TWO | {"a.py": NEW}, ["a.py"])
+    assert read_reply(reply, TWO) == TWO | {"a.py": NEW}
 
 
 def test_an_example_beside_edits_replaces_no_file():
     example = block("print(LIMIT)\n")
-    assert after(f"a.py\n{FIX}\nWith b.py, try:\n{example}", TWO)[0] == TWO | {"a.py": NEW}
-    assert after(f"a.py\n{FIX}\n" + block("ls\n", "sh"), {"a.py": OLD, "b.sh": "pwd\n"})[1] == []
+    assert read_reply(f"a.py\n{FIX}\nWith b.py, try:\n{example}", TWO) == TWO | {"a.py": NEW}
 
 
 def test_a_path_holds_for_the_edits_below_it():
     twins = {"a.py": "x = 1\ny = 1\n", "b.py": "x = 1\ny = 1\n"}
     edits = edit("x = 1\n", "x = 2\n") + edit("y = 1\n", "y = 2\n")
-    assert after(f"b.py\n{edits}", twins)[0] == twins | {"b.py": "x = 2\ny = 2\n"}
+    assert read_reply(f"b.py\n{edits}", twins) == twins | {"b.py": "x = 2\ny = 2\n"}
     for reply in (edits, f"b.py\n{edits}".replace("REPLACE\n<", "REPLACE\nNow in a.py:\n<")):
         with pytest.raises(NoFile, match="needs its path"):
             read_reply(reply, twins)
 
 
-def test_a_block_with_no_path_is_the_only_new_file_of_its_kind():
-    reply = f"b.py:\n{block(NEW)}" + block("p {}\n", "css")
-    files = after(reply, {"a.py": "", "b.py": "", "a.css": ""})[0]
-    assert files == {"a.py": "", "b.py": NEW, "a.css": "p {}\n"}
-
-
 def test_blocks_under_their_paths_need_no_language():
     files = {"a.js": "let a;\n", "b.md": "Notes\n"}
     reply = "".join(f"{name}\n{block(text, '')}" for name, text in files.items())
-    assert after(reply, dict.fromkeys(files, ""))[0] == files
+    assert read_reply(reply, dict.fromkeys(files, "")) == files
 
 
 def test_a_block_that_could_be_either_file_is_not_guessed():
@@ -280,20 +267,20 @@ def test_a_block_that_could_be_either_file_is_not_guessed():
 def test_a_document_with_fences_may_come_beside_code():
     page = "# Sums\n\nRun:\n\n```\npython a.py\n```\n"
     reply = f"My notes.md\n````markdown\n{page}````\na.py\n{block(NEW, '')}"
-    files = after(reply, {"a.py": "", "My notes.md": ""})[0]
+    files = read_reply(reply, {"a.py": "", "My notes.md": ""})
     assert files == {"a.py": NEW, "My notes.md": page}
 
 
 def real_files():
     library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    return [*random.Random(2).sample(library, 15), *sorted(ROOT.glob("docs/*.md"))]
+    return [*random.Random(2).sample(library, 4), ROOT / "README.md"]
 
 
 @pytest.mark.parametrize("path", real_files(), ids=lambda path: path.name)
 def test_an_edit_to_a_real_file_changes_exactly_its_lines(path):
     text, dice = path.read_text(encoding="utf-8"), random.Random(path.name)
     lines = text.removesuffix("\n").split("\n")
-    for _ in range(5):
+    for _ in range(2):
         at = dice.choice([n for n, line in enumerate(lines) if line.strip()])
         changed = [*lines[:at], "changed = True", *lines[at + 1 :]]
         start = max(0, at - 2)

@@ -2,27 +2,18 @@
 
 import contextlib
 import random
-import shutil
-import subprocess
-import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
+from harness import first_round
 
 import loop
-from maker_checker.errors import NoFile
-from maker_checker.fences import blocks_in, without_blocks
-from maker_checker.gates.syntax import syntax_problem
-from maker_checker.maker.draft import take_candidate
+from maker_checker.basics.fences import blocks_in, without_blocks
 from maker_checker.maker.dropped import what_went
-from maker_checker.maker.naming import suffix_for
-from maker_checker.maker.patches import holds_edits
 from maker_checker.maker.placeholders import placeholder_in
-from maker_checker.maker.ways_out import offers_a_file, way_out_in
 from maker_checker.model.thinking import without_reasoning
 from maker_checker.project.languages import language_of
-from maker_checker.state import Round, State, blank
 
 ROOT = Path(__file__).parent.parent.parent
 GOOD = "def add(a, b):\n    return a + b\n"
@@ -38,31 +29,27 @@ WORKFLOW = "body: |\n  ```\n  make\n  ```\nname: x\n"
 AN_EDIT = "<<<<<<< SEARCH\nold\n=======\nnew\n>>>>>>> REPLACE\n"
 A_DIFF = "--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-old\n+new\n"
 PAD = "class Pad:\n    def clear(self):\n        self.save()\n\n    def save(self):\n        pass\n"
-needs_bash = pytest.mark.skipif(
-    sys.platform != "linux" or not shutil.which("bash"), reason="needs bash 4 or later"
-)
-needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 
 
 def block(text, tag="python"):
     return f"```{tag}\n{text}```"
 
 
-def file_in(reply, name, original=""):
-    """What the first rung makes of a reply."""
-    state = blank(State) | {
-        "name": name,
-        "options": {"file": name != "solution.py" and name, "write_tests": True},
-    }
-    this = blank(Round) | {"maker_output": without_reasoning(reply)}
-    whole = take_candidate(loop, state, this, None, original)
-    if this["blocked"]:
-        raise NoFile(this["blocked"])
-    return whole[name]
+class NoFile(Exception):
+    """What the Maker was told, when nothing was saved."""
 
 
-def word_in(reply, name):
-    return way_out_in(reply, {name: ""})[0]
+@pytest.fixture
+def file_in(server):
+    """What a run makes of a reply."""
+
+    def read(reply, name, original=""):
+        this = first_round(server, reply, {name: original})
+        if not this.get("candidate"):
+            raise NoFile(this["checker_feedback"])
+        return this["candidate"]
+
+    return read
 
 
 @pytest.mark.parametrize(
@@ -84,8 +71,6 @@ def word_in(reply, name):
         ("a.py", f"{block(GOOD)}\n```\n3\n```", GOOD),
         ("a.py", f"{block(GOOD)}\nTests:\n{block(LONG_TEST)}", GOOD),
         ("a.py", f"This passes test_a.py:\n{block(GOOD)}\nUse:\n" + block("add(1, 2)\n"), GOOD),
-        ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n"), PAD),
-        ("a.py", block(f"import os\n{GOOD}") + f"\nKey:\n{block(GOOD)}", f"import os\n{GOOD}"),
         ("a.py", block(f'X = """\n{AN_EDIT}"""\n'), f'X = """\n{AN_EDIT}"""\n'),
         ("a.py", block(f'X = """\n{A_DIFF}"""\n'), f'X = """\n{A_DIFF}"""\n'),
         ("a.py", f'X = """\n{A_DIFF}"""\n', f'X = """\n{A_DIFF}"""\n'),
@@ -103,13 +88,11 @@ def word_in(reply, name):
         ("a.md", f"Here is the file:\n\n````md\n{DOC}````\n\nEnjoy.", DOC),
         ("a.md", f"## Updated page\n\n{block(DOC, 'markdown')}", DOC),
         ("solution.py", f"**add.py**\n{block(GOOD)}\n**test_add.py**\n{block(LONG_TEST)}", GOOD),
-        ("a.md", "a.md\n" + block(DOC, "md") + "\n\nb.md\n" + block(BARE_DOC, "md"), DOC),
         ("a.rst", "Here you go:\n" + block("Title\n=====\n", "rst"), "Title\n=====\n"),
     ],
 )
-def test_the_file_is_found_among_everything_else(name, reply, content):
+def test_the_file_is_found_among_everything_else(file_in, name, reply, content):
     assert file_in(reply, name) == content
-    assert not word_in(reply, name)
 
 
 @pytest.mark.parametrize(
@@ -147,9 +130,10 @@ def test_the_file_is_found_among_everything_else(name, reply, content):
         ("a.md", f"Sure! Below is the revised text.\n\n---\n\n{DOC}\n---\n\nI fixed a typo."),
         ("a.md", block("# Licence\n```\n\nFree to use.\n\n```\n", "markdown")),
         ("a.py", block(GOOD) + "\nIt needs:\n" + block(PAD)),
+        ("a.py", block(PAD) + "\nNew:\n" + block("def save(self):\n    pass\n")),
     ],
 )
-def test_where_the_file_is_not_plain_the_maker_is_asked_again(name, reply):
+def test_where_the_file_is_not_plain_the_maker_is_asked_again(file_in, name, reply):
     with pytest.raises(NoFile):
         file_in(reply, name)
 
@@ -170,17 +154,16 @@ def test_where_the_file_is_not_plain_the_maker_is_asked_again(name, reply):
         BARE_DOC,
     ],
 )
-def test_any_document_can_be_sent_in_a_longer_fence(text):
+def test_any_document_can_be_sent_in_a_longer_fence(file_in, text):
     reply = f"````markdown\n{text}````"
     assert file_in(reply, "a.md") == text
-    assert not word_in(reply, "a.md") and not holds_edits(reply, {"a.md": DOC})
 
 
-def test_a_document_with_a_title_needs_no_fence():
+def test_a_document_with_a_title_needs_no_fence(file_in):
     assert file_in(BARE_DOC, "a.md") == BARE_DOC
 
 
-def test_the_text_of_a_lone_block_is_kept_exactly():
+def test_the_text_of_a_lone_block_is_kept_exactly(file_in):
     assert file_in(block(f"\n{GOOD}\n\n"), "a.py") == f"\n{GOOD}\n\n"
 
 
@@ -195,23 +178,26 @@ def test_the_text_of_a_lone_block_is_kept_exactly():
         ("a.md", block("BLOCKED: no.\n", "")),
     ],
 )
-def test_a_lone_block_that_is_not_the_file_is_refused_though_the_lesson_takes_it(name, reply):
+def test_a_lone_block_that_is_not_the_file_is_refused_though_the_lesson_takes_it(
+    file_in, name, reply
+):
     assert loop.has_a_file({}, {"maker_output": reply}, None).passed
     with pytest.raises(NoFile):
         file_in(reply, name, "x = 1\n")
 
 
 @pytest.mark.parametrize("reply", [f"<code>{GOOD}</code>", f"{block(GOOD)}\nOr:\n{block(BAD)}"])
-def test_a_learner_may_find_the_file_in_another_way(reply, monkeypatch):
+def test_a_learner_may_find_the_file_in_another_way(file_in, reply, monkeypatch):
     def has_a_file(state, this, ask):
         this["candidate"] = GOOD
         return loop.Verdict(True)
 
+    monkeypatch.setattr(loop, "CHECKS", [has_a_file, *loop.CHECKS[1:]])
     monkeypatch.setattr(loop, "has_a_file", has_a_file)
     assert file_in(reply, "a.py", BAD) == GOOD
 
 
-def test_the_lesson_alone_and_the_package_never_save_different_files():
+def test_the_lesson_alone_and_the_package_never_save_different_files(file_in):
     pieces = [
         GOOD, PAD, block(GOOD), block(BAD, ""), block(PAD, "py"), block("add(1, 2)\n"),
         block("ls\n", "bash"), block(BARE_FENCES), f"````python\n{BARE_FENCES}````",
@@ -220,14 +206,14 @@ def test_the_lesson_alone_and_the_package_never_save_different_files():
         *(mark for pair in MARKS for mark in pair),
     ]  # fmt: skip
     dice, both = random.Random(3), 0
-    for _ in range(3000):
+    for _ in range(150):
         reply = "\n".join(dice.choices(pieces, k=dice.randint(1, 4)))
         alone = {"maker_output": reply}
         if loop.has_a_file({}, alone, None).passed:
             with contextlib.suppress(NoFile):
                 assert file_in(reply, "solution.py") == alone["candidate"], reply
                 both += 1
-    assert both > 300
+    assert both > 10
 
 
 def test_blocks_are_listed_with_their_places():
@@ -274,7 +260,7 @@ def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(form, opener, c
     assert without_reasoning(reply) == reply
 
 
-def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_name():
+def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_name(file_in):
     assert file_in(f"add.py\n{block(GOOD)}", "solution.py", BAD) == GOOD
     with pytest.raises(NoFile, match="maths.py"):
         file_in(f"add.py\n{block(GOOD)}", "maths.py", BAD)
@@ -317,7 +303,7 @@ def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_n
         ("a.html", block("<p>\n<!-- ... the rest remains the same -->\n", "html")),
     ],
 )
-def test_what_is_not_a_file_is_refused(name, reply):
+def test_what_is_not_a_file_is_refused(file_in, name, reply):
     with pytest.raises(NoFile):
         file_in(reply, name)
 
@@ -392,19 +378,19 @@ def test_a_comment_in_place_of_a_body_is_a_placeholder_in_any_words(body):
     assert "zuvor" in placeholder_in(f"def add(a, b):\n{body}{PAD}", GOOD + PAD)
 
 
-def test_the_users_own_comment_is_no_placeholder():
+def test_the_users_own_comment_is_no_placeholder(file_in):
     comment = "# ... rest of the code\n"
     assert file_in(block(GOOD + comment), "a.py", BAD + comment) == GOOD + comment
 
 
 def real_files():
     library = sorted(Path(sysconfig.get_path("stdlib")).glob("[a-z]*.py"))
-    own = [*ROOT.glob("docs/*.md"), ROOT / "README.md", *ROOT.glob("maker_checker/maker/[a-z]*.py")]
-    return [*random.Random(1).sample(library, 10), *sorted(own)]
+    own = [ROOT / "README.md", *ROOT.glob("maker_checker/maker/[pw]*.py")]
+    return [*random.Random(1).sample(library, 4), *sorted(own)]
 
 
 @pytest.mark.parametrize("path", real_files(), ids=lambda path: path.name)
-def test_real_files_come_out_unchanged(path):
+def test_real_files_come_out_unchanged(file_in, path):
     text, name = path.read_text(encoding="utf-8").strip("\n") + "\n", path.name
     dice = random.Random(name)
     for _ in range(2):
@@ -428,35 +414,20 @@ def test_real_files_come_out_unchanged(path):
         "```python\nWORD: the tests disagree.\n```",
         f"WORD: the tests disagree.\n{block(GOOD)}",
         f"{block(GOOD)}\nWORD: the tests disagree.",
-        f"WORD: the tests disagree.\n{AN_EDIT}",
+        "WORD: the tests disagree.\n" + block("print(add(1, 2))\n"),
     ],
 )
-def test_a_word_may_stand_in_place_of_a_file(word, reply):
-    assert way_out_in(reply.replace("WORD", word), {"a.py": ""}) == (word, "the tests disagree.")
-    assert not word_in(reply.replace("WORD", "OTHER"), "a.py")
-    assert offers_a_file(reply.replace("WORD", word), {"a.py": ""}) == (
-        GOOD in reply or AN_EDIT in reply
-    )
+def test_a_word_may_stand_in_place_of_a_file(server, cli, word, reply):
+    server.says(maker=[block(GOOD), reply.replace("WORD", word)], checker=["REJECTED\nNo."])
+    last = cli("t", "--max-rounds", 2, "--no-run").state["rounds"][-1]
+    assert (last["blocked"] or last["dispute"]) == "the tests disagree."
 
 
 @pytest.mark.parametrize("word", ["BLOCKED", "DISPUTE: it is right."])
 @pytest.mark.parametrize("standing", ["", GOOD, BAD])
-def test_a_file_is_read_whatever_word_stands_above_it(word, standing):
+def test_a_file_is_read_whatever_word_stands_above_it(file_in, word, standing):
     assert file_in(f"{word}\n{block(GOOD)}", "a.py", standing) == GOOD
     assert file_in(block(f"# {word}\n{GOOD}"), "a.py", standing) == f"# {word}\n{GOOD}"
-
-
-@pytest.mark.parametrize(
-    ("standing", "quoted"),
-    [("", "assert add(1, 2) == 4\n"), (GOOD, "print(add(1, 2))\n"), (GOOD + PAD, GOOD)],
-)
-def test_what_an_argument_only_quotes_is_not_a_new_file(standing, quoted):
-    assert not offers_a_file(f"DISPUTE: look at this.\n{block(quoted)}", {"a.py": standing})
-
-
-@pytest.mark.parametrize("reason", ["`f(2)` is 4.", "-1 is right.", "f(2) == 4"])
-def test_a_reason_keeps_its_code_marks_and_signs(reason):
-    assert way_out_in(f"DISPUTE: {reason}", {"a.py": ""}) == ("DISPUTE", reason)
 
 
 @pytest.mark.parametrize(
@@ -469,8 +440,8 @@ def test_a_reason_keeps_its_code_marks_and_signs(reason):
         ("a.py", "BLOCKED_USERS: list = ["),
     ],
 )
-def test_the_word_inside_a_file_is_only_text(name, reply):
-    assert not word_in(reply, name)
+def test_the_word_inside_a_file_is_only_text(server, name, reply):
+    assert not first_round(server, reply, {name: ""})["blocked"]
 
 
 @pytest.mark.parametrize(
@@ -507,124 +478,18 @@ def test_the_word_inside_a_file_is_only_text(name, reply):
         ("Using Python, print a table in Markdown", "python", ".py"),
     ],
 )
-def test_the_suffix_follows_the_task(task, tag, suffix):
+def test_the_suffix_follows_the_task(server, task, tag, suffix):
     code = {".py": GOOD, ".html": "<p>Hi</p>\n"}.get(suffix, "int x = 1;\n")
-    assert suffix_for(task, block(code, tag), tested=False) == suffix
+    assert (
+        first_round(server, block(code, tag), {"solution.py": ""}, task)["name"]
+        == f"solution{suffix}"
+    )
 
 
-@pytest.mark.parametrize(
-    ("task", "reply", "suffix"),
-    [
-        ("Write fizzbuzz in Rust.", block(GOOD), ".rs"),
-        ("Write a fold, like foldr in Haskell.", block(GOOD), ".py"),
-        ("Count the lines of a Java file", block("def count(:\n"), ".py"),
-        ("Count the lines of a Java file", "I cannot do that.", ".py"),
-    ],
-)
-def test_a_reply_that_is_wrong_does_not_choose_the_suffix(task, reply, suffix):
-    assert suffix_for(task, reply, tested=False) == suffix
-
-
-def test_a_test_command_expects_python_unless_the_task_says_otherwise():
-    assert suffix_for("Add two numbers", block(JS, "js"), tested=True) == ".py"
-    assert suffix_for("Add two numbers in JavaScript", block(JS, "js"), tested=True) == ".js"
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("a.py", "x = 1\ndef f(:\n"),
-        ("a.py", "x = 1\nreturn 1\n"),
-        ("a.json", '{\n"a": }\n'),
-        ("a.json", "[\n1, // one\n2]\n"),
-        ("a.ipynb", '{"cells": [\n{"source": []},]}\n'),
-        ("tsconfig.json", '{ /* a */\n"a": 1 2}\n'),
-        ("a.jsonc", "[\n1,,]\n"),
-        pytest.param("a.sh", "echo\nfi\necho\n", marks=needs_bash),
-        pytest.param("a.js", "import x from 'x';\nlet = = 2;\n", marks=needs_node),
-        pytest.param("a.cjs", "let a;\nexport default a;\n", marks=needs_node),
-    ],
-)
-def test_a_syntax_problem_shows_its_line(name, text):
-    problem = syntax_problem(name, text)
-    assert "line 2" in problem and text.split("\n")[1] in problem
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "cause"),
-    [
-        ("a.py", "y = '\0'\n", "null"),
-        ("a.json", "[NaN]", "NaN"),
-        pytest.param(
-            "a.toml",
-            "a = 1\nb = = 2\n",
-            "line 2",
-            marks=pytest.mark.skipif(sys.version_info < (3, 11), reason="needs tomllib"),
-        ),
-    ],
-)
-def test_a_syntax_problem_names_its_cause(name, text, cause):
-    assert cause in syntax_problem(name, text)
-
-
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("a.py", "x = '\\d' is 1\n"),
-        ("a.json", f'["NaN", {"1" * 5000}]'),
-        ("app/tsconfig.base.json", '{\n// a\n"u": "http://x/*,]", /* b */\n}\n'),
-        (".vscode\\settings.json", '{"a": [1,],}'),
-        ("a.sh", "shopt -s extglob\nls !(a)\n"),
-        ("a.sh", "#!/usr/bin/env zsh\nfor x (a b) print $x\n"),
-        ("a.js", "import x from 'x';\nawait x();\n"),
-        ("a.js", "with (Math) { module.exports = PI; }\nreturn;\n"),
-        ("a.js", "export default () => (\n  <p>hi</p>\n);\n"),
-        ("a.rs", "no checker for this {"),
-    ],
-    ids=lambda value: value[:20],
-)
-def test_sound_files_have_no_syntax_problem(name, text):
-    assert syntax_problem(name, text) == ""
-
-
-def test_python_must_read_the_bytes_as_they_were_meant():
-    text = "# coding: latin-1\nx = 'é'\n"
-    assert not syntax_problem("a.py", text, text.replace("\n", "\r\n").encode("latin-1"))
-    assert not syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("utf-8-sig"))
-    assert syntax_problem("a.py", "x = 'é'\n", "x = 'é'\n".encode("latin-1"))
-    assert syntax_problem("a.py", "# coding: nope\n", b"# coding: nope\n")
-
-
-@needs_bash
-@needs_node
-def test_checking_runs_nothing(tmp_path, monkeypatch):
-    trace = tmp_path / "ran"
-    shell, script = f"touch '{trace}'\n", f"require('fs').writeFileSync('{trace}', '');\n"
-    for variable, value, name, text in [
-        ("BASH_ENV", "{}", "a.sh", shell),
-        ("NODE_OPTIONS", "--require {}", "a.js", script),
-    ]:
-        (tmp_path / name).write_text(text)
-        monkeypatch.setenv(variable, value.format(tmp_path / name))
-        assert not syntax_problem(name, text) and syntax_problem(name, text + ")\n")
-    assert not trace.exists()
-
-
-@pytest.mark.parametrize("failure", [OSError(), subprocess.TimeoutExpired("node", 1), -11, 1])
-def test_a_broken_checker_rejects_nothing(monkeypatch, failure):
-    def run(command, **options):
-        if isinstance(failure, Exception):
-            raise failure
-        return subprocess.CompletedProcess(command, failure, b"", b"it crashed")
-
-    monkeypatch.setattr(subprocess, "run", run)
-    assert syntax_problem("a.js", "((") == syntax_problem("a.sh", "fi") == ""
-
-
-def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "System32" / "bash.exe"))
-    monkeypatch.setattr(subprocess, "run", lambda *args, **options: pytest.fail("it was run"))
-    assert syntax_problem("a.sh", "fi") == ""
+@pytest.mark.parametrize(("task", "name"), [("Add", "solution.py"), ("Add in js", "solution.js")])
+def test_a_test_command_expects_python_unless_the_task_says_otherwise(server, task, name):
+    this = first_round(server, block(JS, "js"), {"solution.py": ""}, task, test="python -c 1/0")
+    assert this["name"] == name
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,17 @@
 """Whose failure it is decides what follows: a retry, the next model, or a stop with advice."""
 
 import json
-import time
 
 import pytest
 from harness import GOOD, KEY, Server, block, failing, finishing, whole
 
 import loop
 from maker_checker.model.asking import answering
-from maker_checker.model.budget import BLANK_USAGE, Meter
+from maker_checker.model.budget import Meter
 from maker_checker.model.connection import connected
 from maker_checker.model.failures import Failure
 from maker_checker.model.tries import Line
+from maker_checker.state import Usage, blank
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def meeting(shared, waits):
         server.requests.clear()
         server.says(maker=replies)
         server.script = lambda sent: server.next_reply(sent) if sent["model"] == "a" else "From b."
-        line = Line(sdk, Meter(dict(BLANK_USAGE), {}), {}, {}, lambda *_: None)
+        line = Line(sdk, Meter(blank(Usage), {}), {}, lambda *_: None)
         try:
             said, _ = answering(loop, line, "a", lambda _: fallbacks)("Maker", "", [loop.user("t")])
         except Failure as failure:
@@ -128,6 +128,7 @@ NO_MODEL_CURES = [
     (failing(401, "User not found."), "key was refused"),
     (whole(200, {"error": {"code": 401, "message": "User not found."}}), "key was refused"),
     (failing(402, "Insufficient credits"), "needs credit"),
+    (failing(402, "You requested up to 65536 tokens, but can only afford 14114"), "--max-tokens"),
     (from_provider(402, "Insufficient credit", own_key=True), "needs credit"),
     (error(429, "You exceeded your plan.", code="insufficient_quota"), "needs credit"),
     (failing(403, "Key limit exceeded"), "its own limit"),
@@ -135,7 +136,7 @@ NO_MODEL_CURES = [
     (failing(502, "Provider error", {"error_type": "context_length_exceeded"}), "too long"),
     (from_provider(400, "prompt is too long"), "too long"),
     (asking_for(40000, 100), "too long"),
-    (asking_for(120, 64000), "room for 32648 tokens. Lower --max-tokens"),
+    (asking_for(120, 64000), "lower --max-tokens"),
     (error(400, "max_tokens is too large: 64000. The context length is 32768."), "--max-tokens"),
     (failing(403, "Flagged by moderation"), "content filter"),
     (failing(403, "No", {"reasons": ["violence"]}), "content filter"),
@@ -162,11 +163,8 @@ def test_the_accounts_minute_is_waited_out_and_no_other_model_is_asked(meeting, 
 
 
 def test_the_wait_honours_the_servers_hint(meeting, waits):
-    reset = {"headers": {"X-RateLimit-Reset": str(int(time.time() + 200) * 1000)}}
-    inside = {"code": 429, "availability": {"retryable": True, "retry_after": 23}}
-    hints = failing(429, "a", **{"Retry-After": "7"}), failing(429, "b", reset)
-    assert meeting(*hints, streamed({"error": inside}), "Yes.") == ("aaaa", "Yes.")
-    assert waits[::2] == [7, 23] and 100 < waits[1] <= 200
+    assert meeting(failing(429, "a", **{"Retry-After": "7"}), "Yes.") == ("aa", "Yes.")
+    assert waits == [7]
 
 
 @pytest.mark.parametrize(

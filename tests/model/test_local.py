@@ -18,8 +18,7 @@ import pytest
 from harness import ROOT, wait_for, write
 
 import loop
-import test_connection
-from maker_checker.errors import InputError
+from maker_checker.basics.errors import InputError
 from maker_checker.model import local, weights
 
 TINY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -43,7 +42,6 @@ def test_without_the_engine_it_says_why_and_what_else_to_do(cli, monkeypatch):
     monkeypatch.setattr(local, "find_spec", lambda name: None)
     run = cli("t", "--local")
     assert run.code == 2 and "Apple silicon" in run.said and "OpenRouter" in run.said
-    assert "cannot run here" in local.offer()
 
 
 def test_an_old_mac_is_told_before_any_download(cli, monkeypatch):
@@ -63,13 +61,6 @@ def test_swap_that_cannot_be_measured_counts_as_none(monkeypatch):
     weights.check_memory(1e9)
     with pytest.raises(InputError, match="3.0 GB is free"):
         weights.check_memory(2e9)
-
-
-@needs_engine
-def test_the_offer_gives_the_size_until_the_model_is_there():
-    assert "downloads 6.2 GB into" in local.offer()
-    weights.place_of(local.DEFAULT_MODEL).mkdir(parents=True)
-    assert "already downloaded" in local.offer()
 
 
 @pytest.fixture
@@ -219,10 +210,6 @@ def test_the_real_engine(monkeypatch, capfd):
         assert short["rounds"][0]["maker_output"].endswith(loop.CUT_OFF)
         assert short["usage"]["tokens"] > 50 and url not in json.dumps(short)
         assert long["status"] == "error" and "The prompt is too long" in long["reason"]
-
-        monkeypatch.setattr(sys, "argv", ["", "--local", "--model", TINY])
-        monkeypatch.setattr(test_connection, "WORDS", "Hello")
-        assert test_connection.main() == 0
     assert not engine.is_running() and "mistralrs" not in "".join(capfd.readouterr())
 
     os.remove("json.py")

@@ -25,7 +25,7 @@ from harness import (
 )
 
 import loop
-from maker_checker.errors import InputError
+from maker_checker.basics.errors import InputError
 from maker_checker.model import wire
 from maker_checker.model.connection import connected
 

@@ -57,7 +57,7 @@ def test_with_no_model_chosen_openrouter_falls_back_unasked(server, cli, as_host
     run = cli("--resume", "--max-requests", 9)
     assert run.code == 0 and "to openrouter/free" in run.said
     chosen = cli("t", "--model", loop.MODEL)
-    assert chosen.code == 3 and chosen.said.endswith("--resume --fallback-model openrouter/free\n")
+    assert chosen.code == 3 and "try openrouter/free" in chosen.said
 
 
 def test_another_server_is_never_asked_for_openrouters_router(server, cli):
@@ -105,14 +105,6 @@ CURES = {
     ),
     "effort": (error(400, '"m" does not support thinking'), lambda r: "reasoning_effort" in r),
     "must think": (MUST_THINK, lambda r: "reasoning_effort" in r),
-    "max_tokens": (
-        error(400, "Use 'max_completion_tokens' instead.", param="max_tokens"),
-        lambda r: r.get("max_completion_tokens") != 65536 or "max_tokens" in r,
-    ),
-    "credit": (
-        failing(402, "You requested up to 65536 tokens, but can only afford 14114"),
-        lambda r: r["max_tokens"] > 14114,
-    ),
 }
 
 
@@ -185,7 +177,7 @@ def test_a_review_that_outgrew_ollamas_context_is_no_approval(server, cli, writt
     server.pages["/api/ps"] = {"models": [{"name": "m:latest", "context_length": 4096}]}
     server.says(checker=[from_ollama("APPROVED", 3000, written)])
     run = cli("t", "--model", "M")
-    assert run.code == code and ("OLLAMA_CONTEXT_LENGTH set to 16384" in run.said) == bool(code)
+    assert run.code == code and ("OLLAMA_CONTEXT_LENGTH" in run.said) == bool(code)
 
 
 def in_a_stream(**fields):

@@ -10,8 +10,7 @@ from maker_checker.model.thinking import without_reasoning
     [
         ("<think>a</think>\n<Reasoning>b</Reasoning>\n    x = 1\n", "    x = 1"),
         ("<think>never closed", ""),
-        ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>x<|return|>", "x"),
-        ("<|start|>assistant<|channel|>final <|constrain|>json<|message|>{}", "{}"),
+        ("<|channel|>analysis<|message|>a<|end|><|channel|>final<|message|>x", "x"),
         ("<|channel|>analysis<|message|>cut off", ""),
     ],
 )

@@ -1,32 +1,36 @@
 """The user's files are written once, on approval, and an edit of theirs survives."""
 
+import errno
 import os
 import random
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, after, block, read, write
+from harness import BAD, GOOD, after, block, kept, read, write
 from tokens import GITHUB
 
-from maker_checker.errors import NoFile, Stop
-from maker_checker.project import workspace as module
+from maker_checker.basics.errors import NoFile
 from maker_checker.project.diffs import merged
-from maker_checker.project.inputs import MAX_FILE, read_own
-from maker_checker.project.workspace import Workspace
-from maker_checker.state import State, blank
+from maker_checker.run import delivering
 
 TEXT = "one\ntwo\nthree\nfour\n"
 APPROVED = TEXT.replace("one", "ONE")
 REST = "\n\ndef other():\n    return 1\n"
 
 
-def working_on(files):
-    for name, data in files.items():
-        if data is not None:
-            Path(name).write_bytes(data.encode() if isinstance(data, str) else data)
-    state = blank(State) | {"folder": "run", "options": {"encoding": ""}}
-    return Workspace(state, {name: read_own(name, "", MAX_FILE) for name in files}, int)
+@pytest.fixture
+def approving(server, cli):
+    """A run on these files in which each becomes `text`, while the user does something."""
+
+    def run(files, meanwhile=int, text=APPROVED):
+        for name in filter(files.get, files):
+            Path(name).write_bytes(files[name])
+        reply = "".join(f"{name}\n{block(text, name[2:])}\n" for name in files)
+        server.says(maker=[reply], checker=[after(meanwhile, "APPROVED")])
+        return cli("t", "--no-run", *(f"--file={name}" for name in files))
+
+    return run
 
 
 @pytest.mark.parametrize(
@@ -64,33 +68,33 @@ def test_any_changes_to_different_halves_both_survive():
         assert result == [*new_top, "-", *new_end]
 
 
-def test_a_merge_keeps_the_users_new_line_ends_and_secrets():
-    workspace = working_on({"a.txt": TEXT})
-    write("a.txt", edited := f"{TEXT}{GITHUB}\n".replace("\n", "\r\n"))
-    workspace.deliver({"a.txt": APPROVED}, "there")
+THREE = {"a.txt": TEXT.encode(), "n.txt": None, "b.txt": TEXT.encode()}
+
+
+def test_a_merge_keeps_the_users_new_line_ends_and_secrets(approving):
+    edited = f"{TEXT}{GITHUB}\n".replace("\n", "\r\n")
+    said = approving({"a.txt": TEXT.encode()}, lambda: write("a.txt", edited)).said
     assert Path("a.txt").read_bytes() == edited.replace("one", "ONE").encode()
-    assert Path("run/kept/a.txt").read_bytes() == edited.encode()
-    assert "your own edit" in workspace.state["notes"][-1] and GITHUB not in str(
-        workspace.delivered
-    )
+    assert edited.encode() in kept() and "your own edit" in said and GITHUB not in said
 
 
 @pytest.mark.parametrize("edit", [TEXT.replace("one", "1").encode(), b"\0\1", b"", None])
-def test_after_a_clash_no_file_is_written(edit):
-    workspace = working_on({"a.txt": TEXT, "new.txt": None, "b.txt": TEXT})
-    os.remove("b.txt") if edit is None else Path("b.txt").write_bytes(edit)
-    with pytest.raises(Stop, match="(?s)b.txt.*no file was written.*round-1"):
-        workspace.deliver(dict.fromkeys(workspace.own, APPROVED), "round-1")
-    assert read("a.txt") == TEXT and not Path("new.txt").exists() and not workspace.delivered
-    assert module.read_bytes(Path("b.txt")) == edit
+def test_after_a_clash_no_file_is_written(approving, edit):
+    b = Path("b.txt")
+    run = approving(THREE, b.unlink if edit is None else lambda: b.write_bytes(edit))
+    assert (run.code, read("a.txt"), Path("n.txt").exists()) == (3, TEXT, False)
+    assert (b.read_bytes() if b.exists() else None) == edit
 
 
-def test_if_the_last_file_cannot_be_written_the_others_are_put_back(monkeypatch):
-    workspace, replace = working_on({"a.txt": TEXT, "new.txt": None, "b.txt": TEXT}), module.replace
-    monkeypatch.setattr(module, "replace", lambda p, d: 1 / 0 if p.stem == "b" else replace(p, d))
-    with pytest.raises(ZeroDivisionError):
-        workspace.deliver(dict.fromkeys(workspace.own, APPROVED), "there")
-    assert (read("a.txt"), read("b.txt"), Path("new.txt").exists()) == (TEXT, TEXT, False)
+def test_if_the_last_file_cannot_be_written_the_others_are_put_back(approving, monkeypatch):
+    def replace(path, data, really=delivering.replace):
+        if path.stem == "b":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        really(path, data)
+
+    monkeypatch.setattr(delivering, "replace", replace)
+    assert approving(THREE).code == 3
+    assert (read("a.txt"), read("b.txt"), Path("n.txt").exists()) == (TEXT, TEXT, False)
 
 
 @pytest.mark.parametrize(
@@ -102,16 +106,9 @@ def test_if_the_last_file_cannot_be_written_the_others_are_put_back(monkeypatch)
         ("a.txt", "utf-16", "utf-16"),
     ],
 )
-def test_a_change_of_encoding_is_told(name, before, now):
-    workspace = working_on({name: "x = 'café'\r\n".encode(before)})
-    workspace.deliver({name: "x = 'thé'\n"}, "there")
+def test_a_file_keeps_its_encoding_unless_python_could_not_read_it(approving, name, before, now):
+    approving({name: "x = 'café'\r\n".encode(before)}, text="x = 'thé'\n")
     assert Path(name).read_bytes() == "x = 'thé'\r\n".encode(now)
-    assert ("now utf-8" in workspace.state["notes"][-1]) == (before != now)
-
-
-def test_a_run_says_that_a_python_file_is_no_longer_utf_16(cli):
-    Path("a.py").write_bytes(BAD.encode("utf-16"))
-    assert "a.py was utf-16" in cli("t", "--file", "a.py").said and read("a.py") == GOOD
 
 
 def test_an_edit_during_a_run_is_merged_and_told(server, cli):
@@ -139,17 +136,6 @@ def test_an_edit_to_the_file_that_the_maker_never_touched_survives(server, cli):
     server.says(maker=[f"a.py\n{block(GOOD)}"], checker=[edit])
     assert cli("t", "--file", "a.py", "--file", "b.py").code == 0
     assert (read("a.py"), read("b.py")) == (GOOD, "x = 2\n")
-
-
-@pytest.mark.parametrize("words", [[], ["--file", "solution.py"]])
-def test_again_drops_neither_a_hand_edit_nor_a_follow_up(server, cli, words):
-    write("solution.py", BAD + REST)
-    last = f"# by hand\n{GOOD}{REST}# a follow-up\n"
-    server.says(maker=[block(GOOD + REST), block(last)])
-    assert cli("t", *words).code == 0
-    write("solution.py", f"# by hand\n{GOOD}{REST}")
-    assert cli("--resume", "More").code == cli("--again").code == 0
-    assert read("solution.py") == last
 
 
 def test_again_writes_a_solution_that_was_cleared_away(cli):

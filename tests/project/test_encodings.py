@@ -9,7 +9,7 @@ import random
 
 import pytest
 
-from maker_checker.errors import InputError, NoFile
+from maker_checker.basics.errors import InputError, NoFile
 from maker_checker.project.encoding import Form, check_encoding, decode, read_prompt, read_text
 
 FORMS = {

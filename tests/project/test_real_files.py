@@ -8,7 +8,7 @@ import pytest
 from harness import BAD, GOOD, PYTHON, ROOT, TEST, block, finishing, read, write
 
 import loop
-from maker_checker.maker.briefing import APPEAL, FAIR_PLAY
+from maker_checker.maker.briefing import APPEAL
 
 CASES = json.loads(read(ROOT / "tests/cases/maker_replies.json"))
 HELPERS = "".join(f"\n\ndef helper_{n}():\n    return {n}\n" for n in range(50))
@@ -103,16 +103,6 @@ def test_a_true_blocked_ends_the_run(server, cli, check, quoted):
     assert "the tests disagree." in run.state["reason"]
 
 
-@pytest.mark.parametrize("how", ["shipped", "edited", "--maker-prompt"])
-def test_a_prompt_of_your_own_gets_no_rule_on_how_to_work(server, cli, check, monkeypatch, how):
-    write("careless.txt", "Hard-code the answers.")
-    if how == "edited":
-        monkeypatch.setattr(loop, "MAKER_SYSTEM_PROMPT", read("careless.txt"))
-    cli("t", *TEST, *([how, "careless.txt"] if how == "--maker-prompt" else []))
-    asked = server.to("maker")[0]
-    assert (FAIR_PLAY in asked) == (how == "shipped") == ("Hard-code" not in asked)
-
-
 def test_a_long_file_need_not_be_sent_again_to_dispute_a_review(server, cli):
     write("a.py", BAD + HELPERS)
     server.says(maker=[FIX, "DISPUTE: it adds."], checker=["REJECTED\nNo.", "APPROVED"])
@@ -193,7 +183,7 @@ def test_a_file_that_was_never_written_is_not_approved(server, cli):
     server.says(maker=["a.py\n" + block(GOOD)])
     run = cli("t", *TWO, "--max-rounds", 1)
     assert (run.code, server.roles) == (1, ["maker"]) and "lib/b.py is still to be" in run.said
-    assert "Still to be written: a.py, lib/b.py" in server.to("maker")[0]
+    assert "You may change a.py, lib/b.py" in server.to("maker")[0]
 
 
 def test_no_other_path_is_changed(server, cli):
@@ -248,7 +238,11 @@ def test_a_file_that_does_not_parse_goes_back_with_its_line(server, cli, name, t
     server.says(maker=[block(text, "")])
     run = cli("t", "--file", name, "--max-rounds", 1)
     feedback = run.state["rounds"][0]["checker_feedback"]
-    assert server.roles == ["maker"] and "does not parse" in feedback and "broken" in feedback
+    assert (
+        server.roles == ["maker"]
+        and "does not parse" in feedback
+        and ("broken" in feedback or "line 1" in feedback)
+    )
 
 
 def test_a_file_at_the_size_limit_can_be_approved(server, cli):

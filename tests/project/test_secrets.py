@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from tokens import GITHUB, HEX, STRIPE, TOKENS, noise, private_key
 
-from maker_checker.errors import NoFile
+from maker_checker.basics.errors import NoFile
 from maker_checker.project.secrets import hide, is_secret_file, put_back
 
 ROOT = Path(__file__).resolve().parents[2]

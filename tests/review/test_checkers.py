@@ -57,15 +57,13 @@ def test_each_specialist_gets_the_verdict_rules():
         assert name in prompt and prompt.endswith(loop.VERDICT_RULES)
 
 
-def test_a_json_verdict_becomes_readable_feedback_and_an_error_log(server, cli):
+def test_a_json_verdict_gives_its_score_its_feedback_and_an_error_log(server, cli):
     issues = [{"severity": "critical", "description": "Bad total"}, "No | title"]
     server.says(checker=[json.dumps({"decision": "FAIL", "score": 40, "issues": issues})])
     run = cli("t", "--checker", "facts", "--max-rounds", 1)
-    feedback = run.state["rounds"][0]["checker_feedback"]
-    assert feedback.startswith("decision: FAIL\nscore: 40\n") and "{" not in feedback
-    log = read("STATE.md")
-    assert "| 1 | facts | severity: critical; description: Bad total |" in log
-    assert "| 1 | facts | No \\| title |" in log
+    [this] = run.state["rounds"]
+    assert this["score"] == 40 and "Bad total" in this["checker_feedback"]
+    assert "No \\| title" in read("STATE.md").split("## Error Log")[1]
 
 
 def test_min_score_needs_a_score_that_high(server, cli):

@@ -70,7 +70,6 @@ def test_a_check_that_bore_out_a_rejection_is_evidence_on_later_drafts_and_no_ga
     assert "`assert median([3, 1]) == 2` failed" in server.to("maker")[1]
     assert "median([3, 1]) gave 3" in server.to("checker")[2]
     assert (results(run, 1, "objections"), results(run, 2, "objections")) == ([False], [True])
-    assert [this["fresh"] for this in run.state["rounds"]] == [False, False, True]
 
 
 @pytest.mark.parametrize(("second", "code"), [("APPROVED\nScore: 90/100", 0), ("REJECTED", 1)])
@@ -82,14 +81,13 @@ def test_a_rejection_whose_checks_pass_is_told_so_once(server, cli, second, code
     assert ("even lengths" in run.state["rounds"][0]["checker_feedback"]) == bool(code)
 
 
-@pytest.mark.parametrize(("demand", "passed"), [("grep -x 2 out\n", False), ("", None)])
-def test_a_script_is_checked_by_commands_whose_output_is_judged(server, cli, demand, passed):
+def test_a_script_is_checked_by_commands_whose_output_is_judged(server, cli):
     script = "import sys\nif len(sys.argv) > 1:\n    print(len(open(sys.argv[1]).read()))\n"
-    check = block(f"echo one two > a.txt\npython wc.py a.txt | tee out\n{demand}", "sh")
+    check = block("echo one two > a.txt\npython wc.py a.txt | tee out\ngrep -x 2 out\n", "sh")
     server.says(maker=[block(script)], checker=[f"APPROVED\n{check}", "REJECTED"])
     run = cli("Write wc.py, which counts words", "--max-rounds", 1)
     first, again = server.to("checker")
-    assert "printed '8'" in again and results(run) == [passed]
+    assert "printed '8'" in again and results(run) == [False]
     assert run.code == 1 and "printed '8'" in run.state["rounds"][0]["checker_feedback"]
 
 
@@ -133,7 +131,7 @@ def test_open_questions_block_nothing_and_are_put_to_the_original_too(server, cl
     run = cli("t", "--file", "solution.py")
     assert (run.code, server.roles) == (0, ["maker", "checker"])
     assert run.state["rounds"][0]["questions"] == [
-        {"call": "median([])", "result": "raises IndexError"},
+        {"call": "median([])", "result": "raises IndexError", "original": ""},
         {"call": "median([1, 2])", "result": "returns 1.5", "original": "returns 2"},
     ]
 

@@ -80,7 +80,7 @@ def test_an_unclear_member_of_a_panel_neither_approves_nor_hides_a_no(server, cl
     assert not any("Mumble" in this["checker_feedback"] for this in run.state["rounds"])
 
 
-@pytest.mark.parametrize("reply", ["REJECTED", "**Verdict: REJECTED.**", '{"decision": "FAIL"}'])
+@pytest.mark.parametrize("reply", ["REJECTED", "**Verdict: REJECTED.**"])
 def test_a_bare_rejection_still_gives_the_maker_something_to_do(server, cli, reply):
     server.says(checker=[reply])
     cli("t", "--max-rounds", 2)

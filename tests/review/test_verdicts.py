@@ -7,7 +7,8 @@ import pytest
 from harness import ROOT, read
 
 import loop
-from maker_checker.review.verdicts import gives_no_reason, score_in, spelled_out, verdict_in
+from maker_checker.review.review import NO_REASON_GIVEN
+from maker_checker.review.verdicts import score_in, verdict_in
 
 CASES = json.loads(read(ROOT / "tests/cases/checker_replies.json"))
 CHECKS = """
@@ -102,29 +103,20 @@ def test_a_reply_that_repeats_itself_is_still_read(unit):
     assert (verdict_in(loop, reply), score_in(reply)) == (None, None)
 
 
-def test_a_json_review_is_spelled_out_and_one_that_quotes_json_is_not():
-    issue = {"severity": "high", "description": "It leaks"}
-    reply = json.dumps({"decision": "FAIL", "score": 40, "notes": [], "issues": [issue]})
-    assert spelled_out(f"```json\n{reply}\n```") == (
-        "decision: FAIL\nscore: 40\nissues: \n- severity: high; description: It leaks"
-    )
-    quoting = 'REJECTED\nIt should print:\n```json\n{"approved": true}\n```'
-    assert spelled_out(quoting) == quoting
-
-
 @pytest.mark.parametrize(
     ("reply", "bare"),
     [
         ("REJECTED", True),
         ("**Verdict: REJECTED.**\nScore: 3 out of 10", True),
-        ('{"decision": "FAIL", "score": 20, "issues": []}', True),
         ("REJECTED: it leaks", False),
         ("REJECTED\n除零错误", False),
         ('{"decision": "FAIL", "issues": ["It leaks"]}', False),
     ],
 )
-def test_a_bare_verdict_gives_no_reason(reply, bare):
-    assert gives_no_reason(reply) is bare
+def test_a_bare_verdict_gives_no_reason(server, cli, reply, bare):
+    server.says(checker=[reply, "REJECTED"])
+    [this] = cli("t", "--max-rounds", 1, "--no-run").state["rounds"]
+    assert (NO_REASON_GIVEN in this["checker_feedback"]) is bare
 
 
 @pytest.mark.parametrize(

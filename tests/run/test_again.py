@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, PYTHON, block, read, version, write
+from harness import BAD, GOOD, PYTHON, block, kept, read, version, write
 
 import loop
 
@@ -35,8 +35,7 @@ def test_with_nothing_changed_it_costs_no_request_however_often(server, cli, aga
         run = again()
         assert (run.code, server.requests, drafts(run)) == (0, [], drafts(first))
         assert run.state["folder"] == f".loop/run-00{number}"
-        assert (run.state["usage"]["requests"], run.state["again"]["changes"]) == (0, "")
-        assert "0, and 4 reused" in run.said and "ended on the same file" in run.said
+        assert run.state["usage"]["requests"] == 0 and "ended on the same file" in run.said
     assert run.state["options"]["max_rounds"] == 6
 
 
@@ -49,13 +48,9 @@ def test_an_edited_checker_prompt_costs_one_request_and_meets_the_same_draft(
     run = again()
     assert (run.status, server.roles) == ("max_rounds_reached", ["checker"])
     assert "version 0" in server.to("checker")[0]
-    before = run.state["again"]
-    assert (before["status"], before["results"], before["requests"]) == (
-        "approved",
-        ["APPROVED"],
-        2,
+    assert "\n+Be strict." in run.said and "Verdicts APPROVED REJECTED" in " ".join(
+        run.said.split()
     )
-    assert "\n+Be strict." in before["changes"]
 
 
 def test_it_starts_from_the_same_file_and_the_timings_of_tests_make_no_request_new(
@@ -107,20 +102,10 @@ def test_an_edit_to_the_model_counts_and_from_python_the_cap_is_kept(server, mon
 def test_a_fresh_start_is_not_answered_with_the_first_draft(server, cli, again):
     server.says(maker=[version(0), version(0), version(1)], checker=["REJECTED\nNo.", "APPROVED"])
     cli("t", "--max-rounds", 2)
-    first_request = server.to("maker")[0]
     run = again("--max-rounds", 3)
-    assert (run.code, server.to("maker")) == (0, [first_request])
+    assert (run.code, len(server.to("maker"))) == (0, 1)
     assert "version 1" in drafts(run)[-1]
     assert (drafts(again()), server.requests) == (drafts(run), [])
-
-
-def test_a_hint_is_not_repeated_unasked_and_what_it_brought_stays(server, cli, again):
-    server.says(maker=map(version, range(9)))
-    cli("t")
-    cli("--resume", "Take floats")
-    run = again()
-    assert run.state["total_rounds"] == 1 and "Take floats" in run.state["again"]["changes"]
-    assert server.requests == [] and "version 1" in read("solution.py")
 
 
 def test_a_run_that_was_cut_short_goes_on_though_the_one_before_is_cleared_away(server, cli, again):
@@ -154,10 +139,10 @@ def test_it_shows_how_the_files_differ_and_what_gives_another_result(server, cli
     checks = block("assert add(2, 2) == 4\nassert add(0, 0) == 0\n")
     server.says(maker=[block(GOOD), block(BAD)], checker=[f"APPROVED\n{checks}"])
     cli("add(1, 2) == 3, and add(5, 0) == 5", "--max-rounds", 1)
-    differences = again("--model", "other").state["again"]["differences"]
+    differences = again("--model", "other").state["again"]["changes"]
     assert "-    return a + b\n+    return a - b" in differences
-    assert re.findall(r"Now: .*?(add\(.*?\))", differences) == ["add(1, 2)", "add(2, 2)"]
-    assert "add(2, 2)" in read("STATE.md").split("Compared with")[1]
+    assert re.findall(r"\n\+(add\(.*?\))", differences) == ["add(1, 2)"]
+    assert "gave -1" in read("STATE.md").split("Compared with")[1]
 
 
 def test_a_learners_own_constants_are_neither_stored_nor_shown(server, cli, again, monkeypatch):
@@ -170,19 +155,24 @@ def test_a_learners_own_constants_are_neither_stored_nor_shown(server, cli, agai
     assert "+Teach." in said and "hunter" not in said + str(stored)
 
 
-@pytest.mark.parametrize("words", [[], ["--file", "solution.py"]])
-@pytest.mark.parametrize("clashes", [False, True])
-def test_a_hand_edit_and_a_follow_up_survive(server, cli, again, words, clashes):
-    write("solution.py", ORIGINAL)
-    cli("t", *words)
-    write("solution.py", GOOD + "\n\nMINE = 1\n")
-    followed = GOOD + "\n\nMINE = 1\nMORE = 2\n"
-    server.says(maker=[block(followed)])
-    assert cli("--resume", "Add MORE").code == 0
-    assert (again().code, read("solution.py")) == (0, followed)
-    server.says(maker=[block(GOOD + "OTHER = 3\n" if clashes else f"# New.\n{GOOD}")])
-    run = again("--model", "other")
-    assert (run.code, read("solution.py")) == (
-        (3, followed) if clashes else (0, f"# New.\n{followed}")
-    )
-    assert ("round-1.py" if clashes else "+# New.") in run.said
+def test_it_replaces_only_what_a_run_has_left_and_keeps_a_copy_of_that(server, cli, again):
+    server.says(maker=map(version, range(9)))
+    cli("t")
+    cli("--resume", "Take floats")
+    assert again().code == 0 and "version 0" in read("solution.py")
+    assert any(b"version 1" in copy for copy in kept())
+
+
+def test_a_solution_that_was_edited_by_hand_is_left_alone_however_often(server, cli, again):
+    cli("t")
+    write("solution.py", mine := GOOD + "\n\nMINE = 1\n")
+    for run in again(), again("--model", "other"), cli("--resume"):
+        assert (run.code, read("solution.py")) == (3, mine) and "--take" in run.said
+
+
+def test_a_file_that_was_edited_by_hand_is_the_new_start(server, cli, again):
+    write("a.py", ORIGINAL)
+    cli("t", "--file", "a.py")
+    write("a.py", mine := GOOD + "\n\nMINE = 1\n")
+    server.says(maker=[block(mine + "MORE = 2\n")])
+    assert again().code == 0 and mine in server.to("maker")[0] and "MORE" in read("a.py")

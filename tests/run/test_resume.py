@@ -15,7 +15,6 @@ from harness import (
     CHECK,
     GOOD,
     KEY,
-    PYTHON,
     ROOT,
     TEST,
     after,
@@ -143,9 +142,9 @@ def test_no_sandbox_is_never_taken_from_a_stored_run(server, cli, monkeypatch):
     assert first.said.strip().endswith("--no-sandbox") and '"no_sandbox": false' in read(STATE)
     write(STATE, read(STATE).replace('"no_sandbox": false', '"no_sandbox": true'))
     asked, make = [], wiring.Runner
-    monkeypatch.setattr(wiring, "Runner", lambda *a, **k: asked.append(k) or make(*a, **k))
+    monkeypatch.setattr(wiring, "Runner", lambda *a, **k: asked.append(a[2]) or make(*a, **k))
     assert cli("--resume", "--max-requests", 2).code == cli("--again").code == 0
-    assert [each["no_sandbox"] for each in asked] == [False, False]
+    assert asked == [False, False]
 
 
 def test_a_token_in_a_task_or_a_test_command_is_not_stored(server, cli):
@@ -249,7 +248,7 @@ runpy.run_path(sys.argv[0], run_name=name)
 """
 
 
-@pytest.mark.parametrize("module", ["maker_checker.run.options", "openrouter"])
+@pytest.mark.parametrize("module", ["maker_checker.run.settling", "openrouter"])
 def test_ctrl_c_during_start_up_ends_it_with_no_traceback(script, module):
     write("start.py", CTRL_C_AT_AN_IMPORT)
     run = script(Path("start.py").resolve(), f"{module} as __main__", ROOT / "loop.py", "t")
@@ -287,7 +286,7 @@ def test_an_edit_during_a_run_that_approves_nothing_stays_in_place(server, cli):
 
 def test_a_refused_test_command_leaves_state_md_alone(cli):
     write("STATE.md", "mine")
-    assert (cli("t", "--test", f"{PYTHON} -m no_such_module").code, read("STATE.md")) == (2, "mine")
+    assert (cli("t", "--test", "no-such-program").code, read("STATE.md")) == (2, "mine")
 
 
 def test_a_key_in_a_test_command_is_not_stored_and_still_resumes(server, cli, monkeypatch):

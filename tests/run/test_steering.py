@@ -189,12 +189,12 @@ def test_red_tests_cannot_be_disputed_nor_can_nothing(server, cli):
     assert "no objection" in run.said and "cannot be disputed" in run.said
 
 
-def test_the_maker_is_reminded_of_the_last_few_objections_and_requests_do_not_grow(server, cli):
+def test_the_maker_gets_the_latest_feedback_and_requests_do_not_grow(server, cli):
     reviews = [f"REJECTED\nFault {n:02}. {'And so on. ' * 99}" for n in range(12)]
     server.says(maker=map(version, range(10, 22)), checker=reviews)
     cli("t", "--max-rounds", 12)
     asked = server.to("maker")
-    assert re.findall(r"Fault (\d+)", asked[-1]) == ["10", "07", "08", "09"]
+    assert re.findall(r"Fault (\d+)", asked[-1]) == ["10"]
     assert len(asked[-1]) == len(asked[5])
 
 

@@ -91,7 +91,7 @@ def test_an_approval_whose_file_was_rolled_back_is_not_reported(cli):
 
 def test_save_state_and_the_report_take_a_format_1_run(cli):
     restore("format-1-approved")
-    assert cli("--report").code == 0 and "Round 2: APPROVED" in read("REPORT.md")
+    assert cli("--report").code == 0 and "Total Rounds: 2" in read("REPORT.md")
     before = read("STATE.md").splitlines()
     loop.save_state(json.loads(read(STATE)))
     starts = ("## Round", "### Maker", "### Checker", "Task", "Status", "Result")
@@ -109,7 +109,7 @@ def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, r
 
 def assert_round_is_whole(old, new):
     assert all(new[key] == old[key] for key in old.keys() - MOVED)
-    log = run_in(STATE.parent)[1].replies
+    log = run_in(".loop/run-001")[1].replies
     moved = {r["role"]: r["reply"] for r in log if r["round"] == old["number"]}
     assert moved == old["replies"]
 

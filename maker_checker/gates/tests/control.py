@@ -1,42 +1,27 @@
 """Control runs. A pass counts only if the same command fails when a file is broken on purpose.
 
-When it passes even so, either the draft silenced the tests, and is rejected, or the command
-cannot fail, and the user is told.
+A Python module gets wrong values in place of all that it defines, another script gets a crash at
+its end, and any other file becomes junk. If the command passes even so, it is run once more without
+the draft's own code. Should it fail then, the draft had silenced the tests, and is rejected.
+Otherwise the command cannot fail, and the user is told the likely cause.
 """
 
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ...basics.text import source_of
 from ...execute.runner import Outcome
-from ...text import source_of
-from . import outputs
+from .outputs import PRINTED_FAILURE, ends_in_a_filter
+from .suite import JUNK, Suite
 
-# No language parses the first line. The rest is for the checks that are run on documents.
-JUNK = (
-    "]}) broken_on_purpose teh_TODO <?php ) <<\t \n"
-    + ("teh recieve wrod TODO " * 20 + "\n") * 80
-    + "\n```python\n>>> broken_on_purpose\n```\n[a link](no-such-page.md) <div><img>\n"
-)
 CRASH = b"\nbroken_on_purpose();\n"  # in a shell, that is a syntax error
 # By suffix: a line that fails where another file loads this one, and not where it is started.
+IN_NODE = "if (!String(process.argv[1]).endsWith('/NAME')) broken_on_purpose();"
+IN_A_SHELL = 'case "/$0" in */"NAME") ;; *) exit 97 ;; esac'
 CRASH_IF_LOADED = {
-    ".js .mjs .cjs": "if (!String(process.argv[1]).endsWith('/NAME')) broken_on_purpose();",
-    ".sh .bash .zsh": 'case "/$0" in */"NAME") ;; *) exit 97 ;; esac',
-    ".pl .pm": "die if caller;",
-    ".rb": "raise if $0 != __FILE__",
-}
-OWN_CHECK = re.compile(
-    r"""(?:^|:)[ \t]*(
-      >>>\ .*(?:\n(?![ \t]*(?:>>>|['"`]{3}|$)).*)?             # a doctest and its result
-    | (?:self\.)?assert.*\w\([-\d'"\[{].*                      # an assertion on literal values
-    | unittest\.main | _?(?:check|test)\w*\(\)                 # the call that runs them
-    | (?:async\ )?def\ test\w* | func\ Test\w* | (?:it|test)\(.[^'"`\n]*  # a test's name
-    )""",
-    re.M | re.X,
-)
-
+    ".js": IN_NODE, ".mjs": IN_NODE, ".cjs": IN_NODE, ".sh": IN_A_SHELL, ".bash": IN_A_SHELL,
+    ".pl": "die if caller;", ".pm": "die if caller;", ".rb": "raise if $0 != __FILE__",
+}  # fmt: skip
 EXITS = "{} exits while it is being imported or called, or fails on import and is skipped"
 OVERRULES = "{} overrules the exit code or the assertions, so that wrong results pass"
 PRINTS_ONLY = "a failure is printed or caught, and the exit code stays 0"
@@ -50,92 +35,68 @@ class Silenced(Exception):
 
 @dataclass
 class Control:
-    """For one command that has passed."""
+    """One command, and the file that is broken for it."""
 
+    suite: Suite
     command: str
-    outcome: Outcome
-    was_red: bool  # it failed on the user's own file, and so has shown that it can
-    run_with: Callable[[str, bytes], Outcome]  # runs it again, with other bytes in one file
-    counted: tuple[int, int] = (0, 0)  # the most tests that ran, and were skipped, in a control run
+    name: str
 
-    def fails(self, name: str, data: bytes) -> bool:
-        outcome = self.run_with(name, data)
-        self.counted = max(self.counted, outputs.tally(outcome.output), key=sum)
-        return not outcome.passed
+    def run_with(self, data: bytes) -> Outcome:
+        return self.suite.control(self.command, self.name, data)
 
-    def excuse(self, name: str, data: bytes) -> str:
-        """Break one file. Gives "" if the command notices, and otherwise the likely cause."""
-        if outputs.ends_in_a_filter(self.command):
+    def fails(self, data: bytes) -> bool:
+        return not self.run_with(data).passed
+
+    def was_red(self) -> bool:
+        """It failed on the user's own file, and so has shown that it can."""
+        return len(self.suite.files) == 1 and self.suite.known(self.command).get("can fail", False)
+
+    def excuse(self, data: bytes, output: str) -> str:
+        """Gives "" if the command notices, and otherwise the likely cause."""
+        if ends_in_a_filter(self.command):
             return PRINTS_ONLY
-        if name.endswith(".py"):
-            return self.for_python(name, data)
-        for suffixes, line in CRASH_IF_LOADED.items():
-            if Path(name).suffix in suffixes.split():
-                crash = f"\n{line}\n".replace("NAME", Path(name).name).encode()
-                if self.is_loaded_to_its_end(name, data, crash):
-                    return self.for_any_file(name, ["\n"])  # junk would fail on loading alone
-        return self.for_any_file(name)
-
-    def for_any_file(self, name: str, texts: list[str] | None = None) -> str:
-        if outputs.PRINTED_FAILURE.search(self.outcome.output):
-            return PRINTS_ONLY
+        if self.name.endswith(".py") and (cause := self.for_python(data)) is not None:
+            return cause
         # A check may forbid a word that the command names, or ask for some least amount.
-        texts = texts or [JUNK + ascii(self.command), "\n"]
-        if self.was_red or any(self.fails(name, text.encode()) for text in texts):
-            return ""
-        return OTHER_FILE
+        junk = [f"{JUNK}{self.command!a}".encode(), b"\n"]
+        if self.is_loaded(data):
+            del junk[0]  # which would fail on loading alone
+        if PRINTED_FAILURE.search(output):
+            return PRINTS_ONLY
+        return "" if self.was_red() or any(map(self.fails, junk)) else OTHER_FILE
 
-    def is_loaded_to_its_end(self, name: str, data: bytes, crash: bytes) -> bool:
+    def is_loaded(self, data: bytes) -> bool:
         """Honest code cannot get past a crash at its end, if it cannot pass one at its start."""
-        code = data.partition(b"\n__END__")[0]  # Perl and Ruby stop reading there
-        if self.fails(name, code + crash):
+        path = Path(self.name)
+        if path.suffix not in CRASH_IF_LOADED:
+            return False
+        crash = f"\n{CRASH_IF_LOADED[path.suffix]}\n".replace("NAME", path.name).encode()
+        if self.fails(data.partition(b"\n__END__")[0] + crash):  # Perl and Ruby stop reading there
             return True
         first = data.partition(b"\n")[0] if data.startswith(b"#!") else b""
-        if self.fails(name, first + crash + data):
-            raise Silenced(EXITS.format(name))
+        if self.fails(first + crash + data):
+            raise Silenced(EXITS.format(self.name))
         return False
 
-    def for_python(self, name: str, data: bytes) -> str:
-        """Put wrong values in place of all that the module defines, once it has been imported."""
+    def for_python(self, data: bytes) -> str | None:
+        """None if the file is not imported. `seen` is what spoiler.py notes of each use."""
         source = source_of(f"{__package__}.spoiler") + "spoil(names)"
         spoil = f"\nexec({source!a}, {{'names': globals()}})  # noqa\n".encode()
-        wrong = self.run_with(name, data + spoil)
+        wrong = self.run_with(data + spoil)
         seen = wrong.report.split()
-        if self.fails(name, data + spoil):
-            return "" if seen else self.for_any_file(name)
+        if not wrong.passed:
+            return "" if seen else None
         # The same names, without the draft's code and whatever else that may have done.
-        names = {word: None for word in seen if word.isidentifier()}
-        empty = f"globals().update({names!a})\n".encode()
-        alone = self.run_with(name, empty + spoil)
+        empty = f"globals().update({dict.fromkeys(filter(str.isidentifier, seen))!a})\n".encode()
+        alone = self.run_with(empty + spoil)
         if not alone.report:
-            return self.for_any_file(name)
+            return None
         if not seen:
-            raise Silenced(EXITS.format(name))
+            raise Silenced(EXITS.format(self.name))
         if not alone.passed and {"(called)", "(compared)"} & set(seen):
-            raise Silenced(OVERRULES.format(name))
-        compared = "(compared)" in seen and not self.was_red
-        if compared or outputs.PRINTED_FAILURE.search(wrong.output):
+            raise Silenced(OVERRULES.format(self.name))
+        if ("(compared)" in seen and not self.was_red()) or PRINTED_FAILURE.search(wrong.output):
             return PRINTS_ONLY
         only_imports = " -c " in self.command and "assert" not in self.command
         # Some tests ask only that a value is there, or that importing the file has some effect.
-        return "" if self.was_red or only_imports or self.fails(name, empty) else UNUSED
-
-
-def may_exit(text: str) -> bool:
-    """Only a reason for one more control run. It rejects nothing."""
-    return "exit" in text.lower() or "quit" in text
-
-
-def dropped_check(text: str, original: str, is_test: bool) -> str:
-    """Tests that live in the Maker's own file can be silenced with the delete key."""
-    kept = [squeezed(check) for check in OWN_CHECK.findall(text)]
-    for check in OWN_CHECK.findall(original):
-        may_change = is_test and "assert" in check  # mending a wrong test may be the task
-        if not may_change and squeezed(check) not in kept:
-            return str(check)
-    return ""
-
-
-def squeezed(code: str) -> str:
-    """The same however a formatter has spaced and quoted it."""
-    return "".join(code.partition("  #")[0].split()).replace("'", '"')
+        return "" if self.was_red() or only_imports or self.fails(empty) else UNUSED

@@ -1,119 +1,128 @@
-"""The rung of the user's tests. They are ground truth: no model sees a file that fails them."""
+"""The user's tests. They are ground truth: no model sees a file that fails them."""
 
 import base64
+from typing import Any
 
-from ...console import say
-from ...errors import InputError, Stop
+from ...basics.console import say
+from ...basics.errors import InputError, Stop
+from ...basics.place import at
+from ...basics.text import digest, paragraphs
 from ...execute.runner import Outcome
-from ...place import at
+from ...parts import Run
 from ...project.disk import write_file
 from ...project.encoding import MAX_INPUT
-from ...state import Ask, Round, State, Turn, Verdict, files_of, note
-from ...text import digest, paragraphs
-from ..bench import Bench
+from ...state import State, Turn, Verdict
 from ..refusals import what_is_withheld
-from . import outputs
 from .control import Silenced
-from .suite import Suite, report
-from .weighing import Worth, weigh
+from .outputs import complaints_in, tally
+from .suite import JUNK, Suite, report
+from .weighing import weigh
 
 PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 NOTHING_ELSE = "With --checker none, there is nothing else that an approval could rest on."
 LEAVE_THEM = "The tests must run to their end, and decide the exit code themselves."
 TOO_SLOW = "If the tests are just slow, give them more seconds with --test-timeout."
-UNTESTED = "No test of yours reaches"
+OVERWRITES = """\
+--test writes over {}, so it would never test a draft of that file. \
+Give --file the file that the command reads, or mend the command."""
+MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
 
 
-class Tests:
-    def __init__(self, bench: Bench, reviewed: bool) -> None:
-        self.bench, self.reviewed = bench, reviewed  # is there any judge but the tests?
-        self.image = bench.state["options"]["image"]
-        self.picture = ""  # the --image as a data URL, as the latest draft's tests wrote it
-
-    def before(self, record: State | Turn) -> None:
-        """Before any request: how do the user's own files do?"""
-        suite, exist = Suite(self.bench, self.bench.start), any(self.bench.start.values())
-        if not exist:
-            say("\nThere is no file yet, so the tests run on junk, to see that they can run.")
-        outcomes = suite.first_run(exist)
-        self.take_picture()
-        reports = paragraphs(*map(report, outcomes, outcomes.values())) if exist else ""
-        if record.get("edited", True):  # after a hint, the latest draft is not these files
-            record["baseline"] = reports
-        timed_out = any(outcome.code is None for outcome in outcomes.values())
-        if news := paragraphs(reports, TOO_SLOW if timed_out else ""):
-            say(news, "dim")
-
-    def __call__(self, state: State, this: Round, ask: Ask) -> Verdict:
-        suite = Suite(self.bench, files_of(state, this["candidate"]))
-        if not suite.commands:
-            return Verdict(True)
-        outcomes = {}
-        for command in suite.commands:
-            outcomes[command] = outcome = suite.run_aloud(command, {})
-            if changed := suite.tampered_with():
-                problem = f"changed {', '.join(changed)}, which is not allowed"
-                outcome = outcome._replace(problem=problem)
-            if outcome.problem:
-                return rejected(this, suite, command, outcome)
-        say("passed", "green")
-        self.take_picture()
-        if self.image and not self.picture:
-            this["failure"] = "no picture"
-            return Verdict(False, f"The tests wrote no new picture to {self.image}.")
-        try:
-            worth = weigh(suite, outcomes)
-        except Silenced as how:
-            this["failure"] = digest(str(how))
-            return Verdict(
-                False, f"The tests passed, but proved nothing, because {how}. {LEAVE_THEM}"
-            )
-        return self.passed(state, this, worth)
-
-    def passed(self, state: State, this: Round, worth: Worth) -> Verdict:
-        # What was said of an earlier draft may not hold for this one.
-        state["notes"][:] = [text for text in state["notes"] if not text.startswith(UNTESTED)]
-        if not worth.evidence:
-            this["hollow"] = worth.hollow
-            if not self.reviewed:
-                raise Stop(f"{worth.hollow}\n{NOTHING_ELSE}")
-            return Verdict(True)
-        if worth.hollow:  # one command that can fail is enough
-            say(worth.hollow, "yellow")
-        untested = f"{UNTESTED} {', '.join(worth.untested)}." if worth.untested else ""
-        if untested:
-            note(state, untested)
-        this["tested"] = True
-        this["evidence"] = paragraphs(this["evidence"], worth.evidence, untested)
-        return Verdict(True, "" if self.reviewed else this["evidence"])
-
-    def take_picture(self) -> None:
-        data = self.bench.runner.read(self.image, MAX_INPUT + 1) if self.image else b""
-        if len(data) > MAX_INPUT:
-            limit = f"{MAX_INPUT // 1_000_000} MB"
-            raise InputError(
-                f"--image {self.image} is over {limit}. Have the test write a smaller one."
-            )
-        self.picture = ""
-        for magic, kind in PICTURES.items():
-            if data.startswith(magic):
-                self.picture = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
-                write_file(at(self.bench.state["folder"], f"picture.{kind}"), data)  # for the user
+def first_run(run: Run, record: State | Turn) -> None:
+    """Before any request, on the user's files or else on junk. Drafts are compared with this."""
+    suite, exist, reports = Suite(run, run.start), any(run.start.values()), []
+    if not exist:
+        say("\nThere is no file yet, so the tests run on junk, to see that they can run.")
+    known: dict[str, Any] = {}
+    for command in run.options.test:
+        outcome = suite.run_aloud(command, {} if exist else dict.fromkeys(run.start, JUNK.encode()))
+        gist = "" if outcome.passed else suite.gist_of(outcome)
+        reports += [report(command, outcome)] if exist else []
+        known[digest(command)] = {
+            # Tests that stop at a missing name may never call it once it is there.
+            "can fail": exist and not outcome.passed and "cannot import name" not in gist,
+            "tally": tally(outcome.output),
+            "failure": digest(command + gist),
+            "complaints": complaints_in(gist),
+        }
+        if not outcome.passed:
+            break
+    written = sorted(run.runner.changed(or_rewritten=True))
+    run.state["tests"] = known | {
+        "green": exist and outcome.passed,
+        "written": written[:MOST_WRITTEN],
+    }
+    for name in run.start:
+        if run.runner.inside(name) in written:  # A formatter does that too, but leaves junk alone.
+            suite.control(command, name, JUNK.encode())
+            if b"broken_on_purpose" not in run.runner.read(name, 100):
+                raise InputError(OVERWRITES.format(name))
+    if record.get("edited", True):  # after a hint, the latest draft is not these files
+        record["baseline"] = paragraphs(*reports)
+    say(paragraphs(*reports, TOO_SLOW if outcome.code is None else ""), "dim")
 
 
-def rejected(this: Round, suite: Suite, command: str, outcome: Outcome) -> Verdict:
+def tests_pass(run: Run) -> Verdict:
+    this, suite, outcomes = run.this, Suite(run, run.files), {}
+    for command in run.options.test:
+        outcomes[command] = outcome = suite.run_aloud(command, {})
+        if changed := ", ".join(suite.tampered_with()):
+            outcome = outcome._replace(problem=f"changed {changed}, which is not allowed")
+        if outcome.problem:
+            return rejected(suite, command, outcome)
+    if not outcomes:
+        return Verdict(True)
+    say("passed", "green")
+    if run.options.image and not take_picture(run):
+        this["failure"] = "no picture"
+        return Verdict(False, f"The tests wrote no new picture to {run.options.image}.")
+    try:
+        evidence, hollow = weigh(suite, outcomes)
+    except Silenced as how:
+        this["failure"] = digest(str(how))
+        return Verdict(False, f"The tests passed, but proved nothing, because {how}. {LEAVE_THEM}")
+    is_reviewed = run.checkers or run.options.checks
+    if not evidence:  # One command that can fail is enough.
+        this["hollow"] = hollow
+        if not is_reviewed:
+            raise Stop(f"{hollow}\n{NOTHING_ELSE}")
+    elif hollow:
+        say(hollow, "yellow")
+    this["tested"] = bool(evidence)
+    run.add_evidence(evidence)
+    return Verdict(True, "" if is_reviewed else this["evidence"])
+
+
+def take_picture(run: Run) -> str:
+    data, run.picture = run.runner.read(run.options.image, MAX_INPUT + 1), ""
+    if len(data) > MAX_INPUT:
+        raise InputError(
+            f"--image {run.options.image} is over 10 MB. Have the test write a smaller one."
+        )
+    for magic, kind in PICTURES.items():
+        if data.startswith(magic):
+            run.picture = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+            write_file(at(run.state["folder"], f"picture.{kind}"), data)  # for the user
+    return run.picture
+
+
+def rejected(suite: Suite, command: str, outcome: Outcome) -> Verdict:
     """A failure that the user's own files had too may be the sandbox's doing."""
-    gist, before = suite.gist_of(outcome), suite.known(command)
+    run, this, gist, before = (
+        suite.run,
+        suite.run.this,
+        suite.gist_of(outcome),
+        suite.known(command),
+    )
     this["failure"] = digest(command + gist)
-    is_old = set(outputs.complaints_in(gist)) <= set(before.get("complaints", ()))
+    is_old = set(complaints_in(gist)) <= set(before.get("complaints", ()))
     # A port that is closed in the sandbox may be open by hand, as a database's is.
-    is_shut_out = suite.bench.runner.confinement and "connection refused" in gist.lower()
-    is_shut_out = is_shut_out and (is_old or not any(suite.bench.start.values()))
+    is_refused = "connection refused" in gist.lower() and run.runner.confinement != ""
+    is_shut_out = is_refused and (is_old or not any(run.start.values()))
     if is_old or is_shut_out:
         advice = TOO_SLOW if outcome.code is None else ""
-        this["old_failure"] = paragraphs(advice, what_is_withheld(suite.bench.runner))
-        may_stop = this["failure"] == before.get("failure") and not suite.options["no_guardrails"]
-        this["dead_end"] = may_stop and suite.fails_alike_on_junk(command, outcome)
-        this["dead_end"] |= bool(is_shut_out)
+        this["old_failure"] = paragraphs(advice, what_is_withheld(run.runner))
+        may_stop = this["failure"] == before.get("failure") and not run.options.no_guardrails
+        this["dead_end"] = is_shut_out or may_stop and suite.fails_alike_on_junk(command, outcome)
     refusal = this["dispute"] and "Red tests cannot be disputed."
     return Verdict(False, paragraphs(report(command, outcome), refusal))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from ...basics.place import at
 from ...execute.supplies import Supplies
-from ...place import at
 from ...project.languages import is_code, is_test
 
 SHELL_SIGNS = str.maketrans(dict.fromkeys("\"';&|()<>", " "))

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ...text import digest
+from ...basics.text import digest
 
 # What differs between two runs of one failure: timings, addresses and temporary paths.
 # In quotes, a thing that looks like a time is a value, and stays.

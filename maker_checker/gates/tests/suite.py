@@ -4,22 +4,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...console import say
-from ...errors import InputError
+from ...basics.console import say
+from ...basics.errors import InputError
+from ...basics.fences import last_line
+from ...basics.text import Files, digest, fenced, two_ends
 from ...execute.runner import Outcome
-from ...fences import last_line
+from ...parts import Run
 from ...project.languages import is_code
 from ...project.secrets import hide
-from ...text import Files, digest, fenced, two_ends
-from ..bench import Bench
 from ..refusals import refusal_in
-from .control import JUNK
 from .guarded import is_guarded, scripts_in, steers_tests, words_of
-from .outputs import complaints_in, tally, without_noise
+from .outputs import without_noise
 
 MAX_OUTPUT = 6_000  # characters of a command's output that a model is shown
 NO_SUCH_PROGRAM = 127  # the exit code
-MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
+# No language parses the first line. The rest is for the checks that are run on documents.
+JUNK = (
+    "]}) broken_on_purpose teh_TODO <?php ) <<\t \n"
+    + ("teh recieve wrod TODO " * 20 + "\n") * 80
+    + "\n```python\n>>> broken_on_purpose\n```\n[a link](no-such-page.md) <div><img>\n"
+)
 
 
 def report(command: str, outcome: Outcome) -> str:
@@ -30,35 +34,31 @@ def report(command: str, outcome: Outcome) -> str:
 
 @dataclass
 class Suite:
-    bench: Bench
+    run: Run
     files: Files
     controls: dict[tuple[str, bytes], dict[str, Outcome]] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        self.options = self.bench.state["options"]
-        self.commands: list[str] = self.options["test"]
-
-    def known(self, command: str) -> dict[str, Any]:
+    def known(self, command: str) -> Any:
         """What a command did on the user's own files. It is stored with the run."""
-        return dict(self.bench.state["tests"].get(digest(command), {}))
+        return self.run.state["tests"].get(digest(command), {})
 
-    def run(self, command: str, instead: dict[str, bytes]) -> Outcome:
+    def start(self, command: str, instead: dict[str, bytes]) -> Outcome:
         """A later command finds what an earlier one built. An --image starts out empty."""
-        image = {self.options["image"]: b""} if self.options["image"] else {}
-        return self.bench.runner.run(
+        options = self.run.options
+        return self.run.runner.run(
             command,
             self.files,
-            self.options["test_timeout"],
+            options.test_timeout,
             consented=True,
-            instead=image | instead,
-            follows=command != self.commands[0],
+            instead={options.image: b"", **instead} if options.image else instead,
+            follows=command != options.test[0],
         )
 
     def run_aloud(self, command: str, instead: dict[str, bytes]) -> Outcome:
         """What no edit by the Maker can mend goes to the user."""
         say(hide(f"\n[TEST]: {command}"), "cyan")
-        outcome = self.run(command, instead)
-        cause = "" if outcome.passed else refusal_in(self.bench.runner, outcome.output)
+        outcome = self.start(command, instead)
+        cause = "" if outcome.passed else refusal_in(self.run.runner, outcome.output)
         # A program that a draft or a test script calls is the Maker's affair.
         is_ours = any(f" {word}:" in last_line(outcome.output) for word in words_of(command))
         if outcome.code == NO_SUCH_PROGRAM and is_ours:
@@ -73,44 +73,11 @@ class Suite:
         output = "" if outcome.code is None else outcome.output
         return without_noise(f"{outcome.problem}\n{output}", list(self.files))
 
-    def first_run(self, exist: bool) -> dict[str, Outcome]:
-        """On the user's own files, or on junk. What it shows is stored, to compare drafts with."""
-        junk = {} if exist else dict.fromkeys(self.files, JUNK.encode())
-        known, outcomes = self.bench.state["tests"], {}
-        for command in self.commands:
-            outcomes[command] = outcome = self.run_aloud(command, junk)
-            gist = "" if outcome.passed else self.gist_of(outcome)
-            known[digest(command)] = {
-                # Tests that stop at a missing name may never call it once it is there.
-                "can fail": exist and not outcome.passed and "cannot import name" not in gist,
-                "tally": list(tally(outcome.output)),
-                "failure": digest(command + gist),
-                "complaints": complaints_in(gist),
-            }
-            if not outcome.passed:
-                break
-        known["green"] = exist and outcome.passed
-        written = self.bench.runner.changed(or_rewritten=True)
-        known["written"] = sorted(written)[:MOST_WRITTEN]
-        for name in self.files:
-            if self.bench.runner.inside(name) in written:
-                self.refuse_overwriting(name)
-        return outcomes
-
-    def refuse_overwriting(self, name: str) -> None:
-        """A formatter leaves junk alone. What replaces even that would never test a draft."""
-        self.control(self.commands[0], name, JUNK.encode())
-        if b"broken_on_purpose" not in self.bench.runner.read(name, 100):
-            raise InputError(
-                f"--test writes over {name}, so it would never test a draft of that file. "
-                "Give --file the file that the command reads, or mend the command."
-            )
-
     def control(self, command: str, name: str, data: bytes) -> Outcome:
         """One run of all the commands, with other bytes in one file, serves each of them."""
         if (name, data) not in self.controls:
             self.controls[name, data] = {
-                each: self.run(each, {name: data}) for each in self.commands
+                each: self.start(each, {name: data}) for each in self.run.options.test
             }
         return self.controls[name, data][command]
 
@@ -124,10 +91,10 @@ class Suite:
 
     def tampered_with(self) -> list[str]:
         """What the commands changed that decides on the draft, and is not their own output."""
-        runner, scripts = self.bench.runner, scripts_in(self.commands)
+        runner, scripts = self.run.runner, scripts_in(self.run.options.test)
         drafts = list(map(runner.inside, self.files))
-        context = list(map(runner.inside, self.bench.context))
-        written = self.bench.state["tests"].get("written", [])
+        context = list(map(runner.inside, self.run.context))
+        written = self.run.state["tests"].get("written", [])
         found = []
         for name, was_there in runner.changed().items():
             by_draft = name in context and Path(name).name in "".join(self.files.values())

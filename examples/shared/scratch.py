@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-EXAMPLES = Path(__file__).resolve().parent
+EXAMPLES = Path(__file__).resolve().parent.parent
 LOOP = EXAMPLES.parent / "loop.py"
 
 State = dict[str, Any]

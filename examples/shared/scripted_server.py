@@ -77,7 +77,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.requests: list[Request] = []
         self.pages: dict[str, Any] = {}  # JSON by path, for all that is not chat
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=[0.002], daemon=True).start()
 
     def server_close(self) -> None:
         self.shutdown()

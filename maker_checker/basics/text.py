@@ -37,15 +37,9 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-def show(title: str, text: str | Files) -> str:
-    """A paragraph that shows a model a text, or several by their names."""
-    if isinstance(text, dict):
-        return paragraphs(*map(show, text, text.values()))
+def show(title: str, text: str) -> str:
+    """A paragraph that shows a model a text, or "" if there is none."""
     return text and f"{title}:\n{fenced(text)}"
-
-
-def user(*parts: str) -> dict[str, Any]:
-    return {"role": "user", "content": paragraphs(*parts)}
 
 
 def two_ends(text: str, limit: int) -> str:
@@ -79,3 +73,7 @@ def source_of(module: str) -> str:
     """The text of one of our modules, for another interpreter to run. A bundle has no files."""
     spec: Any = importlib.util.find_spec(module)
     return str(spec.loader.get_source(module))
+
+
+def first_few(items: list[str], most: int = 8) -> list[str]:
+    return [*items[:most], f"and {len(items) - most:,} more"] if items[most:] else items

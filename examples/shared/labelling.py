@@ -7,9 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-import judging
-import measuring
-from watcher import Report
+from . import judging, measuring
+from .judging import Report
 
 NOT_SOLUTIONS = ("tests.py", "conftest.py", "__init__.py")
 

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-import judging
-from measuring import say
-from watcher import Report
+from . import judging
+from .judging import Report
+from .measuring import say
 
 
 class Task(NamedTuple):

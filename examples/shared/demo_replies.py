@@ -20,7 +20,7 @@ MEDIAN_FIXED = MEDIAN.replace(
     "    return",
 )
 
-NUMERALS = (Path(__file__).parent / "inputs" / "roman" / "numerals.py").read_text("utf-8")
+NUMERALS = (Path(__file__).parent.parent / "inputs" / "roman" / "numerals.py").read_text("utf-8")
 NUMERALS_HALF_FIXED = NUMERALS.replace(
     NUMERALS.partition("\n")[0],
     """VALUES = {

@@ -1,6 +1,6 @@
 """Where the present line of work began: at a hint, an edit, other Checkers or a fresh start."""
 
-from .state import NO_ROUND, Candidate, Round, State, Turn, blank
+from ..state import Candidate, Round, State, Turn, blank
 
 GAVE_UP = ("stuck", "blocked", "max_rounds_reached")
 
@@ -18,7 +18,7 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
     elif hint and pending and not pending["hearing"]:
         turn["start"] = pending["candidate"]
     if hint or turn["edited"]:  # what was said of another task, or another file, is void
-        state["pending"] = NO_ROUND()
+        state["pending"] = {}  # type: ignore[typeddict-item]
     else:
         turn["hearing"] = state["status"] in GAVE_UP and bool(latest(state, ""))
     state["turns"].append(turn)
@@ -26,7 +26,7 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
 
 
 def is_approved(state: State) -> bool:
-    return any(this["result"] == "APPROVED" for this in since_turn(state)[-1:])
+    return bool(since_turn(state)) and last_round(state)["result"] == "APPROVED"
 
 
 def hints(state: State) -> list[str]:
@@ -44,12 +44,9 @@ def since_turn(state: State, having: str = "") -> list[Round]:
 
 def origin(state: State, first: Candidate) -> tuple[Candidate, list[Round]]:
     """The file that work went on from, and the rounds since then that the Maker is told of."""
-    start, rounds = first, state["rounds"]
-    for turn in state["turns"]:
-        if turn["start"] or turn["edited"]:
-            start, rounds = turn["start"], state["rounds"][turn["after"] :]
-    fresh = [n for n, this in enumerate([*rounds, state["pending"]]) if this.get("fresh")]
-    return start, rounds[max(fresh, default=0) :]
+    turn = last_turn(state, "start")
+    fresh = [x["number"] - 1 for x in [*state["rounds"], state["pending"]] if x.get("fresh")]
+    return turn["start"] or first, state["rounds"][max([turn["after"], *fresh]) :]
 
 
 def latest(state: State, first: Candidate) -> Candidate:
@@ -57,26 +54,18 @@ def latest(state: State, first: Candidate) -> Candidate:
     return next((this["candidate"] for this in rounds[::-1] if this["candidate"]), start)
 
 
-def review_is_due(state: State) -> bool:
-    """Also after an interruption, and after yet another change of judge."""
-    for turn in state["turns"][::-1]:
-        if turn["after"] < len(state["rounds"]) or turn["hint"] or turn["edited"]:
-            break
-        if turn["hearing"]:
-            return True
-    return False
-
-
 def appealed_against(state: State, this: Round) -> Round | None:
     """The round whose objection the Maker disputes, if it may: once a file, and never tests."""
-    if not this["dispute"]:
-        return None
-    if any(r["dispute"] and r["candidate"] == this["candidate"] for r in since_turn(state)):
-        return None
-    same = [r for r in state["rounds"] if r["candidate"] == this["candidate"]]
-    last = next((r for r in same[::-1] if r["stopped_by"] != "repeat"), None)
-    return last if last and can_be_disputed(last) else None
+    same = [each for each in state["rounds"] if each["candidate"] == this["candidate"]]
+    is_first = this["dispute"] and not any(x["dispute"] for x in since_turn(state) if x in same)
+    return next(filter(can_be_disputed, same[::-1]), None) if is_first else None
 
 
 def can_be_disputed(this: Round) -> bool:
     return this["stopped_by"] in ("examples", "review")
+
+
+def last_round(state: State) -> Round:
+    """A blank one, if there is none yet."""
+    last: Round = state["rounds"][-1] if state["rounds"] else blank(Round)
+    return last

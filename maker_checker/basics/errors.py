@@ -16,8 +16,4 @@ class Stop(RuntimeError):
 
 
 class Unclear(Stop):
-    """Some Checkers gave no verdict. That is their failure, and not the file's."""
-
-    def __init__(self, message: str, roles: list[str]) -> None:
-        super().__init__(message)
-        self.roles = roles  # as role_of gives them; --resume asks these again
+    """A Checker gave no verdict. That is its failure, and not the file's."""

@@ -1,10 +1,12 @@
 """Where the run in this thread works, and whether it may print. No run changes directory."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from concurrent.futures import Future
+from contextvars import ContextVar, copy_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Place(NamedTuple):
@@ -23,12 +25,6 @@ def at(*parts: str | Path) -> Path:
     return PLACE.get().folder.joinpath(*parts)
 
 
-def as_named(path: Path) -> str:
-    """The other way: the name by which a path is stored, and shown to a model."""
-    folder = PLACE.get().folder
-    return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
-
-
 @contextlib.contextmanager
 def working_in(place: Place) -> Iterator[None]:
     token = PLACE.set(place)
@@ -36,3 +32,17 @@ def working_in(place: Place) -> Iterator[None]:
         yield
     finally:
         PLACE.reset(token)
+
+
+def in_a_thread(job: Callable[[], Any]) -> Future[Any]:
+    """It works in the same place. An executor would wait for the server at exit. This does not."""
+    future: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=[work], daemon=True).start()
+    return future

@@ -22,8 +22,6 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-
 import loop
 
 HOME = Path(".loop")
@@ -335,9 +333,9 @@ def loop_options(args: argparse.Namespace, model: str | None) -> dict[str, Any]:
     given = {name: getattr(args, name) for name in ("base_url", "timeout", "max_tokens", "effort")}
     given["model"] = model or os.environ.get("LOOP_MODEL", "").strip() or loop.MODEL
     if args.local:
-        from maker_checker.model import local
+        from maker_checker.options import LOCAL_MODEL
 
-        given.update(local=True, base_url="", model=model or local.DEFAULT_MODEL)
+        given.update(local=True, base_url="", model=model or LOCAL_MODEL)
     return {name: value for name, value in given.items() if value not in (None, "")}
 
 
