@@ -1,6 +1,21 @@
 """What loop.py gains when this folder stands beside it. Every module here is private.
 
-loop.py calls these functions, and passes all its `names` along. Nothing here imports it.
+loop.py calls these functions, and passes all its `names` along. Nothing here imports it, and
+nothing in it is rebound. The lesson goes first, and the package takes over only where the lesson
+gives up or does not know a thing, such as edits. That is why a learner's edit counts in a clone.
+
+Start reading at run/session.py. Imports run down this list, and the tests lie in the same folders.
+
+    cli/      the command line               report/   STATE.md, REPORT.md and the last message
+    run/      opening and ending a run       parts.py  the one object that each step is given
+    maker/    the Maker's request and reply  store/    the state, the log of replies, migrations
+    review/   the Checkers                   model/    requests, failures, budgets, --local
+    checks/   examples and a model's tests   execute/  the copy and the sandbox
+    gates/    syntax, and the user's tests   project/  the user's files, git and secrets
+
+Stored runs must keep opening: a new key needs a new FORMAT, a migration in store/formats.py and a
+fixture in tests/fixtures, where none is ever edited. The package has no data files, so that it can
+be bundled. Code for another interpreter is a module, whose text `source_of` fetches.
 """
 
 import atexit

@@ -1,4 +1,4 @@
-"""The state of a run: plain JSON, and the type of each key. docs/files.md has the main ones."""
+"""The state of a run: plain JSON, and the type of each key. docs/reference.md has the main ones."""
 
 import functools
 import os

@@ -1,4 +1,9 @@
-"""Every test has an empty folder and no keys. Those that need one get a server on loopback."""
+"""Every test has an empty folder and no keys. Those that need one get a server on loopback.
+
+The scripted replies, here and in cases/, are model-labelled. No test measures time. Two sets run
+only on request: model/test_real_model.py, with LOOP_TEST_BASE_URL and LOOP_TEST_MODEL set, and
+examples/test_benchmarks.py, with LOOP_TEST_BENCHMARKS=1 and the package human-eval.
+"""
 
 import functools
 import json

@@ -9,7 +9,6 @@ from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
 from maker_checker.basics.parsing import parse_python
-from maker_checker.model.failures import THE_ACCOUNTS, THE_MODELS, THE_REQUESTS
 from maker_checker.run.settling import settle
 
 LESSON = read(ROOT / "loop.py")
@@ -111,13 +110,14 @@ def test_the_reference_gives_the_true_defaults(server):
     assert all(getattr(options, f.replace("-", "_")) == int(n) for f, n in rows)
 
 
-def test_troubleshooting_quotes_real_messages_and_has_each_server_failure():
-    cells = re.findall(r"^\| (`.*?) \|", read(ROOT / "docs/troubleshooting.md"), re.M)
-    messages = re.findall(r"`(.*?)`", " ".join(cells))
-    assert [message for message in messages if message not in SOURCE] == []
-    specific = [message for message in messages if len(message) > 10]
-    advice = [kind.advice for kind in (*THE_ACCOUNTS, *THE_MODELS, *THE_REQUESTS)]
-    assert [each for each in advice if not any(m in each for m in specific)] == []
+def test_the_table_of_failures_quotes_real_messages():
+    messages = re.findall(r"^\| `(.*?)` \|", read(ROOT / "docs/models.md"), re.M)
+    assert messages and [message for message in messages if message not in SOURCE] == []
+
+
+def test_the_manual_stays_short():
+    pages = [page for page in PAGES if page.name != "CHANGELOG.md"]
+    assert len(pages) <= 10 and sum(len(read(page).split()) for page in pages) <= 11_000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -64,7 +64,7 @@ def test_a_file_that_changes_during_its_review_is_not_approved(server, cli):
 
 @pytest.mark.skipif(os.name == "nt" or not shutil.which("git"), reason="needs git and sh")
 def test_the_docs_git_hook_stops_a_commit_that_is_rejected(server, monkeypatch):
-    [hook] = re.findall(r"```sh\n(#!/bin/sh.*?)```", read(ROOT / "docs/reviews.md"), re.S)
+    [hook] = re.findall(r"```sh\n(#!/bin/sh.*?)```", read(ROOT / "docs/project.md"), re.S)
     Path("bin").mkdir()
     write("bin/maker-checker", f'#!/bin/sh\nexec "{sys.executable}" "{ROOT}/loop.py" "$@"\n')
     monkeypatch.setenv("PATH", f"{os.path.abspath('bin')}:{os.environ['PATH']}")
