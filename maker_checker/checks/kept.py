@@ -49,6 +49,6 @@ def keep_checks(run: Run) -> None:
             if not result.passed:
                 tests.by_name.pop(result.piece, "")
     state["kept"] = [Trial(source=tests.source_of(name)) for name in tests.by_name]
-    state["kept_checks"] = f"{state['folder']}/test_checks.py" if tests.by_name else ""
-    if tests.by_name:
-        write_file(at(state["kept_checks"]), (TOP + text_of(tests, files)).encode())
+    path = state["kept_checks"] = f"{state['folder']}/test_checks.py" if tests.by_name else ""
+    if path:
+        write_file(at(path), (TOP + text_of(tests, files)).encode())

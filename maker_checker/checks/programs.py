@@ -22,6 +22,7 @@ STARTED_BY = {  # the words of a command, as a test has them
     ".sh": "'bash', {!r}",
     ".rb": "'ruby', {!r}",
 }
+CAT = "if not Path({0!r}).exists():\n    Path({0!r}).write_text({1!r}, 'utf-8')"
 READS_INPUT = ("input(", "stdin", "standard input", "open(0", "Sync(0")
 
 
@@ -50,10 +51,7 @@ def in_shell(text: str, names: list[str]) -> Iterator[Example]:
         if installs(command, names):
             continue
         if command.startswith("cat ") and output and not has_run:  # a task shows its input so
-            file = f"Path({command[4:].strip()!r})"
-            setup.append(
-                f"if not {file}.exists():\n    {file}.write_text({output + chr(10)!r}, 'utf-8')"
-            )
+            setup.append(CAT.format(command[4:].strip(), f"{output}\n"))
         # A traceback tells what went wrong, and is nobody's wish.
         elif has_run and output and "Traceback (most" not in output:
             run = f"terminal.run({command!r})"

@@ -59,7 +59,9 @@ def main() -> None:
             script.update(__file__=path, __package__=module.rpartition(".")[0])
             exec(compile(code, path, "exec"), script)
     except Exception as error:
+        if str(error) == "not readable":  # which is said of that stdin
+            os._exit(ASKS)
         is_plain = type(error).__module__ in ("builtins", "re")  # a library's may mean anything
-        is_excused = bool(LOOKS) or isinstance(error, OSError | ModuleNotFoundError)
+        is_excused = bool(LOOKS) or isinstance(error, (OSError, ModuleNotFoundError))
         traceback.print_exc(-1, chain=False)  # only now, since it opens the file
         sys.exit(CERTAIN if is_plain and not is_excused else 1)

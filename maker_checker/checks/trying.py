@@ -51,8 +51,9 @@ def try_checks(run: Run, sources: Trials, are_stored: bool = False) -> Tried:
     for result in results:
         was, text = before.get(result.name, Result("", None, "")), tests.by_name[result.piece]
         run.this["not_run"].append(result.advice)
-        uses_a_constant = any(x.isupper() and x in text for x in names_defined_in(files))
-        is_reached = (result.reached or uses_a_constant) and result.name not in idle
+        # A constant or a dataclass is tested without any call into the file.
+        names_one = any(x[0].isupper() and x in text for x in names_defined_in(files))
+        is_reached = (result.reached or names_one) and result.name not in idle
         # A statement that came with no function around it has no name of its own.
         is_bare = result.name.rstrip("_0123456789") in ("test_check", "test_script", "ask")
         title = last_line(text).strip().removeprefix("return ") if is_bare else result.name

@@ -52,7 +52,7 @@ def text_of(tests: Tests, files: Files) -> str:
     lacking = [name for name, how in globals_of(body).items() if how == "used"]
     imports = [import_of(name, files, body) for name in sorted(lacking)]
     imports[:0] = [f"from {m} import *" for m, x in modules_of(files).items() if is_open_ended(x)]
-    return "\n".join(dict.fromkeys(filter(None, [*set_up_for(files), *imports]))) + f"\n{body}"
+    return "\n".join([*dict.fromkeys(filter(None, set_up_for(files) + imports)), body])
 
 
 def set_up_for(files: Files) -> list[str]:
@@ -64,7 +64,7 @@ def set_up_for(files: Files) -> list[str]:
     for line in map(str.strip, text_in("manage.py").splitlines()):
         if line.startswith("os.environ.setdefault(") and line.endswith(")"):
             lines += [line, '__import__("django").setup()']
-    return [*lines, " "] if places else []
+    return [*lines, "\n"] if places else []
 
 
 def import_of(name: str, files: Files, body: str) -> str:

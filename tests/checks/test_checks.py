@@ -302,3 +302,8 @@ def test_every_kind_of_program_is_asked_for_pytest_tests(reviewed, server, name)
     reviewed("x = 1\n", name=name)
     [asked] = [text_of(each) for each in server.requests if role_of(each) == "checker"]
     assert "pytest" in asked and "ask_" in asked and "tee" not in asked
+
+
+def test_a_dataclass_is_tested_though_none_of_its_own_lines_runs(reviewed):
+    code = "from dataclasses import dataclass\n@dataclass\nclass Point:\n    x: int\n"
+    assert passes(reviewed(code, "assert Point(1).x == 1")) == [True]

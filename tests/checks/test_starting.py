@@ -59,7 +59,7 @@ def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, erro
         ("a.py", MAIN.format("print(sys.argv[3])"), "IndexError"),
         ("a.py", MAIN.format("assert len(sys.argv) == 3"), "AssertionError"),
         ("a.py", MAIN.format("sys.exit('usage: a.py FILE')"), "usage: a.py FILE"),
-        ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "not readable"),
+        ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "asked for input"),
         ("a.py", "open('sales.csv')\n", "FileNotFoundError"),
         ("a.py", "import os\nos.environ['SHOP']\n", "KeyError"),
         ("a.py", "import glob\nmax(glob.glob('*.log'))\n", "ValueError"),
