@@ -9,6 +9,8 @@ from ..basics.parsing import globals_of
 from ..basics.place import at
 from ..basics.text import Files
 
+FOR_TESTING = "fixture", "subprocess", "tmp_path", "def test", "class Test"
+
 
 def is_open_ended(code: str) -> bool:
     """Names that a file gets by `import *`, or makes as it runs, show only by running."""
@@ -45,7 +47,6 @@ def stands_in_for(node: Any, files: Files) -> bool:
     if isinstance(node, ast.ImportFrom) and node.module not in modules_of(files):
         wanted = {alias.name for alias in node.names}
         return node.module == "__future__" or wanted <= {*theirs, "*"}
-    name = getattr(node, "name", "")
-    return (
-        name in theirs and not name.lower().startswith("test") and "fixture" not in ast.dump(node)
-    )
+    # A fixture, a test or a helper that starts the file may share a name with it by chance.
+    is_for_testing = any(map(ast.unparse(node).count, FOR_TESTING))
+    return bool(theirs.get(getattr(node, "name", ""))) and not is_for_testing

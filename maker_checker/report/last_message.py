@@ -43,7 +43,7 @@ def say_ending(run: Run) -> None:
     if status == "approved" and state["kept_checks"]:
         again = command("--run-checks", state["folder"], *sandbox_flag(run))
         say(f"Tests to keep: {at(state['kept_checks'])}\nTo run these checks again: {again}")
-    if questions := open_questions(state):
+    if questions := open_questions(run):
         say(questions)
     elif is_stored and not (status == "approved" and run.options.review):
         say(next_step(run, status))

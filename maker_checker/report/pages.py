@@ -36,7 +36,7 @@ def write_state(run: Run) -> None:
     facts = [*facts_in(run).items(), *(("Note", text) for text in state["notes"])]
     overview = paragraphs(
         *(f"{name}: {one_line(fact, 1000)}" for name, fact in facts if fact),
-        section("", open_questions(state)),
+        section("", open_questions(run)),
         table("", "Round|Result|Stopped by|Passed|Notes", [this["row"] for this in run.told]),
         section("## The Whole Task", task if shortened(task) != task else ""),
         section("## Before Round 1", state["baseline"]),

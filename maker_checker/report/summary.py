@@ -6,7 +6,7 @@ from ..parts import Run
 from ..state import State
 from ..store.turns import GAVE_UP, last_round, since_turn
 from .basis import basis_in_words
-from .offers import command, is_plain
+from .offers import is_plain, resume
 from .tally import clipped
 
 
@@ -38,9 +38,9 @@ def failing_example(state: State) -> str:
     return next(failing, "") if state["status"] in GAVE_UP else ""
 
 
-def open_questions(state: State) -> str:
-    questions = last_round(state)["questions"]
-    if state["status"] != "approved" or not questions:
+def open_questions(run: Run) -> str:
+    questions = last_round(run.state)["questions"]
+    if run.state["status"] != "approved" or not questions:
         return ""
     lines = ["The task leaves these open. The approved file does this:"]
     for each in questions:
@@ -48,4 +48,4 @@ def open_questions(state: State) -> str:
         lines.append(f"  {clipped(each['call'])} {each['result']}{original}")
     call = questions[0]["call"] if is_plain(questions[0]["call"]) else "THE CALL"
     hint = f"{call} WHAT SHOULD HAPPEN" if call.endswith(":") else f"{call} should return None"
-    return "\n".join([*lines, f"To settle one: {command('--resume', hint)}"])
+    return "\n".join([*lines, f"To settle one: {resume(run, hint)}"])

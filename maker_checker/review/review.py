@@ -23,13 +23,14 @@ from .verdicts import score_in, verdict_in, word_in, words_of
 
 ASK_FOR_TESTS = """\
 End your review with pytest tests in one ```python block. They will be run, and kept for the user.
-Write a few short tests, each named for what it shows, that a wrong file would fail: one for each \
-thing that the task requires, with both sides of any limit. Assert only what it requires. If \
-you reject, a test must show the defect.
+Write short tests, each named for what it shows, that a wrong file would fail: one for each thing \
+that the task requires, with both sides of any limit, and one for each other branch of the file, \
+such as an error that it raises for bad input. If you reject, a test must show the defect.
 They run in the user's folder{imports}. Run a script or another language with subprocess, and make \
 any files in tmp_path.
 Where the task leaves a likely case open, or contradicts its own example, that is no defect. \
-Assert nothing there, but add up to three questions, whose names and real results the user is shown:
+Assert nothing there, but add up to three questions, whose names and real results the user is \
+shown. They may take fixtures, and may raise:
 
 def ask_an_empty_list():
     return median([])"""

@@ -307,3 +307,13 @@ def test_every_kind_of_program_is_asked_for_pytest_tests(reviewed, server, name)
 def test_a_dataclass_is_tested_though_none_of_its_own_lines_runs(reviewed):
     code = "from dataclasses import dataclass\n@dataclass\nclass Point:\n    x: int\n"
     assert passes(reviewed(code, "assert Point(1).x == 1")) == [True]
+
+
+def test_a_helper_may_have_the_name_of_the_file_or_of_one_of_its_functions(reviewed):
+    code = "def run():\n    print(3)\n\n\nif __name__ == '__main__':\n    run()\n"
+    tests = (
+        "def run():\n    return subprocess.check_output([sys.executable, 'solution.py'])\n"
+        "def solution():\n    return int(run())\n"
+        "def test_it():\n    assert solution() == 3\n"
+    )
+    assert passes(reviewed(code, tests)) == [True]
