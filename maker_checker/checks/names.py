@@ -48,5 +48,5 @@ def stands_in_for(node: Any, files: Files) -> bool:
         wanted = {alias.name for alias in node.names}
         return node.module == "__future__" or wanted <= {*theirs, "*"}
     # A fixture, a test or a helper that starts the file may share a name with it by chance.
-    is_for_testing = any(map(ast.unparse(node).count, FOR_TESTING))
-    return bool(theirs.get(getattr(node, "name", ""))) and not is_for_testing
+    is_theirs = theirs.get(getattr(node, "name", ""))
+    return bool(is_theirs) and not any(map(ast.unparse(node).count, FOR_TESTING))

@@ -34,7 +34,7 @@ def runs(command: str, names: Iterable[str]) -> bool:
 
 def installs(script: str, names: Iterable[str]) -> bool:
     """The loop never installs anything. But the draft may have a command of that name."""
-    lines = script.replace("&&", "\n").split("\n")
+    lines = script.replace("&&", "\n").splitlines()
     return any("install" in line.split()[1:4] and not runs(line, names) for line in lines)
 
 
@@ -72,7 +72,7 @@ def for_a_program(pair: re.Match[str], files: Files) -> Example:
     reads = any(map((pair.string + files[name]).count, READS_INPUT))
     if not reads and any(map(files[name].count, ("def ", "function", "=>"))):
         return {}
-    typed, prints = "\n".join(map(str.strip, given.split("\n"))), dedent(output).strip("\n")
+    typed, prints = "\n".join(map(str.strip, given.splitlines())), dedent(output).strip("\n")
     command = STARTED_BY[PurePath(name).suffix].format(name, prints)
     run = f"terminal.start([{command}], {typed + chr(10)!r})"
     return {

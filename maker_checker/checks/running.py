@@ -62,7 +62,7 @@ def run_tests(
         command, instead or files, SECONDS_IN_ALL, scratch=scratch, instead={NAME: code.encode()}
     )
 
-    lines = filter(None, map(load_json, outcome.report.split("\n")))
+    lines = filter(None, map(load_json, outcome.report.splitlines()))
     results = {line["name"]: Result(**line) for line in lines}
     why = outcome.output and f"pytest could not start in {runner.python}: {outcome.output[-500:]}"
     not_run = Result("", None, "it could not be run here", advice=why or outcome.problem)

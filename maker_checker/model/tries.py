@@ -26,7 +26,10 @@ class Client:
 
     def __init__(self, line: Line, role: str, refused: list[str], quiet: bool = False) -> None:
         self.line, self.role, self.refused = line, role, refused
-        self.chat, self.say, self.wire = self, say, Wire(line.meter.check_clock, quiet)
+        self.chat, self.wire = self, Wire(line.meter.check_clock, quiet)
+
+    def say(self, text: str, end: str = "\n") -> None:
+        say(text, end=end)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.line.sdk, name)

@@ -20,7 +20,7 @@ def test_a_rejection_goes_back_to_the_maker_and_an_approval_is_saved(server, scr
     for words in ["ROUND 2", "[MAKER]:", "[CHECKER]:", "4 request(s)", "Code: solution.py"]:
         assert words in run.said
     assert "LOOP COMPLETE: Code approved after 2 round(s)!" in run.said
-    assert "\x1b" not in run.said
+    assert "\x1b" not in run.said and block(GOOD) in run.said
 
 
 def test_the_round_cap_ends_the_run_and_writes_no_solution(server, cli):
