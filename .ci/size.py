@@ -19,9 +19,9 @@ package = nodes_in("maker_checker/**/*.py")
 called = [ast.unparse(node.func) for node in package if isinstance(node, ast.Call)]
 patterns = [name for name in called if name.rpartition(".")[0] == "re" and name != "re.escape"]
 sizes = [
-    ("Nodes in loop.py", len(nodes_in("loop.py")), 2_800),
-    ("Nodes in maker_checker", len(package), 90_600),  # The goal is 63,000. Only lower it.
-    ("Regular expressions in maker_checker", len(patterns), 70),
+    ("Nodes in loop.py", len(nodes_in("loop.py")), 2_790),  # The goal is 2,500.
+    ("Nodes in maker_checker", len(package), 81_300),  # The goal is 75,000. Only lower it.
+    ("Regular expressions in maker_checker", len(patterns), 60),
 ]
 for what, size, limit in sizes:
     print(f"{what}: {size:,}, and the limit is {limit:,}")

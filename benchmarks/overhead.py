@@ -166,8 +166,9 @@ def measure(
     return Sample(seconds, megabytes, server.requests, done.stderr)
 
 
-def loop(*options: str, task: str = TASK) -> Command:
-    words = [sys.executable, str(ROOT / "loop.py"), task, "--file", "solution.py", *options]
+def loop(*options: str, task: str = TASK, is_new: bool = False) -> Command:
+    file = [] if is_new else ["--file", "solution.py"]
+    words = [sys.executable, str(ROOT / "loop.py"), task, *file, *options]
     models = ["--model", "maker", "--checker-model", "checker", "--max-rounds", "999"]
     return lambda url: [*words, *models, "--base-url", url]
 
@@ -219,13 +220,18 @@ def against_the_sdk(args: argparse.Namespace) -> None:
 
 def in_the_sandbox(args: argparse.Namespace) -> None:
     """What the sandbox adds to a run of one round, its own start included."""
-    examples, checks, neither = medians(
+    examples, with_original, checks, neither = medians(
         args.repeats,
+        lambda: measure(loop(task=EXAMPLES.replace(" in solution.py", ""), is_new=True), 1),
         lambda: measure(loop(task=EXAMPLES), 1),
         lambda: measure(loop(), 1, checks=CHECKS),
         lambda: measure(loop("--no-run", task=EXAMPLES), 1, checks=CHECKS),
     )
-    for what, sample, limit in [("examples", examples, 0.5), ("checks by a Checker", checks, 1)]:
+    for what, sample, limit in [
+        ("examples", examples, 0.6),
+        ("examples, on the original too", with_original, 1),
+        ("checks by a Checker, on the original too", checks, 1),
+    ]:
         if "3 passed" not in sample.said:
             sys.exit(f"The {what} were not run:\n{sample.said[-2000:]}")
         row(f"Three {what} / their limit", sample.seconds - neither.seconds, limit, "s", 1)

@@ -71,3 +71,7 @@ def mended(source: str) -> tuple[list[str], list[Any]]:
         except (ValueError, RecursionError, MemoryError):
             break
     return [], []
+
+
+def is_a_call(node: Any) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Call | ast.Await)

@@ -37,7 +37,7 @@ def examples_hold(run: Run, named: str) -> Callable[[Run], Verdict]:
     def on_old_code(number: int) -> dict[str, bool | None]:
         """How the examples of one text did on the code that its author had seen."""
         old = old_code(run, number)
-        tried = try_examples(run.runner, texts[number], old) if any(old.values()) else []
+        tried = try_examples(run.runner, texts[number], old, True) if any(old.values()) else []
         return {trial["example"]: trial["passed"] for trial in tried}
 
     def check(run: Run) -> Verdict:

@@ -33,18 +33,21 @@ if error.type is NameError or {1!r} not in str(error.type.__mro__):
 GUARD = ". An example imports the file, so any main program needs `if __name__ == '__main__':`"
 
 
-def try_examples(runner: Runner, text: str, files: Files) -> Trials:
-    """Each is tried as the plain assert that one would keep, and if that fails, more loosely."""
+def try_examples(runner: Runner, text: str, files: Files, is_old: bool = False) -> Trials:
+    """Each is tried as the plain assert that one would keep, and if that fails, more loosely.
+
+    Old code is expected to fail, and nothing of it is kept. So it is tried loosely at once.
+    """
     usual = {
         "written": "",
         "precision": "exact" if " round" in f" {text.lower()}" or "decimal" in text else "",
     }
     found = enumerate(runnable(examples_in(text, files), files), 1)
     examples = {f"test_example_{number}": usual | each for number, each in found}
-    tests = {name: test_of(name, each, False) for name, each in examples.items()}
+    tests = {name: test_of(name, each, is_old) for name, each in examples.items()}
     results = run_tests(runner, Tests([], tests), files)
     unequal = [x.name for x in results if x.subject and not x.passed and "form" in examples[x.name]]
-    if unequal:
+    if unequal and not is_old:
         tests |= {name: test_of(name, examples[name], True) for name in unequal}
         results = run_tests(runner, Tests([], tests), files)
     return [trial_of(examples[each.name], each, tests[each.name]) for each in results]

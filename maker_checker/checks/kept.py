@@ -43,8 +43,8 @@ def keep_checks(run: Run) -> None:
     if is_untidy := passed and (starts_programs or runner.changed()):
         names = map(runner.inside, [*files, *run.context, *mentioned_in(state["task"])])
         tests.shared.append(IN_A_COPY.format([name for name in names if ".." not in name]))
-    # Tests may clash, or lean on one that is left out. So the file is run once as a whole.
-    if is_untidy or trials != last["examples"]:
+    # Tests by two authors may clash, or lean on one that is left out. Then the whole file is run.
+    if is_untidy or len({(x.get("by"), x["passed"]) for x in trials}) > 1 or last["objections"]:
         for result in run_tests(runner, tests, files):
             if not result.passed:
                 tests.by_name.pop(result.piece, "")

@@ -3,13 +3,13 @@
 A bare assert becomes a test, a call that stands alone an open question, and an sh block a test.
 """
 
-from ast import Assert, Await, Call, ClassDef, Expr, Return, unparse, walk
+from ast import Assert, ClassDef, Return, unparse, walk
 from collections.abc import Iterable
 from textwrap import indent
 from typing import Any, NamedTuple
 
 from ..basics.fences import Block, blocks_in
-from ..basics.parsing import mended, names_under, set_by
+from ..basics.parsing import is_a_call, mended, names_under, set_by
 from ..basics.text import Files
 from ..project.languages import language_of
 from ..state import Trial
@@ -42,10 +42,6 @@ def is_test(node: Any) -> bool:
 
 def asserts(node: Any) -> bool:
     return any(isinstance(part, Assert) or subjects_of(part) for part in walk(node))
-
-
-def is_a_call(node: Any) -> bool:
-    return isinstance(node, Expr) and isinstance(node.value, Call | Await)
 
 
 def is_script(block: Block) -> bool:
@@ -84,7 +80,8 @@ def pieces_of(source: str, files: Files) -> Tests:
     definitions = [node for node in body if hasattr(node, "name")]
     helpers = {node.name for node in definitions if asserts(node)}
     for node in body:
-        text, is_on_a_variable = unparse(node), names_under(node) & set_by(steps)
+        text = unparse(node)
+        is_on_a_variable = names_under(node) & set_by(steps)
         # A main block or a call that starts the tests is left to pytest.
         starts_tests = names_under(node) & tests.by_name.keys() or text.endswith("test.main()")
         if text.startswith("if __name__"):

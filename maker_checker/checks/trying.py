@@ -31,7 +31,8 @@ class Tried(NamedTuple):
 
 def try_checks(run: Run, sources: Trials, are_stored: bool = False) -> Tried:
     """Each of the `sources` is a block of a review, or else a check that was stored."""
-    runner, files, tests = run.runner, run.files, tests_in(sources, run.files, are_stored)
+    runner, files = run.runner, run.files
+    tests = tests_in(sources, files, are_stored)
     results = run_tests(runner, tests, files)
     if failures(results[1:]):  # The tests share one import, so one may have spoilt it for the next.
         afresh = tests._replace(shared=[*tests.shared, FRESH.format(list(modules_of(files)))])
