@@ -189,3 +189,14 @@ def test_a_run_of_format_4_opens_whole_and_buys_no_reply_again(server, resume):
     stored = json.loads(read(ROOT / "tests/fixtures/format-4/state.json"))
     assert stored["rounds"][0].items() <= run.state["rounds"][0].items()
     assert "It subtracts." in read("STATE.md")
+
+
+def test_a_run_of_format_5_keeps_its_tests_and_finishes_its_follow_up(server, cli):
+    restore("format-5")
+    stored = json.loads(read(STATE))
+    assert "2 passed, 0 failed" in cli("--run-checks", ".loop/run-001").said
+    run = cli("--resume", "--max-requests", 9, "--base-url", server.url)
+    assert (run.status, server.roles) == ("approved", ["checker"])
+    assert read("solution.py") == GOOD + "# documented\n" and "Document it" in read("STATE.md")
+    for old, new in zip(stored["rounds"], run.state["rounds"][:2], strict=True):
+        assert old.items() <= new.items()
