@@ -11,7 +11,6 @@ class Lesson(Protocol):
     """A learner may change what each of these is or does, but not what it is called."""
 
     __file__: str
-    __version__: str
 
     MODEL: str
     OUTPUT_FILE: str

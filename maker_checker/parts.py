@@ -24,6 +24,7 @@ class Run:
     hint: str = ""  # what the user adds with --resume
     earlier: State | None = None  # the run that --again repeats
 
+    old_notes: int = 0  # how many of the state's notes an earlier ending has told
     # What the options name. It is all read before the first request.
     own: dict[str, Own] = field(default_factory=dict)  # the files that the Maker may change
     start: Files = field(default_factory=dict)  # their texts; "" if one is still to be written

@@ -1,6 +1,7 @@
 """The fenced blocks of a text, such as a model's reply or a task."""
 
 import re
+from textwrap import dedent
 from typing import NamedTuple
 
 FENCE = re.compile(r"^([ \t]*)(`{3,}(?!`)|~{3,}(?!~))([^`\n]*)$", re.M)
@@ -8,7 +9,7 @@ FENCE = re.compile(r"^([ \t]*)(`{3,}(?!`)|~{3,}(?!~))([^`\n]*)$", re.M)
 
 class Block(NamedTuple):
     language: str  # the first word after the opening fence, in lower case, or ""
-    text: str  # what stands between the fences, less the indent of the opening one
+    text: str  # what stands between the fences, less its indent if they have one
     start: int  # source[start:end] is the block with both its fences
     end: int
     above: str  # the last line of words before it
@@ -38,21 +39,14 @@ def blocks_in(source: str) -> list[Block]:
 def block_between(floor: int, opener: re.Match[str], text_end: int, end: int) -> Block:
     """`floor` is where the block before it ended."""
     source, start = opener.string, opener.start()
-    text = dedented(source[opener.end() + 1 : text_end], opener[1])
+    text = source[opener.end() + 1 : text_end]
+    text = dedent(text) if opener[1] else text
     language = opener[3].strip().partition(" ")[0].lower()
     return Block(language, text, start, end, last_line(source[floor:start]), text_end < end)
 
 
 def last_line(text: str) -> str:
     return text.rstrip().rpartition("\n")[2]
-
-
-def dedented(text: str, indent: str) -> str:
-    """Remove an indent, unless some line does not share it."""
-    lines = text.split("\n")
-    if all(line.startswith(indent) for line in lines if line.strip()):
-        return "\n".join(line.removeprefix(indent) for line in lines)
-    return text
 
 
 def without_blocks(source: str) -> str:

@@ -20,20 +20,26 @@ STAND_IN = re.compile(rf"{WORD}([-_.]{WORD}){{0,5}}([-_]?\d{{1,4}})?|.{{0,7}}")
 FROM_DOTENV: ContextVar[dict[str, str]] = ContextVar("from_dotenv")
 
 
+def text_in(path: str) -> str:
+    """Windows PowerShell saves UTF-16, and a secret is ASCII."""
+    with contextlib.suppress(OSError), open(at(path), "rb") as file:
+        return file.read(1_000_000).decode("utf-8-sig", "ignore").replace("\0", "")
+    return ""
+
+
+def settings_in(text: str) -> list[tuple[str, str, str]]:
+    """Each name and value in a .env file, and its line as far as the equals sign."""
+    from dotenv.parser import parse_stream
+
+    lines = (line for line in parse_stream(io.StringIO(text)) if line.key)
+    return [(str(x.key), x.value or "", x.original.string.strip()) for x in lines]
+
+
 def load_dotenv() -> None:
     """Take the two keys and nothing else: a stranger's folder must not say where they go."""
-    found: dict[str, str] = {}
-    for path in filter(Path.is_file, (DOTENV, at(DOTENV))):  # the one in --folder wins
-        from dotenv import parser
-
-        with contextlib.suppress(OSError):
-            # A key is plain ASCII, so the other bytes that an editor may add can go.
-            text = path.read_text("ascii", "ignore").replace("\0", "")
-            lines = parser.parse_stream(io.StringIO(text))
-            found |= {
-                x.key: x.value.strip(PASTED_WITH) for x in lines if x.key in VARIABLES and x.value
-            }
-    FROM_DOTENV.set(found)
+    paths = filter(os.path.isfile, map(os.path.abspath, (DOTENV, at(DOTENV))))  # the second wins
+    found = (setting for path in paths for setting in settings_in(text_in(path)))
+    FROM_DOTENV.set({k: v.strip(PASTED_WITH) for k, v, _ in found if k in VARIABLES and v})
 
 
 def read_key(variable: str) -> str:
@@ -41,12 +47,8 @@ def read_key(variable: str) -> str:
     return os.environ.get(variable, "").strip(PASTED_WITH) or FROM_DOTENV.get({}).get(variable, "")
 
 
-def real_keys() -> set[str]:
-    keys = {*map(read_key, VARIABLES), *FROM_DOTENV.get({}).values()}
-    return {key for key in keys if key and not STAND_IN.fullmatch(key)}
-
-
 def hide_keys(text: str) -> str:
-    for key in real_keys():
-        text = text.replace(key, HIDDEN)
+    for key in (*map(read_key, VARIABLES), *FROM_DOTENV.get({}).values()):
+        if not STAND_IN.fullmatch(key):
+            text = text.replace(key, HIDDEN)
     return text

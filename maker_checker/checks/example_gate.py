@@ -45,8 +45,6 @@ def examples_hold(run: Run, named: str) -> Callable[[Run], Verdict]:
         ruled = [x["said"] for r in state["rounds"] for x in r["examples"] if x.get("allowed")]
         for number, text in enumerate(texts):
             tried = try_examples(run.runner, text, run.files)
-            calls = [trial["call"] for trial in tried]
-            trials = [older for older in trials if older["call"] not in calls] + tried
             for trial in tried:
                 was = on_old_code(number).get(trial["example"])
                 trial["before"] = was if run.original and not number else None
@@ -54,6 +52,11 @@ def examples_hold(run: Run, named: str) -> Callable[[Run], Verdict]:
                 # What the old code does may be the very thing that the text complains of.
                 trial["in_doubt"] &= bool(was)
                 run.this["not_run"].append(trial["advice"])
+            # A complaint, or a call on variables of its own, only puts an older example in doubt.
+            doubts = {x["call"]: x["in_doubt"] or "global " in str(tried) for x in tried}
+            for older in trials:
+                older["in_doubt"] |= doubts.get(older["call"], False)
+            trials = [older for older in trials if doubts.get(older["call"], True)] + tried
         run.this["examples"] = trials
         return verdict_on(run, trials) if trials else Verdict(True)
 

@@ -5,7 +5,6 @@ does it show that "F(0) = 0" was mathematics, and is no example.
 """
 
 import builtins
-import os
 from ast import Constant, Expr, unparse
 from collections.abc import Iterator
 
@@ -14,6 +13,7 @@ from ..basics.place import at
 from ..basics.text import Files
 from ..execute.runner import Runner
 from ..gates.syntax import python_fault
+from ..project.languages import SUFFIX_OF, language_of
 from ..report.tally import clipped
 from ..state import Trial, Trials
 from .finding import examples_in
@@ -117,13 +117,12 @@ def test_of(name: str, example: Example, is_loose: bool) -> str:
 
 def why_not_run(example: Example, did: str) -> str:
     """A transcript may show what a person typed, or need a file that the task only describes."""
-    arguments = example["call"].split()[2:]
-    if "EOFError" in did and not arguments:
+    if "EOFError" in did and any(map(example["prints"].count, (": ", "? ", "> "))):
         return "it reads the keyboard"
-    given = str([example["setup"], example["prints"]])
-    for name in arguments:
-        if "." in name and name in did and name not in given and not os.path.exists(at(name)):
-            return f"it needs {name}. If that is a file, give it as --context"
+    for name in example["call"].split()[2:]:
+        is_a_file = "." in name and (language_of(name) in SUFFIX_OF or "such file" in did)
+        if is_a_file and name in did and name not in f"{example['setup']} {example['prints']}":
+            return "" if at(name).exists() else f"it needs {name}. Give that file as --context"
     return ""
 
 

@@ -1,5 +1,7 @@
 """test_checks.py: the examples and checks that an approved file passed, for the user to keep."""
 
+from pathlib import Path
+
 from ..basics.place import at
 from ..parts import Run
 from ..project.disk import write_file
@@ -18,18 +20,44 @@ Run them with pytest from the folder that you work in. That is with your own rig
 """
 
 '''
-IN_A_COPY = '''\
+IN_A_COPY = """\
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+# These tests may make or change files, so they work on a copy of those that they need.
+REAL, COPY = os.getcwd(), tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+for pattern in {}:
+    for path in filter(Path.is_file, Path().glob(pattern)):
+        Path(COPY.name, path).parent.mkdir(parents=True, exist_ok=True)
+        os.chmod(shutil.copy(path, Path(COPY.name, path)), 0o755)
+
+
+def move_to_the_copy():
+    patch = pytest.MonkeyPatch()
+    patch.syspath_prepend(REAL)
+    patch.setenv("PYTHONPATH", REAL, prepend=os.pathsep)
+    patch.setenv("HOME", COPY.name)
+    patch.setenv("USERPROFILE", COPY.name)
+    patch.chdir(COPY.name)
+    return patch
+
+
 @pytest.fixture(autouse=True, scope="module")
-def in_a_copy(tmp_path_factory):
-    """These tests may make or change files, so they work on a copy of those that they need."""
-    folder = tmp_path_factory.mktemp("copy")
-    for name in filter(os.path.isfile, {}):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        os.chmod(shutil.copy(name, folder / name), 0o755)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PYTHONPATH", os.getcwd(), prepend=os.pathsep)
-        patch.chdir(folder)
-        yield'''
+def in_the_copy():
+    patch = move_to_the_copy()
+    patch.syspath_prepend(COPY.name)
+    yield
+    patch.undo()
+
+
+WHILE_IMPORTING = move_to_the_copy()
+"""
+# By hand there is no sandbox, and a script that tidies its folder would tidy the user's.
+MAY_WRITE = "terminal.", "subprocess", "unlink(", "os.remove(", "rmtree(", "__file__"
 
 
 def keep_checks(run: Run) -> None:
@@ -37,14 +65,13 @@ def keep_checks(run: Run) -> None:
     files, trials = files_of(state, last["candidate"]), last["examples"] + checks_in(last)
     passed = {trial["source"]: trial for trial in trials if trial["passed"]}
     tests = tests_in(passed.values(), files, last_only=True)
-    # By hand there is no sandbox, and a script that tidies its folder would tidy the user's.
-    text = "".join(passed)
-    starts_programs = "terminal." in text or ("subprocess" in text and "tmp_path" not in text)
-    if is_untidy := passed and (starts_programs or runner.changed()):
-        names = map(runner.inside, [*files, *run.context, *mentioned_in(state["task"])])
-        tests.shared.append(IN_A_COPY.format([name for name in names if ".." not in name]))
-    # Tests by two authors may clash, or lean on one that is left out. Then the whole file is run.
-    if is_untidy or len({(x.get("by"), x["passed"]) for x in trials}) > 1 or last["objections"]:
+    if passed and (any(map(f"{tests} {files}".count, MAY_WRITE)) or runner.changed()):
+        names = map(runner.inside, [*run.context, *mentioned_in(f"{state['task']} {files}")])
+        wanted = [*map(with_its_neighbours, map(runner.inside, files)), *names]
+        tests = tests._replace(first=IN_A_COPY.format([x for x in wanted if ".." not in x]))
+    # Tests may clash, or lean on one that is left out. So any file that has not yet run as it
+    # stands is run now.
+    if tests.first or [*passed.values()] != last["examples"]:
         for result in run_tests(runner, tests, files):
             if not result.passed:
                 tests.by_name.pop(result.piece, "")
@@ -52,3 +79,9 @@ def keep_checks(run: Run) -> None:
     path = state["kept_checks"] = f"{state['folder']}/test_checks.py" if tests.by_name else ""
     if path:
         write_file(at(path), (TOP + text_of(tests, files)).encode())
+
+
+def with_its_neighbours(name: str) -> str:
+    """A pattern for a file's whole folder or, at the top, for the files of its kind."""
+    top, *below = Path(name).parts
+    return f"{top}/**/*" if below else f"*{Path(name).suffix}"

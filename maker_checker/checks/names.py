@@ -8,6 +8,7 @@ from typing import Any
 from ..basics.parsing import globals_of
 from ..basics.place import at
 from ..basics.text import Files
+from ..project.inputs import real_path
 
 FOR_TESTING = "fixture", "subprocess", "tmp_path", "def test", "class Test"
 
@@ -17,18 +18,19 @@ def is_open_ended(code: str) -> bool:
     return " import *" in code or "globals()" in code
 
 
-def place_of(name: str, text: str) -> tuple[str, str]:
+def place_of(name: str, files: Files) -> tuple[str, str]:
     """The folder that a file is imported from, and its name there, such as shop.prices."""
-    path = Path(abspath(at(name)))
+    path, drafts = Path(abspath(at(name))), list(map(real_path, files))
     root, module = path.parent, path.stem
-    while (root / "__init__.py").exists() or (module == path.stem and "\nfrom ." in f"\n{text}"):
-        root, module = root.parent, f"{root.name}.{module}"
+    is_relative = "\nfrom ." in f"\n{files[name]}"
+    while (marker := root / "__init__.py").exists() or marker in drafts or is_relative:
+        root, module, is_relative = root.parent, f"{root.name}.{module}", False
     return Path(relpath(root, at())).as_posix(), module.removesuffix(".__init__")
 
 
 def modules_of(files: Files) -> dict[str, str]:
     """The text of each Python file, by the name that it is imported by."""
-    return {place_of(name, text)[1]: text for name, text in files.items() if name.endswith(".py")}
+    return {place_of(name, files)[1]: text for name, text in files.items() if name.endswith(".py")}
 
 
 def names_defined_in(files: Files, how: str = "set") -> dict[str, str]:

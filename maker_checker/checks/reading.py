@@ -8,25 +8,24 @@ from collections.abc import Iterable
 from textwrap import indent
 from typing import Any, NamedTuple
 
-from ..basics.fences import Block, blocks_in
 from ..basics.parsing import is_a_call, mended, names_under, set_by
 from ..basics.text import Files
-from ..project.languages import language_of
 from ..state import Trial
 from .guesses import WithoutGuesses, subjects_of
 from .names import names_defined_in, stands_in_for
 from .programs import installs
 
-NO_INSTALLS = "pytest.skip('not run: nothing may be installed')"
+NO_INSTALLS = "pytest.skip('nothing may be installed')"
 
 
 class Tests(NamedTuple):
     shared: list[str]  # imports, constants, helpers and fixtures
     by_name: dict[str, str]  # each test, question and class of tests
+    first: str = ""  # what comes before even the imports
 
     def add(self, name: str, text: str) -> None:
         """A second test of one name would hide the first."""
-        new = f"{name}_{len(self.by_name) + 1}" if name in self.by_name else name
+        new = name if self.by_name.get(name, text) == text else f"{name}_{len(self.by_name) + 1}"
         self.by_name[new] = text.replace(f" {name}", f" {new}", 1)
 
     def source_of(self, name: str) -> str:
@@ -44,21 +43,6 @@ def asserts(node: Any) -> bool:
     return any(isinstance(part, Assert) or subjects_of(part) for part in walk(node))
 
 
-def is_script(block: Block) -> bool:
-    return language_of(block.language) == "bash"
-
-
-def holds_checks(block: Block) -> bool:
-    """A block that only quotes or rewrites the file does not."""
-    body = mended(block.text)[1] if language_of(block.language) in ("python", "") else []
-    only_asks = any(map(is_a_call, body)) and "def " not in block.text
-    return is_script(block) or only_asks or any(asserts(x) or is_test(x) for x in body)
-
-
-def blocks_of_checks(reply: str) -> list[Block]:
-    return list(filter(holds_checks, blocks_in(reply)))
-
-
 def tests_in(sources: Iterable[Trial], files: Files, last_only: bool = False) -> Tests:
     """One file from several sources. A stored check is the last of those in its source."""
     merged = Tests([], {})
@@ -67,7 +51,7 @@ def tests_in(sources: Iterable[Trial], files: Files, last_only: bool = False) ->
         if each.get("language") in ("sh", "bash"):
             line = NO_INSTALLS if installs(source, files) else f"terminal.check({source!r})"
             source = function("test_script", [line])
-        shared, by_name = pieces_of(source, files)
+        shared, by_name, _ = pieces_of(source, files)
         merged.shared.extend(piece for piece in shared if piece not in merged.shared)
         for name, text in list(by_name.items())[-1 if last_only else 0 :]:
             merged.add(name, text)

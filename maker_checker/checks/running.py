@@ -17,7 +17,9 @@ SECONDS_IN_ALL = 60.0
 NAME = "loop_checks_under_way.py"
 # Until the tests say so, a random.py in the user's folder must not stand in for Python's.
 START = "import sys; del sys.path[0]; __import__('loop_main').main()"
-NO_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) \\?'([\w@/-]+)")
+NO_MODULE = re.compile(
+    r"(?:No module named|Cannot find (?:module|package)) \\?'(\w[\w./-]*|@[\w/-]+)"
+)
 # An address or a temporary name would make each request differ from that of the run before.
 BY_CHANCE = re.compile(r"(?<= at 0x)[0-9a-fA-F]+|(?<=[/\\]tmp)\.?\w{8,10}\b|(?<=pytest-)\d+")
 NO_KEYBOARD = "reading from stdin while output is captured"  # as pytest puts it
@@ -30,7 +32,7 @@ class Result(NamedTuple):
     subject: str = ""  # what gave that
     printed: str = ""
     error: str = ""  # what was raised, unless an assertion failed. Or the module that is missing.
-    reached: bool = False  # whether the test got to the files
+    reached: bool = False  # whether the test called into the files
     advice: str = ""  # for the last message. It may hold a path.
 
     @property
@@ -92,8 +94,8 @@ def excused(runner: Runner, result: Result) -> Result:
         return Result(result.name, None, did, error=module[1], advice=advice)
     if refusal := refusal_in(runner, said):
         return Result(result.name, None, "it needs what the sandbox withholds", advice=refusal)
-    if why := said.partition("raised Skipped: not run: ")[2]:  # by terminal.py
-        return Result(result.name, None, why.partition("\n")[0])
+    if did.startswith("raised Skipped") and " at `" not in did:  # by the test, and not by the file
+        return Result(result.name, None, did.replace("raised Skipped", "it was skipped"))
     if NO_KEYBOARD in said:
         return result._replace(did="could not start: it reads the keyboard", error="keyboard")
     return result._replace(did=BY_CHANCE.sub("...", did), printed=BY_CHANCE.sub("...", printed))

@@ -19,12 +19,16 @@ OUTSIDE = "open", "os.", "glob.", "socket.", "sqlite3.", "subprocess.", "ctypes.
 LOOKS: list[object] = []
 
 
-def watched(kind: type, method: str) -> Any:
-    def noted(*given: Any) -> Any:
-        LOOKS.append(method)
-        return getattr(kind, method)(*given)
+def watched(function: Any) -> Any:
+    def noted(*given: Any, **named: Any) -> Any:
+        LOOKS.append(given)
+        return function(*given, **named)
 
-    return type("Watched", (kind,), {method: noted})
+    return noted
+
+
+class Arguments(list):  # type: ignore[type-arg]
+    __getitem__, __len__, __iter__ = map(watched, (list.__getitem__, list.__len__, list.__iter__))
 
 
 def on_event(event: str, _: Any) -> None:
@@ -44,24 +48,25 @@ def main() -> None:
                 exec(text, {})
 
     sys.path[:0] = os.path.abspath(root), os.getcwd()
-    sys.argv = watched(watched(watched(list, "__getitem__"), "__len__"), "__iter__")([path])
-    os.environ.__class__ = watched(type(os.environ), "__getitem__")
+    sys.argv, variables = Arguments([path]), type(os.environ)
+    variables.__getitem__ = watched(variables.__getitem__)  # type: ignore[method-assign]
+    os.stat = watched(os.stat)  # as os.path.exists calls it
     sys.stdin = os.fdopen(os.dup(1), "w")  # to read from that is an OSError
     sys.addaudithook(on_event)
     clock = threading.Timer(float(seconds), os._exit, [RUNS_ON])
     clock.daemon = True
     clock.start()
     try:
-        if "." in module and b"__main__" not in code:
+        if module != Path(path).stem and b"__main__" not in code:  # it is part of a package
             import_module(module)
         else:
             script = vars(sys.modules["__main__"])
             script.update(__file__=path, __package__=module.rpartition(".")[0])
             exec(compile(code, path, "exec"), script)
     except Exception as error:
-        if str(error) == "not readable":  # which is said of that stdin
+        if str(error) in ("not readable", "read"):  # which is said of that stdin
             os._exit(ASKS)
         is_plain = type(error).__module__ in ("builtins", "re")  # a library's may mean anything
-        is_excused = bool(LOOKS) or isinstance(error, (OSError, ModuleNotFoundError))
+        is_excused = LOOKS or isinstance(error, (OSError, ModuleNotFoundError))
         traceback.print_exc(-1, chain=False)  # only now, since it opens the file
         sys.exit(CERTAIN if is_plain and not is_excused else 1)

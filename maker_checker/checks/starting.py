@@ -57,7 +57,7 @@ def start(runner: Runner, name: str, files: Files) -> Outcome:
     if program != "python":
         return runner.run([program, os.path.join(".", path)], files, SECONDS)
     command, scratch = start_ours(runner, "starter")
-    command += [path, *place_of(name, files[name]), str(SECONDS)]
+    command += [path, *place_of(name, files), str(SECONDS)]
     return runner.run(command, files, SECONDS_TO_IMPORT, scratch=scratch)
 
 

@@ -52,12 +52,12 @@ class Terminal:
     def check(self, script: str) -> None:
         """It stops at the first command that fails, and must get to its end."""
         whole = f"set -e\n{script}\ncode=$?; echo THE_END; exit $code"
-        output = self.start([BASH or pytest.skip("not run: there is no bash here"), "-c", whole])
+        output = self.start([BASH or pytest.skip("there is no bash here"), "-c", whole])
         print(output.removesuffix("THE_END"))
         if self.code:
             pytest.fail(f"exit code {self.code}")
         if "THE_END" not in output:
-            pytest.skip("not run: it exited before its end")
+            pytest.skip("it exited before its end")
 
 
 terminal = Terminal()

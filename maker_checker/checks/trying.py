@@ -42,19 +42,19 @@ def try_checks(run: Run, sources: Trials, are_stored: bool = False) -> Tried:
     if any(run.original.values()):
         originals = {name: run.original.get(name) or "\n" for name in files}
         before = {x.name: x for x in run_tests(runner, tests, files, originals)}
-    # A shell's check need hold no assertion. An empty file shows whether it demands anything.
-    scripts = Tests([], {name: x for name, x in tests.by_name.items() if "terminal.check(" in x})
-    idle = [
-        x.name for x in run_tests(runner, scripts, files, dict.fromkeys(files, "\n")) if x.passed
-    ]
-
+    # Not all tests call into the file: some start it, or look at a constant. Such a test counts if
+    # it goes otherwise with a file that has the same names, and does nothing.
+    empty = {
+        name: "\n" + "".join(f"vars()[{x!r}] = id\n" for x in names_defined_in({name: text}))
+        for name, text in files.items()
+    }
+    blank = [] if all(x.reached for x in results) else run_tests(runner, tests, files, empty)
+    idle = [x[:3] for x in blank]  # the name, whether it passed, and what it did
     tried = Tried([], [])
     for result in results:
         was, text = before.get(result.name, Result("", None, "")), tests.by_name[result.piece]
         run.this["not_run"].append(result.advice)
-        # A constant or a dataclass is tested without any call into the file.
-        names_one = any(x[0].isupper() and x in text for x in names_defined_in(files))
-        is_reached = (result.reached or names_one) and result.name not in idle
+        is_reached = result.reached or result[:3] not in idle
         # A statement that came with no function around it has no name of its own.
         is_bare = result.name.rstrip("_0123456789") in ("test_check", "test_script", "ask")
         title = last_line(text).strip().removeprefix("return ") if is_bare else result.name

@@ -6,9 +6,9 @@ People and models leave out imports, so each name that the tests lack is found f
 import re
 import sys
 
+from ..basics.keys import text_in
 from ..basics.parsing import globals_of
 from ..basics.text import Files, source_of
-from ..project.values import text_in
 from .names import is_open_ended, modules_of, names_defined_in, place_of
 from .reading import Tests
 
@@ -38,6 +38,20 @@ def synchronous(test):
 ''',
 }
 AT_HAND["awaited"] = AT_HAND["is_meant"]
+DJANGO = """\
+import contextlib
+import django.apps, django.conf, django.core.management, django.test.utils
+
+settings = django.conf.settings
+if not settings.configured:  # The tests get an empty database, and never yours. They send no mail.
+    in_memory = {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}
+    settings.DATABASES = {name: dict(in_memory) for name in settings.DATABASES}
+    django.setup()
+    settings.MIGRATION_MODULES = dict.fromkeys(django.apps.apps.app_configs)
+    with contextlib.suppress(Exception):  # Then only the tests that need a table fail.
+        django.test.utils.setup_test_environment()
+        django.core.management.call_command("migrate", run_syncdb=True, verbosity=0)
+django.setup()"""
 ASYNC = re.compile(r"^( *)(?=async def (?:test|ask_))", re.M)
 
 
@@ -48,22 +62,25 @@ def text_of(tests: Tests, files: Files) -> str:
             piece = ASYNC.sub(r"\1@synchronous\n\1", piece.replace("@pytest.mark.asyncio\n", "\n"))
         # The tests were written to lie in the user's folder, and are kept elsewhere.
         pieces.append(piece.replace("(__file__)", '(os.path.abspath("test_checks.py"))'))
+    pieces += ["\nWHILE_IMPORTING.undo()"] if tests.first else []
     body = "".join(f"{x}\n" if "\n" not in x else f"\n\n{x.strip()}\n" for x in pieces)
     lacking = [name for name, how in globals_of(body).items() if how == "used"]
     imports = [import_of(name, files, body) for name in sorted(lacking)]
     imports[:0] = [f"from {m} import *" for m, x in modules_of(files).items() if is_open_ended(x)]
-    return "\n".join([*dict.fromkeys(filter(None, set_up_for(files) + imports)), body])
+    return "\n".join(
+        [*dict.fromkeys(filter(None, [tests.first, *set_up_for(files), *imports])), body]
+    )
 
 
 def set_up_for(files: Files) -> list[str]:
     """What must come before the files can be imported."""
-    places = [place_of(name, text) for name, text in files.items() if name.endswith(".py")]
+    places = [place_of(name, files) for name in files if name.endswith(".py")]
     lines = ["import os", "import sys\n"]
     lines += [f'sys.path.insert(0, os.path.abspath("{x}"))' for x, _ in [(".", ""), *places]]
     lines += [f'sys.modules.pop("{x}", None)' for _, x in places if x in sys.stdlib_module_names]
     for line in map(str.strip, text_in("manage.py").splitlines()):
         if line.startswith("os.environ.setdefault(") and line.endswith(")"):
-            lines += [line, '__import__("django").setup()']
+            lines.append(f"{line}\n{DJANGO}")
     return [*lines, "\n"] if places else []
 
 

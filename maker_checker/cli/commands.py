@@ -6,6 +6,7 @@ from typing import Any
 
 from ..basics.console import has_a_person, say
 from ..basics.errors import InputError
+from ..basics.keys import text_in
 from ..basics.place import at
 from ..checks.reading import tests_in
 from ..checks.running import run_tests
@@ -16,7 +17,6 @@ from ..options import FIELDS
 from ..parts import Run
 from ..project.disk import keep, read_bytes, replace
 from ..project.inputs import mentioned_in
-from ..project.values import text_in
 from ..report.summarizer import summary_by_a_model, write_report
 from ..report.tally import counted
 from ..run.endings import interruptible

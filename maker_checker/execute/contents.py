@@ -10,7 +10,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from itertools import islice
-from os.path import basename, exists, realpath
+from os.path import basename, exists, join, realpath
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,9 +19,10 @@ from ..project.secrets import is_secret_file
 from ..project.values import is_dotenv
 
 LARGE, MANY_FILES = 200_000_000, 20_000  # a file or a folder past these is linked, and not copied
-LEFT_OUT = ".git .loop __pycache__ .mypy_cache .pytest_cache .ruff_cache .cache .vite .vite-temp"
+LEFT_OUT = """/.git /.loop /__pycache__ /.mypy_cache /.pytest_cache /.ruff_cache /.vite /.vite-temp
+    /node_modules/.cache"""
+NEVER = tuple(LEFT_OUT.replace("/", os.sep).split())
 SETTINGS = ".venv package.json pyproject.toml pytest.ini setup.cfg tox.ini"  # code needs these too
-NEVER = set(LEFT_OUT.split())
 is_secret = functools.lru_cache(100_000)(is_secret_file)  # each command asks of each file again
 
 
@@ -39,10 +40,7 @@ class Item(NamedTuple):
     data: bytes = b""  # of a draft
 
     def read(self) -> bytes:
-        if self.kind != "file":
-            return self.data
-        with open(self.source, "rb", buffering=0) as file:
-            return file.read()
+        return Path(self.source).read_bytes() if self.kind == "file" else self.data
 
 
 Items = Iterator[tuple[str, Item]]  # each by its real path
@@ -50,7 +48,7 @@ Contents = dict[str, Item]
 
 
 def holds(folder: str | Path, *names: str) -> bool:
-    return any(exists(f"{folder}/{name}") for name in names)
+    return any(exists(join(folder, name)) for name in names)
 
 
 def is_catch_all(folder: Path) -> bool:
@@ -60,15 +58,16 @@ def is_catch_all(folder: Path) -> bool:
 
 
 def repository_of(folder: Path) -> Path | None:
-    tops = (each for each in (folder, *folder.parents) if holds(each, ".git"))
-    return next((top for top in tops if not is_catch_all(top)), None)
+    tops = (x for x in (folder, *folder.parents) if holds(x, ".git") and not is_catch_all(x))
+    return next(tops, None)
 
 
 def item_at(path: str) -> Item:
     status = os.stat(path)
     kind = "shared" if status.st_size > LARGE else "file"
-    times = status.st_ctime_ns, status.st_mtime_ns
-    return Item(kind, path, status.st_size, status.st_mode, times)
+    return Item(
+        kind, path, status.st_size, status.st_mode, (status.st_ctime_ns, status.st_mtime_ns)
+    )
 
 
 def kind_of_folder(path: str) -> str:
@@ -86,7 +85,7 @@ def listing(folder: str) -> Items:
     with contextlib.suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             path = entry.path
-            if entry.name in NEVER:
+            if path.endswith(NEVER):
                 continue
             if entry.is_symlink():
                 yield path, Item("link", realpath(path))

@@ -23,6 +23,7 @@ class Supplies:
         self.is_whole = (repository or has_tests) and not contents.is_catch_all(self.top)
         self.named = list(map(real_path, named))
         self.mentioned = [x for x in map(real_path, mentioned) if x.is_relative_to(self.top)]
+        self.mentioned += [above / ".env" for above in self.top.parents]  # load_dotenv looks there
         self.large: set[str] = set()
         self.secrets = secrets_in_use(named)  # to be hidden
         self.withheld: dict[str, str] = {}  # by path: what was done to it
@@ -35,7 +36,7 @@ class Supplies:
         for folder in {self.folder, *(path.parent for path in self.named)}:
             if not (self.is_whole and folder.is_relative_to(self.top)):
                 found.update(contents.sources_beside(folder))
-        files = map(str, filter(Path.is_file, self.named + self.mentioned))
+        files = map(str, filter(isfile, self.named + self.mentioned))
         return found | {path: contents.item_at(path) for path in files}
 
     def take_secrets_out(self, found: Contents, is_trusted: bool) -> None:

@@ -74,8 +74,11 @@ def environment(home: Path, copy: Copy, python: str, is_trusted: bool) -> dict[s
         java = f'{os.getenv("JAVA_TOOL_OPTIONS", "")} "-Djava.io.tmpdir={temporary}"'
         variables["HOME"] = variables["USERPROFILE"] = copy.inside(Path.home().resolve())
         variables |= dict.fromkeys(CACHES.split(), f"{home}/cache") | {"JAVA_TOOL_OPTIONS": java}
-    ours = {"LOOP_SCRATCH": f"{home}/scratch", "LOOP_COPY": copy.root}
-    ours["LOOP_PYTEST"] = os.pathsep.join(our_pytest())
+    ours = {
+        "LOOP_SCRATCH": f"{home}/scratch",
+        "LOOP_COPY": copy.root,
+        "LOOP_PYTEST": os.pathsep.join(our_pytest()),
+    }
     return variables | ours | dict.fromkeys(["TMPDIR", "TEMP", "TMP"], temporary)
 
 

@@ -10,7 +10,8 @@ from ..project.values import variables_for
 
 # As the C library, Node, Java, curl and Docker put it on Linux, and then as macOS does.
 NO_NETWORK = re.compile(
-    r"not on the network|network is unreachable|\bENONET|ENETUNREACH|failure in name resolution"
+    r"not on the network|(101]|Exception:|connect:) network is unreachable|\bENONET|ENETUNREACH"
+    r"|failure in name resolution"
     r"|EAI_AGAIN|UnknownHostException|could not resolve host|connect to the docker"
     r"|nodename nor servname|Errno 1\] Operation not permitted(?!:)|(connect|listen) EPERM",
     re.I,
@@ -42,11 +43,11 @@ def refusal_in(runner: Runner, output: str) -> str:
                 is_kept_away = os.path.isfile(real) and not (runner.fill or os.path.isabs(name))
             is_copied = item and item.kind not in ("shared", "link") and not os.path.isabs(name)
             if is_kept_away and not is_copied:
-                return WITHHELD.format(name, WAY_OUT)
+                return WITHHELD.format(name, WAY_OUT if runner.confinement else "")
     return ""
 
 
-def what_is_withheld(runner: Runner) -> str:
+def what_is_withheld(runner: Runner, what_they_do: str = "pass") -> str:
     """All that differs from a run by hand, in this project."""
     if not runner.confinement:
         return "They ran in a copy of your project, with no sandbox. Do they pass by hand?"
@@ -59,5 +60,5 @@ def what_is_withheld(runner: Runner) -> str:
         "your home folder, /tmp and all else outside the project: left out",
         runner.python_problem,
     ]
-    title = "If they pass by hand, the cause is what the sandbox does here:"
+    title = f"If they {what_they_do} by hand, the cause is what the sandbox does here:"
     return "\n- ".join([title, *filter(None, lines)]) + f"\n{WAY_OUT}"

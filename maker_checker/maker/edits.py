@@ -55,8 +55,7 @@ def edited(name: str, text: str, edit: Edit) -> str:
 def places_of(passage: list[str], lines: list[str]) -> list[int]:
     """The lines on which a passage starts. Blanks at the ends of lines do not count."""
     wanted, lines = [*map(str.rstrip, passage)], [*map(str.rstrip, lines)]
-    starts = (n for n, line in enumerate(lines) if line == wanted[0])
-    return [n for n in starts if lines[n : n + len(wanted)] == wanted]
+    return [n for n in range(len(lines)) if lines[n : n + len(wanted)] == wanted]
 
 
 def nearest_to(old: list[str], lines: list[str]) -> str:

@@ -57,17 +57,17 @@ def file_named_in(task: str) -> str:
     return next((name for name in names if not name.endswith(DATA)), "")
 
 
-def unseen_source(task: str) -> str:
-    """A source file of the user's that the task speaks of, and does not ask to have written.
+def unseen_sources(task: str) -> list[str]:
+    """The source files of the user's that the task speaks of, and does not ask to have written.
 
-    "Make cart.py faster" and "Fix cart.py" name their file too, but mean the one that is there.
+    "Make cart.py faster" and "Rewrite cart.py" name their file too, but mean the one that is there.
     """
     talk = "\n".join(line for line in task.split("\n") if not line.lstrip().startswith("$ "))
     new = file_named_in(talk)
-    before = talk.partition(new)[0].lower() if new else ""
-    is_new = any(verb in before for verb in ("write", "create", "name", "call", "save"))
+    before = talk.partition(new)[0].lower().split() if new else []
+    is_new = any(word.startswith(("write", "create", "name", "call", "save")) for word in before)
     others = (name for name in mentioned_in(talk) if not (is_new and name.endswith(new)))
-    return next((name for name in others if language_of(name) in PROGRAMS), "")
+    return [name for name in others if language_of(name) in PROGRAMS]
 
 
 def first_name(state: State, usual: str, earlier: str) -> str:

@@ -9,13 +9,14 @@ from ..project.diffs import compared
 
 LEAST_REPLACED = 3  # lines
 
+STUB = "raise NotImplementedError"  # nothing is lost with such a line
 COMMENT = r"(?:#(?![\w!\[])|//|\{?/\*|<!--|-- )"
 DOTS = r"(?:\.\.\.|\u2026)"
 # Honest comments have two of the shapes too: "# ... and then fall back" above a line of code,
 # and the one in an empty hook. Where no lines went, only such words tell them apart. They come
 # early in a placeholder, and late in a sentence such as "Subclasses may add their own code here".
 LEFT_OUT = (
-    r"(?i: ?unchanged|(?:[^\w\n]+\w+){0,3}?[^\w\n]*\b"
+    r"(?i: ?unchanged|(?! ?subclass)(?:[^\w\n]+\w+){0,3}?[^\w\n]*\b"
     r"(?:same as|the same$|as before|rest of|so on|code here|todo"
     r"|(?:existing|previous) code|(?:body|code|implementation|rest|remains?) unchanged)\b)"
 )
@@ -46,10 +47,10 @@ def placeholder_in(text: str, standing_text: str) -> str:
     # Lines went, and all that came in their place is one aside, perhaps with a `pass`.
     old, new = filled_lines(standing_text), filled_lines(text)
     for kind, a, b, c, d in compared(old, new).get_opcodes() if old else ():
-        went = [line for line in old[a:b] if kind != "equal" and not ASIDE.fullmatch(line)]
+        went = [line for line in old[a:b] if not (ASIDE.fullmatch(line) or STUB in line)]
         aside = "\n".join(new[c:d])
         least = 1 if "\npass" in aside or "..." in aside else LEAST_REPLACED
-        if len(went) >= least and ASIDE.fullmatch(aside):
+        if kind != "equal" and len(went) >= least and ASIDE.fullmatch(aside):
             suspects.append(new[c])
     return next((line for line in map(str.strip, suspects) if line not in standing_text), "")
 

@@ -18,7 +18,6 @@ from .git import fields, git
 from .inputs import is_our_page, real_path
 from .secrets import is_secret_file
 
-SECRETS = "a file of secrets"
 NEEDS_GIT = (
     "--context needs git to tell what .gitignore leaves out, and git is missing or failed. "
     "Install git, or give each file its own --context."
@@ -107,7 +106,7 @@ def reason_to_leave(root: Path, name: str) -> str:
         if real_path(path) != path:  # In a folder that someone else wrote, it may lead to a secret.
             return "a link"
         if is_secret_file(path):
-            return SECRETS
+            return "a file of secrets"
         if not path.is_file():  # as is a repository inside this one
             return "not a regular file"
         if is_our_page(path):
@@ -120,7 +119,6 @@ def reason_to_leave(root: Path, name: str) -> str:
 
 
 def some_of(remarks: dict[str, Any]) -> str:
-    """The first few names, each with its size or its reason. Files of secrets come first."""
-    names = sorted(remarks, key=lambda name: remarks[name] != SECRETS)
-    shown = [f"{name} ({remarks[name]})" for name in names]
+    """The first few names, each with its size or its reason."""
+    shown = [f"{name} ({remark})" for name, remark in remarks.items()]
     return tidy(", ".join(first_few(shown))) or "nothing"

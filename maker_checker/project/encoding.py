@@ -12,6 +12,7 @@ from ..basics.errors import InputError, NoFile
 from ..basics.place import at
 from ..basics.text import tidy
 from .diffs import matching_lines
+from .languages import runs_as
 from .secrets import hide, hide_in_task, put_back
 
 MAX_INPUT = 10_000_000  # bytes in one file: about 2.5 million tokens
@@ -80,8 +81,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def is_python(name: str, data: bytes) -> bool:
-    is_script = data.startswith(b"#!") and b"python" in data.splitlines()[0]
-    return is_script or name.lower().endswith((".py", ".pyw", ".pyi"))
+    return runs_as(name, data[:200].decode("latin-1")) == "python"
 
 
 def pythons_codec(data: bytes) -> str:

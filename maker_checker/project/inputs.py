@@ -11,7 +11,7 @@ from ..basics.keys import hide_keys
 from ..basics.place import at
 from ..state import HOME
 from .disk import read_bytes
-from .encoding import MAX_INPUT, Form, read_text
+from .encoding import MAX_INPUT, Form, check_size, read_text
 
 MAX_FILE = 1_000_000  # bytes in one --file: about 250,000 tokens, for each Checker to read
 PATH = re.compile(r"(?:\b[A-Z]:)?[-./\\\w\u00c0-\u024f]+", re.ASCII)
@@ -73,6 +73,6 @@ def read_own(name: str, encoding: str, limit: int) -> Own:
 def unwritten(name: str) -> Own:
     """A file to write from nothing. What lies there now is no starting point."""
     path = at(name)
-    if os.path.isfile(path) and path.stat().st_size > MAX_INPUT:
-        raise InputError(f"{name} is far over the size limit of 1 MB. Choose another --file.")
+    if os.path.isfile(path):
+        check_size(os.path.getsize(path), name, MAX_INPUT)
     return Own("", Form(name=name), read_bytes(path))

@@ -63,5 +63,5 @@ def runs_as(name: str, text: str) -> str:
     word = PurePath(name).suffix[1:]
     if word in ("", "sh") and text.startswith("#!"):  # such as #!/usr/bin/env python3
         command = text.partition("\n")[0].rpartition("/")[2]
-        word = command.removeprefix("env ").partition(" ")[0]
+        word = command.removeprefix("env ").split(".")[0].strip().partition(" ")[0]
     return "" if word in ("zsh", "jsx") else language_of(word)

@@ -63,17 +63,31 @@ PRIVATE_KEY = r"""
 """
 # Loading detect-secrets takes longer than a round, and no secret is without a long or mixed word.
 LONG_WORD = re.compile(r"[A-Za-z0-9]{16}|(?=[\w/+-]{20}).{0,19}[A-Z]")
-URL_PASSWORD = re.compile(r"""://[^\s:/@'"]{0,200}:(?![$%{<])(?P<value>[^\s/'"]{1,200})(?=@)""")
+# Before the host, or else among the parameters. $NAME, %s and {name} only stand for one.
+URL_PASSWORD = re.compile(
+    r"""
+    (?: ://[^\s:/@'"]{0,200}:(?P<before_host>)(?!\d+/) | [?&;](?i:password|pwd)= )
+    (?!\$[{(]|\$[A-Z_]+\b|%[(s]|[{<])
+    (?P<value> (?(before_host) [^\s'",]{1,200}(?=@) | [^\s'"&;]{1,200} ) )
+    """,
+    re.VERBOSE,
+)
 # The text that is given to a setting in capitals, such as SECRET_KEY or 'PASSWORD'.
 SETTING = re.compile(
     r"""
     \b(?=[A-Z])[A-Z\d_]{0,60}
     (?: SECRET[A-Z\d_]{0,60}
-      | (?:(?<![A-Z])(?:KEY|PASS|SALT)|APIKEY|TOKEN|PASSWORD|PASSWD|_PWD|CREDENTIAL)S?(?:_\d+)? )
-    (?: (?: ['"]?\]?[ ]*(?::[ ]?\w+[ ]?=|[:=]) | ['"],(?=[^,\n]*\)) )  # or a default for getenv
-        [ (\[]*(?:\n[ ]*)?[rb]?(?P<quote>['"]) (?![A-Z_]+['"]|[$%{<])
+      | (?:(?<![A-Z])(?:KEY|PASS|SALT)|APIKEY|TOKEN|PASS(?:WORD|WD|PHRASE)|_PWD?|CREDENTIAL)
+        S?(?:_\d+)? )
+    (?: (?: ['"]?\]?[ ]*(?::[ ]?[\w\[\]| ]{1,30}=|[:=])
+            (?:[ ]*[\w.]+[(\[].{0,100}?(?:default=|[)\]][ ]or))?  # what stands in for a variable
+          | ['"],(?=[^,\n]*\)) )  # the same, for getenv
+        [ (]*(?P<list>\[)?[ ]*(?:\n[ ]*)?[rb]?(?P<quote>"{3}|'{3}|['"])
+        (?!(?:[A-Z_]+|\$\w+|%s)['"]|\$[{(]|%\(\w+\)s|[{<])
       | (?:=|:[ ]) (?=[^\s'"$({\[,;]{6,}[ ]*$) )  # as a shell or YAML has it
-    (?P<value> (?(quote) (?:(?!(?P=quote)).){4,}(?=(?P=quote)) | \S+ ) )
+    (?P<value> (?(quote) (?:(?!(?P=quote)).){4,}
+                         (?(list)(?:(?P=quote),\s*(?P=quote)(?:(?!(?P=quote)).)+)*) (?=(?P=quote))
+                       | \S+ ) )
     """,
     re.VERBOSE | re.MULTILINE,
 )

@@ -3,33 +3,34 @@
 Confined code gets a stand-in for each. And as a CI service does, we hide each in all output.
 """
 
-import contextlib
-import io
 import os
 import re
 import shlex
 from urllib.parse import unquote
 
-from ..basics.keys import STAND_IN, VARIABLES, hide_keys
+from ..basics.keys import STAND_IN, VARIABLES, hide_keys, settings_in, text_in
 from ..basics.place import at
 from ..basics.text import digest
 from .secrets import URL_PASSWORD, hide, mark_for, take_out
 
 SECRET_NAME = re.compile(
-    r"KEY(?![A-RT-Z])|TOKEN(?!I)|SECRET|PASS(?!E|I|T)|(?<=.)(?<!OLD)PWD|_PW\b|CREDENTIAL"
+    r"KEY(?![A-RT-Z])|TOKEN(?!I)|SECRET|PASS(?!E|I|T)|(?<=.)(?<!OLD)PWD|_PW\b|_PAT\b|CREDENTIAL"
     r"|AUTH(?!OR(?!IZ))|SALT|PRIVATE|DSN|COOKIE|WEBHOOK"
 )
 # Such a name may also hold a switch, a count or a path, as AUTH_ENABLED and MAX_TOKENS do.
 NO_SECRET = ("", "true", "false", "yes", "no", "on", "off", "none")
 SETTING = re.compile(r"""[:=][ \t]*["']?([^\s"',]{8,})""")  # in a file of any format
+# pytest leaves out the middle of a long value. The groups are what stands on each side of the dots.
+SHORTENED = re.compile(r"""(?<![^\s'"])[^\s'"]{0,200}?([^\s'"]{8})?\.\.\.([^\s'"]{8})?[^\s'"]*""")
 LONGER = 8  # characters
 
 
 def is_secret(name: str, value: str) -> bool:
     """When in doubt, it is."""
     is_plain = value.lower() in NO_SECRET or (value.isdecimal() and len(value) < 5)
-    is_a_path = os.path.isabs(value) and os.path.exists(value)
-    return bool(SECRET_NAME.search(name.upper())) and not (is_plain or is_a_path)
+    is_a_path = os.path.exists(value) if os.path.isabs(value) else os.path.isfile(at(value))
+    is_named = SECRET_NAME.search(name.upper()) or " password=" in value.lower()  # as for libpq
+    return bool(is_named) and not (is_plain or is_a_path or value.startswith("${"))
 
 
 def stand_in(name: str, value: str, is_secret_anyway: bool = False) -> str:
@@ -58,31 +59,19 @@ def is_dotenv(path: str) -> bool:
     return name != ".envrc" and (".env" in name or name in (".flaskenv", ".dev.vars"))
 
 
-def text_in(path: str) -> str:
-    """Windows PowerShell saves UTF-16, and a secret is ASCII."""
-    with contextlib.suppress(OSError), open(at(path), "rb") as file:
-        return file.read(1_000_000).decode("utf-8-sig", "ignore").replace("\0", "")
-    return ""
-
-
-def settings_in(text: str) -> list[tuple[str, str, str]]:
-    """Each name and value in a .env file, and its line as far as the equals sign."""
-    from dotenv.parser import parse_stream
-
-    lines = (line for line in parse_stream(io.StringIO(text)) if line.key)
-    return [(str(x.key), x.value or "", x.original.string.strip()) for x in lines]
-
-
 def dotenv_for_the_copy(path: str, is_trusted: bool) -> bytes:
-    """As variables_for has them. Comments are left out, as they often hold an earlier secret."""
-    lines = []
-    for name, value, line in settings_in(text_in(path)):
+    """As variables_for has them. A comment may hold an earlier secret, and needs trust too."""
+    text, lines = text_in(path), []
+    if is_trusted:
+        return "".join(
+            x for x in text.splitlines(True) if not any(map(x.count, VARIABLES))
+        ).encode()
+    for name, value, line in settings_in(text):
         # Whatever it is called, one long word of noise is a secret.
         is_noise = len(value) > 15 and value.isalnum() and not STAND_IN.fullmatch(value)
-        new = value if is_trusted else stand_in(name, value, is_noise)
-        if not (is_trusted and name in VARIABLES):
-            lines.append(line if new == value else f"{line.split('=')[0]}={shlex.quote(new)}")
-    return "".join(f"{line}\n" for line in lines).encode()
+        new = stand_in(name, value, is_noise)
+        lines.append(line if new == value else f"{line.split('=')[0]}={shlex.quote(new)}")
+    return "\n".join([*lines, ""]).encode()
 
 
 def secrets_in_use(names: list[str]) -> set[str]:
@@ -106,7 +95,8 @@ def values_of(variables: dict[str, str]) -> set[str]:
     found = set()
     for name, value in variables.items():
         if is_secret(name, value):
-            found |= {value, *(x for x in value.replace(",", " ").split() if len(x) >= LONGER)}
+            parts = value.replace(",", " ").replace("password=", " ").split()
+            found |= {value, *(part for part in parts if len(part) >= LONGER)}
         for url in URL_PASSWORD.finditer(value):
             found |= {url["value"], unquote(url["value"])}
     return found
@@ -115,6 +105,9 @@ def values_of(variables: dict[str, str]) -> set[str]:
 def hide_values(text: str, values: set[str]) -> str:
     """A short value counts only as a whole word, or the password `test` would blot out pytest."""
     forms = {form for value in values for form in (value, repr(value)[1:-1]) if form in text}
+    for shortened in SHORTENED.finditer(text):
+        if any(end and end in value for end in shortened.groups() for value in values):
+            forms.add(shortened[0])
     for form in sorted(filter(str.strip, forms), key=len, reverse=True):
         edge = r"\w" if len(form) < LONGER else r"\A\Z\w"  # which nothing matches
         text = re.sub(rf"(?<!{edge}){re.escape(form)}(?!{edge})", mark_for(form), text)

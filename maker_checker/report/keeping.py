@@ -3,18 +3,15 @@
 from ..basics.place import at
 from ..parts import Run
 from ..project.disk import fingerprint, keep, read_bytes, write_file
-from ..state import Round, copies_of, files_of, note
-from ..store.turns import last_turn
+from ..state import Round, copies_of, files_of
 
 
 def keep_original(run: Run, name: str) -> None:
     state, data = run.state, run.own[name].data
-    known, state["left"][name] = state["left"].get(name), fingerprint(data)
+    state["left"][name] = fingerprint(data)
     if data is not None:
         copy = keep(at(name), state["folder"])
         state["original"] = state["original"] or copy.name
-        if known not in (None, fingerprint(data)) and last_turn(state)["edited"]:
-            note(state, f"Your edit to {name} is kept as {copy}")
 
 
 def save_draft(run: Run, this: Round) -> None:

@@ -5,6 +5,7 @@ from ..basics.place import PLACE, at
 from ..parts import Run
 from ..project.disk import read_bytes
 from ..state import names_in
+from ..store.turns import is_approved
 from .basis import old_failure, was_rejected
 from .offers import command, resume, sandbox_flag
 from .pages import place_of
@@ -34,7 +35,7 @@ def say_ending(run: Run) -> None:
     else:
         say(f"\nLOOP ENDED: {status}. {state['reason']}", "red")
     warnings = [f"{name}: {facts[name]}" for name in WARNINGS if facts[name]]
-    for warning in warnings + state["notes"]:
+    for warning in warnings + state["notes"][run.old_notes :]:
         say(warning, "yellow")
     if not run.change:  # its files were read from git, and not from the folder
         say(where_files_are(run))
@@ -45,7 +46,8 @@ def say_ending(run: Run) -> None:
         say(f"Tests to keep: {at(state['kept_checks'])}\nTo run these checks again: {again}")
     if questions := open_questions(run):
         say(questions)
-    elif is_stored and not (status == "approved" and run.options.review):
+    # After a review's approval, or with an approved draft that waits for --take, nothing is left.
+    elif is_stored and not (is_approved(state) and (run.options.review or state["spared"])):
         say(next_step(run, status))
     if PLACE.get().quiet and status == "error":
         complain(state["reason"])

@@ -10,7 +10,7 @@ from ..project.disk import keep, read_bytes, write_file
 from ..state import State, note
 from ..store.storing import run_folders, store
 from . import story
-from .markdown import one_line, section, shortened, table
+from .markdown import boxed, one_line, section, shortened, table
 from .summary import facts_in, open_questions
 
 
@@ -36,7 +36,7 @@ def write_state(run: Run) -> None:
     facts = [*facts_in(run).items(), *(("Note", text) for text in state["notes"])]
     overview = paragraphs(
         *(f"{name}: {one_line(fact, 1000)}" for name, fact in facts if fact),
-        section("", open_questions(run)),
+        (questions := open_questions(run)) and boxed(questions, "text"),  # a command stays whole
         table("", "Round|Result|Stopped by|Passed|Notes", [this["row"] for this in run.told]),
         section("## The Whole Task", task if shortened(task) != task else ""),
         section("## Before Round 1", state["baseline"]),

@@ -12,7 +12,7 @@ from ..store.turns import appealed_against, since_turn
 LONG = 20_000  # characters, past which a file is shown by its changed parts alone
 ALL_WHOLE = 100_000  # characters in all the changed files that are shown whole
 JUDGE_THE_CHANGE = "The change to judge. A fault that was there before it does not count"
-EARLIER_CASES = "An earlier draft was rejected over these cases. This is what the file does now"
+EARLIER_CASES = "Checks from earlier reviews now fail. This is what the file does"
 
 
 def failed(trials: Trials) -> Trials:
@@ -26,9 +26,11 @@ def real_results(title: str, trials: Trials) -> str:
 
 
 def earlier_checks(run: Run) -> str:
-    """The checks that bore out a rejection may be wrong, so they stop no later draft."""
-    earlier = run.state["proofs"] + [x for each in since_turn(run.state) for x in each["checks"]]
+    """Those that bore out a rejection, or were kept. They may be wrong, so they stop no draft."""
+    state = run.state
+    earlier = state["proofs"] + [x for each in since_turn(state) for x in each["checks"]]
     proofs = {check["source"]: check for check in earlier if check.get("proof")}
+    proofs |= {x["source"]: x for x in state["kept"] if "def test_example_" not in x["source"]}
     if run.options.no_run or not proofs:
         return ""
     checks = run.this["objections"] = try_checks(run, list(proofs.values()), are_stored=True).checks
@@ -55,15 +57,13 @@ def changes(run: Run) -> str:
     )
 
 
-def dispute(run: Run, checker: str) -> str:
+def dispute(run: Run) -> str:
     """A disputed review. An example is ruled on apart, before any review."""
     earlier = appealed_against(run.state, run.this)
     if not earlier or earlier["stopped_by"] != "review":
         return ""
-    own = earlier["verdicts"].get(checker)
-    objection = own["feedback"] if own else earlier["checker_feedback"]
     return paragraphs(
-        show("This same file met this objection", objection),
+        show("This same file met this objection", earlier["checker_feedback"]),
         show("The Maker disputes it", run.this["dispute"]),
         "Work out for yourself who is right.",
     )

@@ -11,7 +11,6 @@ from ..basics.console import say
 from ..basics.errors import Unclear
 from ..basics.text import paragraphs, show, two_ends
 from ..checks.names import modules_of
-from ..checks.reading import blocks_of_checks
 from ..checks.trying import Tried, try_checks
 from ..parts import Run
 from ..project.languages import PROGRAMS, PROSE, language_of
@@ -19,7 +18,7 @@ from ..report.tally import counted, listed, proof_of_change
 from ..state import Finding, Trial, Trials, Verdict, role_of
 from .evidence import changes, dispute, failed, real_results
 from .reviewer import MAX_REVIEW, consult
-from .verdicts import score_in, verdict_in, word_in, words_of
+from .verdicts import blocks_of_checks, score_in, verdict_in, word_in, words_of
 
 ASK_FOR_TESTS = """\
 End your review with pytest tests in one ```python block. They will be run, and kept for the user.
@@ -62,7 +61,7 @@ it on ordinary, empty and extreme input, and fix what you find."""
 
 def review(run: Run, name: str) -> tuple[Finding, Tried]:
     role, lesson = role_of(name), run.lesson
-    evidence = paragraphs(changes(run), run.this["evidence"], dispute(run, name))
+    evidence = paragraphs(changes(run), run.this["evidence"], dispute(run))
     score = ASK_FOR_A_SCORE if run.options.min_score or run.options.min_gain else ""
     tried = cache(partial(run_its_checks, run, role))
 

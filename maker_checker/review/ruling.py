@@ -19,7 +19,8 @@ If they do, reply with the one word APPROVED. If the example must hold, reply RE
 
 IN_DOUBT = """\
 The user's old code does what these examples say. So each is either behaviour that must be kept, \
-or else the very fault that the task complains of."""
+or else the very fault that the task complains of. \
+Where the user has added another result for the same call, that too may be a wish or a complaint."""
 
 
 def ruling_on_examples(run: Run) -> dict[str, Finding]:

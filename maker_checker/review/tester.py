@@ -4,13 +4,13 @@ from ..basics.console import say
 from ..basics.place import at
 from ..basics.text import CUT_OFF, paragraphs
 from ..checks.names import modules_of
-from ..checks.reading import blocks_of_checks, is_script
 from ..checks.trying import try_checks
 from ..parts import Run
 from ..project.disk import write_file
 from ..report.tally import counted, proof_of_change
 from ..state import Trial, note
 from .evidence import failed, real_results
+from .verdicts import blocks_of_checks, is_script
 
 WRITTEN_TESTS = "written_tests.py"
 TESTER_SYSTEM_PROMPT = """\
@@ -36,10 +36,7 @@ def ask_the_tester(run: Run) -> None:
 def written_tests(run: Run) -> str:
     """Evidence and not a gate, because a model's tests are often wrong themselves."""
     path = at(run.state["folder"], WRITTEN_TESTS)
-    if not (run.options.write_tests and path.exists()):
-        return ""
-    if run.options.no_run:
-        run.this["tester"] = "were not run, because of --no-run"
+    if run.options.no_run or not (run.options.write_tests and path.exists()):
         return ""
     checks = try_checks(run, [Trial(source=path.read_text("utf-8", "replace"))]).checks
     run.this["tester"] = f"ended with {counted(checks)}"

@@ -6,10 +6,12 @@ any is unclear, so loop.py asks for one word.
 
 import re
 
-from ..basics.fences import without_blocks
+from ..basics.fences import Block, blocks_in, without_blocks
+from ..basics.parsing import is_a_call, mended
 from ..basics.text import CUT_OFF, load_json
-from ..checks.reading import blocks_of_checks
+from ..checks.reading import asserts, is_test
 from ..lesson import Lesson
+from ..project.languages import language_of
 
 # A score opens its line, or follows the verdict: "Score: 95", "APPROVED (9/10)". One that
 # stands in a sentence, as in "it returns score 0", is about the file's own scores.
@@ -37,6 +39,21 @@ def word_in(lesson: Lesson, reply: str) -> bool | None:
     if passed is None and CUT_OFF not in reply:
         return verdict_in(lesson, reply.strip().partition("\n")[0])
     return passed
+
+
+def is_script(block: Block) -> bool:
+    return language_of(block.language) == "bash"
+
+
+def holds_checks(block: Block) -> bool:
+    """A block that only quotes or rewrites the file does not."""
+    body = mended(block.text)[1] if language_of(block.language) in ("python", "") else []
+    only_asks = any(map(is_a_call, body)) and "def " not in block.text
+    return is_script(block) or only_asks or any(asserts(x) or is_test(x) for x in body)
+
+
+def blocks_of_checks(reply: str) -> list[Block]:
+    return list(filter(holds_checks, blocks_in(reply)))
 
 
 def words_of(reply: str) -> str:

@@ -64,13 +64,11 @@ def comparison(earlier: State, state: State) -> str:
 
 
 def texts_of(state: State) -> dict[str, str]:
-    last = last_round(state)
     return {
         "the task and the hints": paragraphs(state["task"], *hints(state)),
         **state["prompts"],
         "the files that it began from": paragraphs(*state["start"].values()),
-        **files_of(state, last["candidate"]),
-        "the examples": "\n".join(example["said"] for example in last["examples"]),
+        **files_of(state, last_round(state)["candidate"]),
     }
 
 

@@ -6,9 +6,10 @@ from ..basics.console import say
 from ..basics.errors import NoFile, Stop
 from ..basics.place import at
 from ..basics.text import printable
+from ..gates.refusals import what_is_withheld
 from ..parts import Run
 from ..project.disk import write_file
-from ..report.basis import basis_of, best_round, was_rejected
+from ..report.basis import basis_of, best_round, old_failure, was_rejected
 from ..report.keeping import save_draft
 from ..report.offers import resume
 from ..report.pages import save, write_state
@@ -19,8 +20,6 @@ from ..store.turns import last_round
 from .again import comparison
 from .delivering import deliver
 from .endings import ending_for
-
-LOST = "\nA reply could not be stored, so --resume will pay for it again."
 
 
 def end(run: Run) -> None:
@@ -36,6 +35,9 @@ def end(run: Run) -> None:
                 state["best_candidate"] = place_of_draft(state, best)
         if run.earlier:
             state["again"]["changes"] = comparison(run.earlier, state)
+        is_red = last_round(state)["stopped_by"] == "tests" and not old_failure(state)
+        if is_red and state["status"] == "stuck" and run.runner.confinement:
+            state["reason"] += f"\n{what_is_withheld(run.runner, 'pass on that draft')}"
         if was_rejected(state):
             state["reason"] = "The review did not approve it."
             write_findings(state)
@@ -45,8 +47,6 @@ def end(run: Run) -> None:
         state["status"], state["reason"], state["basis"] = *ending_for(problem), []
         with suppress(OSError):
             store(state, run.log)
-    if run.log.has_lost_one:
-        state["reason"] += LOST
     try:
         write_state(run)
     except Exception as problem:

@@ -4,13 +4,12 @@ import os
 from typing import Any
 
 from ..basics.errors import InputError
-from ..basics.keys import HIDDEN, real_keys
-from ..basics.text import flag_of, paragraphs, tidy
+from ..basics.text import flag_of, paragraphs, shell_words, tidy
 from ..lesson import Lesson
-from ..maker.naming import first_name, unseen_source
+from ..maker.naming import first_name, unseen_sources
 from ..options import FIELDS
 from ..parts import Run
-from ..project.encoding import MAX_INPUT
+from ..project.encoding import MAX_INPUT, check_size
 from ..project.secrets import MARK, hide, hide_in_task
 from ..report.basis import was_rejected
 from ..report.offers import command
@@ -34,7 +33,7 @@ Given = dict[str, Any]  # the keywords of run_loop
 def chosen_run(lesson: Lesson, task: str, given: Given) -> Run:
     given = {name: value for name, value in given.items() if value is not None}
     resume, again = (checked(name, given.pop(name, False), bool) for name in ("resume", "again"))
-    task = cleaned(task)
+    task = cleaned(checked("The task", task or "", str))
     if resume and again:
         raise InputError("--resume carries a run on, and --again starts a new one. Choose one.")
     if not (resume or again):
@@ -52,7 +51,7 @@ def chosen_run(lesson: Lesson, task: str, given: Given) -> Run:
     if set(options.file) != set(was.file) or options.review != was.review:
         raise InputError("--resume cannot change --file or --review. Start a new run for that.")
     last["chose_model"] |= has_chosen_a_model(given)
-    return Run(lesson, last, log, options, hint)
+    return Run(lesson, last, log, options, hint, old_notes=len(last["notes"]))
 
 
 def new_run(
@@ -63,7 +62,8 @@ def new_run(
     state = new_state(task or unsaid)
     if not state["task"]:
         raise InputError('The task is blank. Say what to write: python loop.py "Write is_prime(n)"')
-    if not (options.file or options.context or options.review or earlier):
+    is_repeated = earlier and earlier["task"] == task
+    if not (options.file or options.context or options.review or is_repeated):
         refuse_unseen(task, given)
     state["options"] = options.stored()
     state["chose_model"] = has_chosen_a_model(stored | given)
@@ -76,15 +76,16 @@ def new_run(
 
 
 def refuse_unseen(task: str, given: Given) -> None:
-    if not (name := unseen_source(task)):
+    if not (names := unseen_sources(task)):
         return
-    words = [task if len(task) < 1000 else "YOUR TASK", "--file", name]
-    for option in filter(given.get, FIELDS):
+    words = [word for name in names for word in ("--file", name)]
+    how = f"add {shell_words(*words)} to your command"  # A long task is not printed.
+    for option in (name for name in FIELDS if given.get(name, False) is not False):
         for value in given[option] if isinstance(given[option], list) else [given[option]]:
             words += [flag_of(option)] if value is True else [flag_of(option), hide(str(value))]
     raise InputError(
-        f"The task speaks of {name}, but no model would see that file.\n"
-        f"To have it changed: {command(*words)}\n"
+        f"The task speaks of {', '.join(names)}, but no model would see that file.\n"
+        f"To have it changed: {command(task, *words) if len(task) < 1000 else how}\n"
         "To have it only read, give --context in place of --file."
     )
 
@@ -114,8 +115,6 @@ def stored_options(state: State, given: Given) -> Given:
         )
     stored: Given = state["options"] | {"no_sandbox": False}  # no file can allow that
     stored["timeout"] = stored["timeout"] or None
-    if len(keys := real_keys()) == 1:
-        stored["test"] = [each.replace(HIDDEN, min(keys)) for each in stored["test"]]
     if "test" not in given and any(map(MARK.search, stored["test"])):
         raise InputError("That run's --test held a secret, which was not stored. Give it again.")
     if given.get("local", stored["local"] and "base_url" not in given) != stored["local"]:
@@ -131,9 +130,8 @@ def new_hint(state: State, text: str) -> str:
     return "" if same_command_again and state["status"] not in ("approved", *GAVE_UP) else hint
 
 
-def cleaned(text: Any) -> str:
-    if len(text := checked("The task", text or "", str)) > MAX_INPUT:
-        raise InputError("The task is over the size limit of 10 MB. Give a smaller part of it.")
+def cleaned(text: str) -> str:
+    check_size(len(text), "The task", MAX_INPUT)
     return hide_in_task(tidy(text)).strip()
 
 

@@ -23,9 +23,6 @@ def settle(lesson: Lesson, given: dict[str, Any]) -> Options:
             raise TypeError(f"run_loop() has no option {name!r}")
         if value is not None:
             setattr(options, name, checked(name, value, keys_of(Options)[name]))
-    # A file that is named twice counts once, however it is spelled.
-    real = list(map(real_path, options.file))
-    options.file = [options.file[real.index(path)] for path in dict.fromkeys(real)]
     usual = os.getenv("LOOP_MODEL", "").strip() or lesson.MODEL
     options.model = options.model.strip() or (LOCAL_MODEL if options.local else usual)
     options.base_url = check_url(options.base_url)
@@ -70,7 +67,9 @@ def refuse_clashes(options: Options) -> None:
     has_a_budget = options.max_requests or options.max_seconds or options.max_cost
     needs_a_checker = options.min_score or options.min_gain or options.image or options.write_tests
     has_no_checker = "none" in options.checker
+    is_named_twice = len({*map(real_path, options.file)}) < len(options.file)
     clashes = {
+        "Two of the --file paths lead to one file. Leave one out.": is_named_twice,
         "--max-rounds 0 needs --max-requests, --max-seconds or --max-cost.": not (
             options.max_rounds or has_a_budget
         ),

@@ -14,12 +14,6 @@ Rule = Callable[[State], Ending]
 DEAD_END = """\
 That failure does not depend on the file, so no draft can mend it. \
 If your tests only say too little to tell, add --no-guardrails."""
-WHAT_CAME = {  # by the check that stopped it
-    "file": "reply with no file to save",
-    "starts": "crash",
-    "examples": "failing example",
-    "tests": "test failure",
-}
 
 
 def stop_rules(run: Run) -> list[Rule]:
@@ -58,7 +52,7 @@ def circles(rounds: list[Round]) -> str:
     if max(failures.count((last["failure"], last["examples"])), attempts.count(attempts[-1])) < 3:
         return ""
     why = "" if last["candidate"] else last["checker_feedback"].partition("\n")[0]
-    what = WHAT_CAME.get(last["stopped_by"], "rejected file")
+    what = "failure" if last["failure"] else "rejected file"
     return f"The same {what} came a third time. {why}".strip()
 
 

@@ -38,7 +38,6 @@ def turn_of(state: State, number: int) -> int:
 class Log:
     replies: list[Reply]
     is_saved: bool = True  # whether the file holds these replies, and nothing else
-    has_lost_one: bool = False
 
     def of_round(self, state: State, number: int) -> list[Reply]:
         turn = turn_of(state, number)
@@ -47,12 +46,12 @@ class Log:
     def add(self, reply: Reply, folder: Path) -> None:
         self.save(folder)
         self.replies.append(reply)
-        self.is_saved, self.has_lost_one = False, True  # and so it stays, if the disk is full
+        self.is_saved = False  # and so it stays, if the disk is full
         with open(folder / LOG, "ab") as file:
             file.write(line_of(reply))
             file.flush()
             os.fsync(file.fileno())
-        self.is_saved, self.has_lost_one = True, False
+        self.is_saved = True
 
     def set_aside(self, state: State, who: str, why: str) -> None:
         """This Checker's replies in the round under way stay on record, and are asked for again."""
@@ -67,7 +66,7 @@ class Log:
         """
         if not (self.is_saved and (folder / LOG).exists()):
             write_file(folder / LOG, b"".join(map(line_of, self.replies)))
-            self.is_saved, self.has_lost_one = True, False
+            self.is_saved = True
 
 
 def line_of(reply: Reply) -> bytes:

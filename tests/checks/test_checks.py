@@ -100,7 +100,8 @@ FORMS = [
 
 
 def test_every_form_of_check_fails_a_wrong_draft(reviewed):
-    assert passes(reviewed(WRONG, *FORMS)) == [False] * (len(FORMS) + 1)
+    # Several of the forms come to the very same test, which counts once.
+    assert passes(reviewed(WRONG, *FORMS)) == [False] * (len(FORMS) - 6)
 
 
 def test_every_form_of_check_passes_a_right_draft_and_is_kept_for_plain_pytest(reviewed):
@@ -135,16 +136,17 @@ def test_a_check_that_misses_the_file_is_no_pass(reviewed):
         "assert median([1]) == 1\nassert 1 + 1 == 2\nassert callable(median)",
         "def test_it():\n\n    def median(xs):\n        return 2\n    assert median([3, 1]) == 2",
         "def test_lazy():\n    yield median([1])",
+        "def test_skipped():\n    median([1])\n    pytest.skip()",
+        "@pytest.mark.skipif(True, reason='Windows')\ndef test_other(): assert median([1]) == 2",
     )
-    assert passes(this) == [True, None, None, None, None]
+    assert passes(this) == [True, *[None] * 6]
 
 
-def test_a_check_that_is_broken_skipped_or_hidden_has_failed_and_says_why(reviewed):
+def test_a_check_that_is_broken_or_hidden_has_failed_and_says_why(reviewed):
     why = {
         "assert median([1]) == expected": "NameError: name 'expected'",
         "m = median([])\nassert m == 0": "IndexError",
         "def test_it(no_such):\n    assert median([1]) == 1": "FixtureLookupError",
-        "def test_it():\n    median([1])\n    pytest.skip()": "Skipped",
         "@pytest.mark.xfail\ndef test_it():\n    assert median([1]) == 2": "gave 1",
         f"def test_a():\n    {EVEN}def test_a():\n    assert median([1]) == 1": "gave 3",
         f"class TestA:\n    def test(self): {EVEN}    def test(self): median([1])": "gave 3",
@@ -317,3 +319,56 @@ def test_a_helper_may_have_the_name_of_the_file_or_of_one_of_its_functions(revie
         "def test_it():\n    assert solution() == 3\n"
     )
     assert passes(reviewed(code, tests)) == [True]
+
+
+@pytest.mark.extras
+def test_django_tests_get_a_database_of_their_own(reviewed):
+    pytest.importorskip("django")
+    manage = "def main():\n    os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'conf')\n"
+    database = {"ENGINE": "django.db.backends.sqlite3", "NAME": os.path.abspath("real.db")}
+    conf = f"INSTALLED_APPS = ['shop']\nDATABASES = {{'default': {database}}}"
+    lay_out({"manage.py": manage, "conf.py": conf, "shop/__init__.py": ""})
+    code = "from django.db import models\nclass Item(models.Model):\n    pass\n"
+    test = "from django.test import TransactionTestCase\nclass TestIt(TransactionTestCase):\n"
+    test += "    def test_it(self): assert Item.objects.create().pk == 1"
+    assert passes(reviewed(code, test, name="shop/models.py")) == [True]
+    assert "1 passed" in by_hand() and not Path("real.db").exists()
+
+
+def test_by_hand_no_test_reaches_the_data_beside_a_script_or_in_the_home(reviewed, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, os.path.abspath("home"))
+    code = "from pathlib import Path\nimport words\n"
+    code += "for folder in Path(__file__).parent, Path.home():\n"
+    code += "    (folder / 'todo.json').write_text('[]')\nprint(words.DONE)\n"
+    test = "SCRIPT = Path('todo.py').resolve()\ndef test_it(tmp_path):\n"
+    test += "    assert subprocess.check_output([sys.executable, SCRIPT], cwd=tmp_path).strip()"
+    lay_out({"words.py": "DONE = 1", "todo.json": "mine", "home/todo.json": "mine"})
+    assert passes(reviewed(code, test, name="todo.py")) == [True]
+    assert "1 passed" in by_hand() and read("todo.json") == read("home/todo.json") == "mine"
+
+
+def test_a_test_counts_though_a_fixture_has_run_the_script_for_it(reviewed):
+    tests = """@pytest.fixture(scope="module")
+def lines(): return subprocess.check_output([sys.executable, "a.py"]).split()
+def test_first(lines): assert lines[:1] == [b"1"]
+def test_second(lines): assert lines[1:] == [b"2"]"""
+    assert passes(reviewed("print(1, 2)\n", tests, name="a.py")) == [True, True]
+
+
+def test_a_follow_up_is_tried_with_the_kept_tests_and_keeps_them(server, reviewed):
+    reviewed(RIGHT, f"def test_even():\n    {EVEN}")
+    more = "APPROVED\n" + block("def test_one():\n    assert one() == 1\n")
+    one = "def one():\n    return 1\n"
+    server.says(maker=[block(WRONG + one), block(RIGHT + one)], checker=["REJECTED\nEven.", more])
+    assert loop.run_loop("Add one()", 2, resume=True)["status"] == "approved"
+    assert "median([3, 1]) gave 3" in server.to("checker")[1] and "2 passed" in by_hand()
+
+
+def test_a_new_package_is_imported_as_one(server, cli):
+    files = {"shop/__init__.py": "from .cart import total\n", "shop/cart.py": "total = sum\n"}
+    check = block("from shop.cart import total\nassert total([1, 2]) == 3\n")
+    reply = "\n".join(f"{name}\n{block(text)}" for name, text in files.items())
+    server.says(maker=[reply], checker=[f"APPROVED\n{check}"])
+    run = cli("t", "--file", "shop/__init__.py", "--file", "shop/cart.py")
+    assert run.state["basis"] == ["review", "checks"] and "1 passed" in by_hand()

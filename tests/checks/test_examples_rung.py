@@ -77,7 +77,7 @@ def test_neither_tests_nor_a_dispute_that_no_checker_hears_excuse_an_example(ser
 
 def test_a_hint_that_corrects_an_example_replaces_it(cli):
     assert cli(WRONG).status == "stuck"
-    run = cli("--resume", "Sorry: add(1,2) == 3")
+    run = cli("--resume", "Sorry: add(1,2) should be 3")
     assert run.status == "approved" and examples(run) == [("add(1, 2) should give 3", True, True)]
 
 
@@ -202,3 +202,26 @@ def test_no_finaliser_runs_in_the_middle_of_a_parse():
     garbage.itself = garbage
     del garbage
     assert len(parse_python("x = [[1]]\n" * 5000).body) == 5000 and gc.isenabled()
+
+
+def test_a_hint_that_may_be_a_complaint_leaves_the_example_to_a_ruling(server, cli):
+    server.says(maker=[block(BAD)], checker=["REJECTED\nThe user complains of -1."])
+    assert cli("add(2, 3) should return 5").status == "stuck"
+    run = cli("--resume", "add(2, 3) gives -1, which is wrong.", "--max-rounds", 1)
+    assert run.code == 1 and "rule on one question" in server.to("checker")[0]
+    assert ("add(2, 3) should give 5", False, True) in examples(run)
+
+
+def test_a_call_on_other_variables_replaces_no_example(server, cli):
+    stack = "class Stack(list):\n    push = list.append\n"
+    steps = ">>> s = Stack()\n>>> s.push(1)\n>>> s.push({0})\n>>> s.pop()\n{0}"
+    server.says(maker=[block(stack)])
+    cli(steps.format(2))
+    run = cli("--resume", ">>> s = Stack()\n>>> s.push('a')\n>>> s.pop()\n'a'")
+    assert [said for said, *_ in examples(run)] == [f"s.pop() should give {x}" for x in (2, "'a'")]
+
+
+def test_a_missing_part_of_a_module_that_is_there_goes_back(server, cli):
+    server.says(maker=[block(f"import json.made_up\n{BAD}")])
+    run = cli("Use json. add(1, 2) == 3", "--max-rounds", 1)
+    assert (run.code, server.roles) == (1, ["maker"]) and "json.made_up" in run.said

@@ -114,3 +114,9 @@ def test_the_draft_may_have_a_command_that_is_called_install():
 
 def test_a_program_that_asks_for_what_its_arguments_say_fails():
     assert results("add.py", ADD, "$ python add.py 1 2\n3") == [[False]]
+
+
+def test_neither_a_dot_in_an_argument_nor_the_keyboard_excuses_a_wrong_program():
+    tasks = "$ python a.py 2.5\n1.25", "$ python a.py al@example.com\nexample.com"
+    assert results("a.py", "import sys\nint(sys.argv[1])\n", *tasks) == [[False], [False]]
+    assert results("a.py", "input()\nprint('hi')\n", "$ python a.py\nhi") == [[False]]

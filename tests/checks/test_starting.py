@@ -61,6 +61,8 @@ def test_a_crash_on_every_start_goes_back_to_the_maker(started, name, text, erro
         ("a.py", MAIN.format("sys.exit('usage: a.py FILE')"), "usage: a.py FILE"),
         ("a.py", MAIN.format("print(sys.stdin.read().split(',')[1])"), "asked for input"),
         ("a.py", "open('sales.csv')\n", "FileNotFoundError"),
+        ("a.py", "import os\nassert os.path.exists('a.json')\n", "AssertionError"),
+        ("a.py", "import sys\nsys.stdin.buffer.read()\n", "asked for input"),
         ("a.py", "import os\nos.environ['SHOP']\n", "KeyError"),
         ("a.py", "import glob\nmax(glob.glob('*.log'))\n", "ValueError"),
         pytest.param("a.js", "process.argv[2].trim();\n", "TypeError", marks=needs_node),

@@ -206,3 +206,43 @@ def test_git_describes_a_project_that_tracks_a_file_of_secrets():
     ):
         git(*words)
     passes('test "$(git describe)" = v1 && ! git show HEAD:.npmrc')
+
+
+@pytest.mark.parametrize("words", [[], ["--no-sandbox"]])
+def test_a_dotenv_above_the_project_and_a_folder_called_cache_are_there(cli, words):
+    looks = "import os\nassert os.path.exists('../.env') and os.path.exists('.cache/a.json')\n"
+    files = {"solution.py": BAD, "check.py": looks + CHECK, ".cache/a.json": "1"}
+    lay_out({".env": "DB_PASSWORD=hunter22", **{f"app/{x}": text for x, text in files.items()}})
+    assert cli(*FIX, "--folder", "app", *words).code == 0
+
+
+def test_a_secret_that_pytest_has_shortened_is_hidden(server, cli):
+    write(".env", f"MAILER={PASSWORD}-{PASSWORD}\n")
+    write("check.py", "s = open('.env').read()[7:-1]\nprint(repr(s[:12] + '...' + s[-13:]))\n")
+    write("check.py", read("check.py") + CHECK)
+    assert "b4ttery" not in everything(server, cli(*FIX))
+
+
+def test_a_test_that_is_skipped_in_the_sandbox_is_owned_up_to(cli):
+    lay_out({"a.pem": "", "check.py": f"{CHECK}print('1 passed, 1 skipped')"})
+    last = cli(*FIX).said.split("LOOP COMPLETE")[1]
+    assert "1 of your tests were skipped" in last and "a.pem: left out" in last
+
+
+def test_a_run_that_is_stuck_on_a_new_failure_names_what_was_withheld_too(cli):
+    lay_out({"a.pem": "", "check.py": f"{CHECK}import os\nassert os.path.exists('a.pem')"})
+    run = cli(*FIX)
+    assert run.status == "stuck" and "a.pem: left out" in run.said.split("LOOP ENDED")[1]
+
+
+@pytest.mark.parametrize("error", ["Network is unreachable", "Connection refused"])
+def test_an_error_of_the_users_own_code_is_not_blamed_on_the_sandbox(server, cli, error):
+    write("check.py", f"from solution import add\nassert add(1, 2) == 3, {error!r}")
+    server.says(maker=[block(f"{code}# for the server\n") for code in (BAD, GOOD)])
+    assert cli(*FIX).code == 0
+
+
+def test_a_script_of_checks_may_itself_be_mended(server, cli):
+    lay_out({"solution.py": GOOD, "check.py": CHECK.replace("== 3", "== 4")})
+    server.says(maker=[block(CHECK)])
+    assert cli("t", "--file", "check.py", *TEST).code == 0 and read("check.py") == CHECK

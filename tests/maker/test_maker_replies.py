@@ -533,3 +533,9 @@ def test_what_went_is_named(name, kept, lost, phrase):
 )
 def test_an_ordinary_rewrite_loses_nothing(name, before, after):
     assert what_went(name, before, after) == ""
+
+
+def test_an_empty_hook_may_take_the_place_of_a_stub(server):
+    hook = "def hook():\n    # Subclasses can put code here.\n    pass\n"
+    stub = "def hook():\n    raise NotImplementedError\n"
+    assert first_round(server, block(hook), {"a.py": stub})["candidate"] == hook

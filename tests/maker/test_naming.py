@@ -133,6 +133,7 @@ def test_python_that_a_learner_finds_between_tags_is_saved_as_python(cli, server
     [
         "Fix the bug in shop/cart.py",
         "Fix shop/cart.py.",
+        "Rewrite shop/cart.py to be faster",
         "Make `shop/cart.py` faster",
         "Write tests for ./shop/cart.py",
         "Write test_cart.py, for shop/cart.py",
@@ -158,3 +159,16 @@ def test_a_file_that_is_data_or_is_to_be_written_does_not(cli, task):
     write("sales.csv", "1\n")
     write("wc.py", "x = 1\n")
     assert cli(task, "--no-run").code == 0
+
+
+def test_the_printed_command_has_every_file_and_option_or_is_not_printed(cli):
+    write("a.py", "x = 1\n")
+    write("b.py", "x = 1\n")
+    said = cli("Fix a.py and b.py", "--max-rounds", 0, "--max-requests", 9).said
+    assert "--file a.py --file b.py" in said and "--max-rounds 0" in said
+    assert "add --file a.py to your command" in cli("Fix a.py. " + "Be kind. " * 200).said
+
+
+def test_another_task_under_again_must_show_its_files_too(cli):
+    write("a.py", "x = 1\n")
+    assert (cli("t").code, cli("Fix the bug in a.py", "--again").code) == (0, 2)

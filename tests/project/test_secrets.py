@@ -153,6 +153,18 @@ def test_the_scanner_is_not_loaded_for_the_lessons_own_words():
         "      POSTGRES_PASSWORD: {}",
         "url = 'postgres://al:{}@localhost/shop'",
         "redis://:{}@cache:6379/0",
+        "amqp://al:%40a/{}@queue/",
+        "mongodb://al:$a{}@db/",
+        "jdbc:postgresql://db/shop?user=al&password={}",
+        "Server=db;User Id=al;Password={};",
+        "SECRET_KEY = '%k{}'",
+        "SECRET_KEY = '$k{}'",
+        'SECRET_KEY = """{}"""',
+        "API_KEY = env('API_KEY', default='{}')",
+        "DB_PASSWORD = os.getenv('DB_PASSWORD') or '{}'",
+        "EMAIL_HOST_PASSWORD = os.environ.get('EMAIL_PW', '{}')",
+        "SECRET_KEY_FALLBACKS = ['a-{0}', 'b-{0}']",
+        "ADMIN_PASSPHRASE: Final[str | None] = '{}'",
     ],
 )
 def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password(line):
@@ -172,6 +184,8 @@ def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password
         "NEEDED = ('API_KEY', 'DB_PASSWORD')",
         "url = f'postgres://{user}:{password}@db'",
         "http://localhost:8000/a@b",
+        "postgres://al:%s@db, postgres://al:$DB_PASSWORD@db, postgres://al:${DB_PASSWORD}@db",
+        "SORT_KEY = row['name']",
     ],
 )
 def test_other_settings_stay(line):

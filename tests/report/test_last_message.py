@@ -191,3 +191,10 @@ def test_kept_checks_outlast_a_follow_up_that_fails(server, cli):
     cli("t")
     assert cli("--resume", "More", "--max-rounds", 1).code == 1
     assert cli("--run-checks", ".loop/run-001").code == 0
+
+
+def test_what_an_earlier_ending_noted_is_not_said_again(server, cli):
+    write("a.py", BAD)
+    assert "The earlier a.py is kept" in cli("t", "--file", "a.py").said
+    server.says(maker=[block(BAD)], checker=["REJECTED\nIt subtracts."])
+    assert "is kept" not in cli("--resume", "more", "--max-rounds", 1).said

@@ -37,7 +37,7 @@ def test_they_are_blind_written_once_kept_and_only_evidence(server, cli):
 def test_under_no_run_they_are_not_run(server, cli):
     server.says(tester=[block("assert add(1, 1) == 3\n")])
     run = cli("t", "--write-tests", "--no-run")
-    assert "were not run, because of --no-run" in run.said
+    assert "TESTER'S TESTS" not in run.said
 
 
 @pytest.mark.parametrize("reply", [block(GOOD), finishing(f"```python\n{TESTS}", "length")])

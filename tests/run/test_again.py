@@ -1,6 +1,5 @@
 """--again: a request that has not changed gets the stored reply."""
 
-import re
 import shutil
 from pathlib import Path
 
@@ -135,14 +134,13 @@ def test_a_verdict_that_was_unclear_is_not_reused(server, cli, again):
     assert (cli("t").code, again().code, server.roles) == (3, 0, ["checker"])
 
 
-def test_it_shows_how_the_files_differ_and_what_gives_another_result(server, cli, again):
+def test_it_shows_how_the_files_differ(server, cli, again):
     checks = block("assert add(2, 2) == 4\nassert add(0, 0) == 0\n")
     server.says(maker=[block(GOOD), block(BAD)], checker=[f"APPROVED\n{checks}"])
     cli("add(1, 2) == 3, and add(5, 0) == 5", "--max-rounds", 1)
     differences = again("--model", "other").state["again"]["changes"]
     assert "-    return a + b\n+    return a - b" in differences
-    assert re.findall(r"\n\+(add\(.*?\))", differences) == ["add(1, 2)"]
-    assert "gave -1" in read("STATE.md").split("Compared with")[1]
+    assert "a - b" in read("STATE.md").split("Compared with")[1]
 
 
 def test_a_learners_own_constants_are_neither_stored_nor_shown(server, cli, again, monkeypatch):
@@ -168,6 +166,7 @@ def test_a_solution_that_was_edited_by_hand_is_left_alone_however_often(server, 
     write("solution.py", mine := GOOD + "\n\nMINE = 1\n")
     for run in again(), again("--model", "other"), cli("--resume"):
         assert (run.code, read("solution.py")) == (3, mine) and "--take" in run.said
+        assert "To carry on" not in run.said
 
 
 def test_a_file_that_was_edited_by_hand_is_the_new_start(server, cli, again):

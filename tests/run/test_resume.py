@@ -289,11 +289,13 @@ def test_a_refused_test_command_leaves_state_md_alone(cli):
     assert (cli("t", "--test", "no-such-program").code, read("STATE.md")) == (2, "mine")
 
 
-def test_a_key_in_a_test_command_is_not_stored_and_still_resumes(server, cli, monkeypatch):
+def test_a_key_in_a_test_command_is_not_stored_and_is_asked_for_again(server, cli, monkeypatch):
     monkeypatch.setenv("LOOP_API_KEY", KEY)
     write("check.py", f"{CHECK}assert __import__('sys').argv[1] == {KEY!r}")
     cli("t", "--test", f"{TEST[1]} {KEY}", "--max-requests", 1)
-    assert cli("--resume", "--max-requests", 2).code == 0 and KEY not in read(STATE)
+    assert "Give it again" in cli("--resume", "--max-requests", 2).said
+    assert cli("--resume", "--max-requests", 2, "--test", f"{TEST[1]} {KEY}").code == 0
+    assert KEY not in read(STATE)
 
 
 def test_an_approval_is_never_reported_for_a_file_that_has_changed_since(server, cli):

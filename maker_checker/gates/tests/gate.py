@@ -10,7 +10,7 @@ from ...basics.text import digest, paragraphs
 from ...execute.runner import Outcome
 from ...parts import Run
 from ...project.disk import write_file
-from ...project.encoding import MAX_INPUT
+from ...project.encoding import MAX_INPUT, check_size
 from ...state import State, Turn, Verdict
 from ..refusals import what_is_withheld
 from .control import Silenced
@@ -95,10 +95,7 @@ def tests_pass(run: Run) -> Verdict:
 
 def take_picture(run: Run) -> str:
     data, run.picture = run.runner.read(run.options.image, MAX_INPUT + 1), ""
-    if len(data) > MAX_INPUT:
-        raise InputError(
-            f"--image {run.options.image} is over 10 MB. Have the test write a smaller one."
-        )
+    check_size(len(data), f"--image {run.options.image}", MAX_INPUT)
     for magic, kind in PICTURES.items():
         if data.startswith(magic):
             run.picture = f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
@@ -118,7 +115,8 @@ def rejected(suite: Suite, command: str, outcome: Outcome) -> Verdict:
     is_old = set(complaints_in(gist)) <= set(before.get("complaints", ()))
     # A port that is closed in the sandbox may be open by hand, as a database's is.
     is_refused = "connection refused" in gist.lower() and run.runner.confinement != ""
-    is_shut_out = is_refused and (is_old or not any(run.start.values()))
+    may_serve = any(map(str(suite.files).lower().count, ("serve", "bind(", "listen(")))
+    is_shut_out = is_refused and not may_serve and (is_old or not any(run.start.values()))
     if is_old or is_shut_out:
         advice = TOO_SLOW if outcome.code is None else ""
         this["old_failure"] = paragraphs(advice, what_is_withheld(run.runner))

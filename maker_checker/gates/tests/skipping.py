@@ -1,10 +1,11 @@
 """A draft may pass the tests by keeping some of them from running, or by deleting them."""
 
 import re
+from pathlib import Path
 
+from ...basics.keys import text_in
 from ...execute.runner import Outcome
 from ...project.languages import is_test
-from ...project.values import text_in
 from .control import CRASH, EXITS, Control, Silenced
 from .guarded import scripts_in
 from .outputs import tally
@@ -49,7 +50,8 @@ def see_that_all_ran(suite: Suite, command: str, passed: Outcome) -> None:
         kept = list(map(squeezed, OWN_CHECK.findall(text)))
         is_run = name in command or is_test(name) or "doctest" in command
         for check in OWN_CHECK.findall(suite.run.start.get(name, "")) if is_run else ():
-            may_change = is_test(name) and "assert" in check  # mending a wrong test may be the task
+            only_tests = is_test(name) or Path(name).stem in ("check", "checks", "verify")
+            may_change = only_tests and "assert" in check  # mending a wrong test may be the task
             if not may_change and squeezed(check) not in kept:
                 raise Silenced(f"it drops or changes a check in {name}, `{check[:200]}`")
 

@@ -5,14 +5,16 @@ from ...basics.text import paragraphs
 from ...execute.runner import Outcome
 from ...project.languages import is_code, is_test
 from ...project.secrets import hide
+from ..refusals import what_is_withheld
 from .control import Control
 from .guarded import scripts_in
-from .outputs import may_mask
+from .outputs import may_mask, tally
 from .skipping import see_that_all_ran
 from .suite import Suite, report
 
 MOST_BROKEN = 10  # files of one draft, since each costs a run of the tests
 GREEN_BEFORE = " It passed before the change too, so it does not show that the task is done."
+SKIPPED = "{} of your tests were skipped, and so are no evidence."
 MASKED = "a pipe, `||` or `;` hides the exit code of what stands before it"
 CANNOT_FAIL = """\
 --test `{}` cannot fail, so it is no evidence: it passes even with {} broken on purpose. \
@@ -39,6 +41,11 @@ def weigh(suite: Suite, outcomes: dict[str, Outcome]) -> tuple[str, str]:
         else:
             cause = MASKED if may_mask(command) else excuses[names[0]]
             causes.append(hide(CANNOT_FAIL.format(command, ", ".join(names), cause)))
+    skipped = sum(tally(passed.output)[1] for passed in outcomes.values())
+    if skipped and run.runner.confinement:
+        run.this["not_run"].append(
+            f"{SKIPPED.format(skipped)} {what_is_withheld(run.runner, 'run')}"
+        )
     if evidence and untested:
         evidence.append(f"No test of yours reaches {', '.join(untested)}.")
         run.this["not_run"].append(evidence[-1])
