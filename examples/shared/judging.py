@@ -76,12 +76,7 @@ def run_tests(files: Files, no_sandbox: bool) -> Report:
     tests = Tests(["\n".join(kept)], {node.name: "" for node in statements if is_test(node)})
     with runner_among({**files, "pytest.ini": SETTINGS}, no_sandbox) as runner:
         tried = running.run_tests(runner, tests, texts)
-        results = [x for x in tried if not x.did.startswith("it was skipped")]
-        # Tests of a script call nothing in it. They count if an empty file fails them.
-        is_tested = any(x.reached for x in results) or any(
-            x.passed is False
-            for x in running.run_tests(runner, tests, texts, dict.fromkeys(texts, "\n"))
-        )
+    results = [result for result in tried if not result.did.startswith("it was skipped")]
     failed = [result for result in results if result.passed is False]
     if failed:  # An error that came before the solution was reached may be the tests' own.
         doubts = [f"{x.name} {x.did}" for x in failed if x.error and " at `" not in x.did]
@@ -90,7 +85,7 @@ def run_tests(files: Files, no_sandbox: bool) -> Report:
         return Report(
             False, f"{not_run[0].name} did not run: {not_run[0].did}. {not_run[0].advice}"
         )
-    if not is_tested:
+    if not any(result.reached for result in results):
         return Report(False, "no test ran the solution. Is each one skipped, or never awaited?")
     return Report(True)
 

@@ -79,8 +79,8 @@ def verdict_on(run: Run, trials: Trials) -> Verdict:
     # A module that nobody has named goes back to the Maker, once.
     insisted = [earlier["made_up"] for earlier in state["rounds"]]
     named = f"{state['task']} {hints(state)} {run.original} {run.context} {insisted}".lower()
-    for module in (trial["lacks"] for trial in trials):
-        if module.lower() not in named and not this["hearing"]:
+    for trial in trials:
+        if (module := trial["lacks"]).lower() not in named and not this["hearing"]:
             this["made_up"] = module
             return Verdict(False, MADE_UP.format(module))
     broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]

@@ -62,16 +62,16 @@ MAY_WRITE = "terminal.", "subprocess", "unlink(", "os.remove(", "rmtree(", "__fi
 
 def keep_checks(run: Run) -> None:
     state, runner, last = run.state, run.runner, last_round(run.state)
-    files, trials = files_of(state, last["candidate"]), last["examples"] + checks_in(last)
-    passed = {trial["source"]: trial for trial in trials if trial["passed"]}
-    tests = tests_in(passed.values(), files, last_only=True)
+    files = files_of(state, last["candidate"])
+    passed = [trial for trial in last["examples"] + checks_in(last) if trial["passed"]]
+    tests = tests_in(passed, files, last_only=True)
     if passed and (any(map(f"{tests} {files}".count, MAY_WRITE)) or runner.changed()):
         names = map(runner.inside, [*run.context, *mentioned_in(f"{state['task']} {files}")])
         wanted = [*map(with_its_neighbours, map(runner.inside, files)), *names]
         tests = tests._replace(first=IN_A_COPY.format([x for x in wanted if ".." not in x]))
     # Tests may clash, or lean on one that is left out. So any file that has not yet run as it
     # stands is run now.
-    if tests.first or [*passed.values()] != last["examples"]:
+    if tests.first or passed != last["examples"]:
         for result in run_tests(runner, tests, files):
             if not result.passed:
                 tests.by_name.pop(result.piece, "")

@@ -56,6 +56,11 @@ class Plugin:
             self.result["reached"] = True
             sys.settrace(None)
 
+    def on_event(self, event: str, given: Any) -> None:
+        """A test also reaches a file by reading it, or by naming it to another program."""
+        if event in ("open", "subprocess.Popen", "os.system"):
+            self.result["reached"] |= any(Path(x).stem in str(given[:2]) for x in self.files)
+
     def saw(self, subject: str, value: Any, variables: Any) -> Any:
         """guesses.py has put a call of this around the subject of each assertion."""
         used = compile(subject, "", "eval", 0x2000).co_names  # with that flag, it may hold an await
@@ -85,6 +90,7 @@ class Plugin:
         vars(config.option).update(numprocesses=0, dist="no", maxfail=0, keyword="", markexpr="")
         self.begin("")
         threading.Thread(target=self.keep_time, daemon=True).start()
+        sys.addaudithook(self.on_event)
         yield
 
     @pytest.hookimpl(tryfirst=True)

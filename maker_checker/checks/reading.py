@@ -102,9 +102,9 @@ def keep_as_written(tests: Tests, node: Any, lines: list[str], start: int) -> No
 
 
 def add_function(tests: Tests, name: str, statements: list[Any]) -> None:
-    tests.add(name, function(name, list(map(unparse, statements))))
+    tests.add(name, function(name, map(unparse, statements)))
 
 
-def function(name: str, lines: list[str], fixtures: str = "") -> str:
+def function(name: str, lines: Iterable[str], fixtures: str = "") -> str:
     body = indent("\n".join(filter(None, lines)), "    ")
     return f"{'async def' if 'await ' in body else 'def'} {name}({fixtures}):\n{body}"

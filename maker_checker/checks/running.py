@@ -32,7 +32,7 @@ class Result(NamedTuple):
     subject: str = ""  # what gave that
     printed: str = ""
     error: str = ""  # what was raised, unless an assertion failed. Or the module that is missing.
-    reached: bool = False  # whether the test called into the files
+    reached: bool = False  # whether the test was seen to get to the files
     advice: str = ""  # for the last message. It may hold a path.
 
     @property
@@ -83,9 +83,7 @@ def forgiving(node: stmt) -> str:
 
 def excused(runner: Runner, result: Result) -> Result:
     """A failure for want of a module, or of what the sandbox withholds, is not the file's."""
-    if result.passed is None:
-        return result
-    did, printed = runner.as_known(result.did), runner.as_known(result.printed)
+    did, printed = map(runner.as_known, (result.did, result.printed))
     said = "" if result.passed else f"{did}\n{printed}".replace("\\n", "\n").replace(" at `", "\n")
     if module := NO_MODULE.search(said):
         did = f"it needs the module {module[1]}, which is not installed"

@@ -48,8 +48,8 @@ def main() -> None:
                 exec(text, {})
 
     sys.path[:0] = os.path.abspath(root), os.getcwd()
-    sys.argv, variables = Arguments([path]), type(os.environ)
-    variables.__getitem__ = watched(variables.__getitem__)  # type: ignore[method-assign]
+    sys.argv = Arguments([path])
+    os._Environ.__getitem__ = watched(os._Environ.__getitem__)  # type: ignore[method-assign]
     os.stat = watched(os.stat)  # as os.path.exists calls it
     sys.stdin = os.fdopen(os.dup(1), "w")  # to read from that is an OSError
     sys.addaudithook(on_event)

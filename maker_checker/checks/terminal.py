@@ -52,7 +52,8 @@ class Terminal:
     def check(self, script: str) -> None:
         """It stops at the first command that fails, and must get to its end."""
         whole = f"set -e\n{script}\ncode=$?; echo THE_END; exit $code"
-        output = self.start([BASH or pytest.skip("there is no bash here"), "-c", whole])
+        # It comes as input. To be named in a command would pass for a test of the file.
+        output = self.start([BASH or pytest.skip("there is no bash"), "-c", 'eval "$(cat)"'], whole)
         print(output.removesuffix("THE_END"))
         if self.code:
             pytest.fail(f"exit code {self.code}")

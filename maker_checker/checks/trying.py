@@ -14,6 +14,7 @@ from .names import modules_of, names_defined_in
 from .reading import Tests, tests_in
 from .running import Result, run_tests
 
+A_NAME = "vars()[{!r}] = id\n"
 FRESH = '''\
 @pytest.fixture(autouse=True)
 def fresh_import():
@@ -42,26 +43,23 @@ def try_checks(run: Run, sources: Trials, are_stored: bool = False) -> Tried:
     if any(run.original.values()):
         originals = {name: run.original.get(name) or "\n" for name in files}
         before = {x.name: x for x in run_tests(runner, tests, files, originals)}
-    # Not all tests call into the file: some start it, or look at a constant. Such a test counts if
-    # it goes otherwise with a file that has the same names, and does nothing.
-    empty = {
-        name: "\n" + "".join(f"vars()[{x!r}] = id\n" for x in names_defined_in({name: text}))
-        for name, text in files.items()
-    }
-    blank = [] if all(x.reached for x in results) else run_tests(runner, tests, files, empty)
-    idle = [x[:3] for x in blank]  # the name, whether it passed, and what it did
+    # A test may look at a constant, or at what a fixture has run. And an sh block may demand
+    # nothing. Such a test counts if it goes otherwise with a file that has only the names.
+    hollow = dict.fromkeys(files, "".join(map(A_NAME.format, names_defined_in(files))) or "\n")
+    without = [] if all(x.reached for x in results) else run_tests(runner, tests, files, hollow)
+    idle = {x.name: x.did for x in without}
     tried = Tried([], [])
     for result in results:
-        was, text = before.get(result.name, Result("", None, "")), tests.by_name[result.piece]
+        was = before.get(result.name, Result("", None, ""))
         run.this["not_run"].append(result.advice)
-        is_reached = result.reached or result[:3] not in idle
+        is_reached = result.reached or idle.get(result.name) != result.did
         # A statement that came with no function around it has no name of its own.
         is_bare = result.name.rstrip("_0123456789") in ("test_check", "test_script", "ask")
-        title = last_line(text).strip().removeprefix("return ") if is_bare else result.name
+        title = last_line(tests.by_name[result.piece]).strip() if is_bare else result.name
         if not result.name.startswith("ask_"):
             tried.checks.append(trial_of(result, was, title, tests, is_reached))
         elif is_reached and result.passed is not None:
-            call = title if is_bare else f"{title[4:].replace('_', ' ')}:"
+            call = title.removeprefix("return ") if is_bare else f"{title[4:].replace('_', ' ')}:"
             answer = answer_in(result)
             original = "" if was.passed is None or answer_in(was) == answer else answer_in(was)
             tried.questions.append({"call": call, "result": answer, "original": original})

@@ -75,13 +75,12 @@ def text_of(tests: Tests, files: Files) -> str:
 def set_up_for(files: Files) -> list[str]:
     """What must come before the files can be imported."""
     places = [place_of(name, files) for name in files if name.endswith(".py")]
-    lines = ["import os", "import sys\n"]
-    lines += [f'sys.path.insert(0, os.path.abspath("{x}"))' for x, _ in [(".", ""), *places]]
+    lines = [f'sys.path.insert(0, os.path.abspath("{x}"))' for x, _ in [(".", ""), *places]]
     lines += [f'sys.modules.pop("{x}", None)' for _, x in places if x in sys.stdlib_module_names]
     for line in map(str.strip, text_in("manage.py").splitlines()):
         if line.startswith("os.environ.setdefault(") and line.endswith(")"):
             lines.append(f"{line}\n{DJANGO}")
-    return [*lines, "\n"] if places else []
+    return ["import os", "import sys\n", *lines, "\n"] if places else []
 
 
 def import_of(name: str, files: Files, body: str) -> str:

@@ -372,3 +372,9 @@ def test_a_new_package_is_imported_as_one(server, cli):
     server.says(maker=[reply], checker=[f"APPROVED\n{check}"])
     run = cli("t", "--file", "shop/__init__.py", "--file", "shop/cart.py")
     assert run.state["basis"] == ["review", "checks"] and "1 passed" in by_hand()
+
+
+def test_a_test_that_a_script_prints_nothing_counts(reviewed):
+    test = "assert subprocess.check_output([sys.executable, 'tail.py'], input=b'') == b''"
+    code = "import sys\nprint(sys.stdin.read(), end='')\n"
+    assert passes(reviewed(code, test, name="tail.py")) == [True]
