@@ -319,7 +319,7 @@ def send(
     from openrouter.errors import OpenRouterError
 
     # The package's client knows about colour and --quiet.
-    tell: Any = (lambda *_: None) if quiet else getattr(client, "say", say)
+    tell: Any = (lambda *_, **__: None) if quiet else getattr(client, "say", say)
     waits = [1, 3, 9][:retries]  # in seconds
     while True:
         try:
@@ -340,7 +340,7 @@ def send(
                     reply += piece
                     finish = choice.finish_reason or finish
                     words, space, unshown = (unshown + piece).rpartition(" ")
-                    tell(words + space, "")
+                    tell(words + space, end="")
             tell(unshown)
             # The last chunk says why the reply ended. "stop" means that the model had finished.
             if finish in ("", "error"):

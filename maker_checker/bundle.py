@@ -52,8 +52,8 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m maker_checker.bundle", description=__doc__)
     parser.add_argument("path", type=Path, metavar="PATH", help="the file to write")
     path = parser.parse_args().path
-    if path.resolve() == PACKAGE.parent / "loop.py" or path.is_dir():
-        parser.error(f"{path} is a folder, or the loop.py that is being bundled. Name a new file.")
+    if path.resolve() == PACKAGE.parent / "loop.py":
+        parser.error(f"{path} is the loop.py that is being bundled. Name a new file.")
     try:
         data = bundled().encode()
         if read_bytes(path) not in (None, data):  # it may hold someone's own prompts

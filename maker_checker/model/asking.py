@@ -34,6 +34,7 @@ def answering(
             except lesson.Stop as stop:
                 raise Stop(stop) from None
             except Failure as failure:
+                line.meter.check_open()  # a request may outlive its run, and must then keep still
                 part = advice_in(DISPENSABLE, failure.facts)
                 if part and part not in client.refused:
                     refused.append(part)
@@ -54,8 +55,7 @@ def answering(
         while True:
             model = settings["model"] = queue.pop(0)
             try:
-                [(reply, by)] = line.meter.side_by_side([lambda: call(*conversation, **settings)])
-                return reply, by
+                return line.meter.side_by_side([lambda: call(*conversation, **settings)])[0]  # type: ignore[no-any-return]
             except Failure as failure:
                 if not (failure.the_models and queue):
                     raise

@@ -28,8 +28,7 @@ class Client:
         self.line, self.role, self.refused = line, role, refused
         self.chat, self.wire = self, Wire(line.meter.check_clock, quiet)
 
-    def say(self, text: str, end: str = "\n") -> None:
-        say(text, end=end)
+    say = staticmethod(say)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.line.sdk, name)

@@ -3,7 +3,6 @@
 import codecs
 import contextlib
 import io
-import os
 import tokenize
 from typing import NamedTuple
 
@@ -158,15 +157,13 @@ def check_size(size: int, what: str, limit: int) -> None:
 
 
 def read_text(name: str, flag: str, encoding: str = "", limit: int = MAX_INPUT) -> tuple[str, Form]:
-    what, path = f"{flag} {name}", at(name)
-    if os.path.isdir(path):
-        raise InputError(f"{what} is a folder. Give the path of one file.")
+    what = f"{flag} {name}"
     try:
-        with open(path, "rb") as file:
+        with open(at(name), "rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise InputError(f"{what} cannot be read: {cause}. Check the path.") from None
+        raise InputError(f"{what} cannot be read: {cause}. Give the path of one file.") from None
     check_size(len(data), what, limit)
     return decode(data, what, encoding, name)
 

@@ -14,7 +14,7 @@ def facts_in(run: Run) -> dict[str, str]:
     """Each is "" where there is nothing to say."""
     state, last = run.state, last_round(run.state)
     approved, usage = state["status"] == "approved", state["usage"]
-    not_run = dict.fromkeys([*last["not_run"], *run.this.get("not_run", []), last["hollow"]])
+    not_run = dict.fromkeys([*last["not_run"], last["hollow"]])
     cast = {f"{x['role'].removesuffix(' again')}: {x['model']}": 0 for x in run.log.replies}
     server = urlsplit(state["options"]["base_url"]).netloc or "OpenRouter"
     where = "this computer" if state["options"]["local"] else server

@@ -57,13 +57,15 @@ def changes(run: Run) -> str:
     )
 
 
-def dispute(run: Run) -> str:
+def dispute(run: Run, checker: str) -> str:
     """A disputed review. An example is ruled on apart, before any review."""
     earlier = appealed_against(run.state, run.this)
     if not earlier or earlier["stopped_by"] != "review":
         return ""
+    own = earlier["verdicts"].get(checker)
+    objection = own["feedback"] if own else earlier["checker_feedback"]
     return paragraphs(
-        show("This same file met this objection", earlier["checker_feedback"]),
+        show("This same file met this objection", objection),
         show("The Maker disputes it", run.this["dispute"]),
         "Work out for yourself who is right.",
     )

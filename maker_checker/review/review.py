@@ -61,7 +61,7 @@ it on ordinary, empty and extreme input, and fix what you find."""
 
 def review(run: Run, name: str) -> tuple[Finding, Tried]:
     role, lesson = role_of(name), run.lesson
-    evidence = paragraphs(changes(run), run.this["evidence"], dispute(run))
+    evidence = paragraphs(changes(run), run.this["evidence"], dispute(run, name))
     score = ASK_FOR_A_SCORE if run.options.min_score or run.options.min_gain else ""
     tried = cache(partial(run_its_checks, run, role))
 

@@ -41,5 +41,8 @@ def written_tests(run: Run) -> str:
     checks = try_checks(run, [Trial(source=path.read_text("utf-8", "replace"))]).checks
     run.this["tester"] = f"ended with {counted(checks)}"
     say(f"\n[THE TESTER'S TESTS]: {counted(checks)}", "cyan")
-    count = f"A model wrote tests from the task alone: {counted(checks)}."
-    return paragraphs(count, real_results(MAY_BE_WRONG, failed(checks)), proof_of_change(checks))
+    return paragraphs(
+        f"A model wrote tests from the task alone: {counted(checks)}.",
+        real_results(MAY_BE_WRONG, failed(checks)),
+        proof_of_change(checks),
+    )

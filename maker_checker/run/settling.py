@@ -67,9 +67,10 @@ def refuse_clashes(options: Options) -> None:
     has_a_budget = options.max_requests or options.max_seconds or options.max_cost
     needs_a_checker = options.min_score or options.min_gain or options.image or options.write_tests
     has_no_checker = "none" in options.checker
-    is_named_twice = len({*map(real_path, options.file)}) < len(options.file)
     clashes = {
-        "Two of the --file paths lead to one file. Leave one out.": is_named_twice,
+        "Two of the --file paths lead to one file. Leave one out.": (
+            len({*map(real_path, options.file)}) < len(options.file)
+        ),
         "--max-rounds 0 needs --max-requests, --max-seconds or --max-cost.": not (
             options.max_rounds or has_a_budget
         ),

@@ -51,9 +51,7 @@ def circles(rounds: list[Round]) -> str:
     attempts = [each["candidate"] or each["maker_output"] for each in rounds]
     if max(failures.count((last["failure"], last["examples"])), attempts.count(attempts[-1])) < 3:
         return ""
-    why = "" if last["candidate"] else last["checker_feedback"].partition("\n")[0]
-    what = "failure" if last["failure"] else "rejected file"
-    return f"The same {what} came a third time. {why}".strip()
+    return f"The same {'failure' if last['failure'] else 'rejected file'} came a third time."
 
 
 def too_little_gain(state: State) -> str:

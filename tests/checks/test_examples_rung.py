@@ -9,7 +9,8 @@ from harness import BAD, GOOD, ROOT, TEST, block, read, write
 
 import loop
 from maker_checker.basics.parsing import parse_python
-from maker_checker.execute.runner import Outcome, Runner
+from maker_checker.execute.launching import NoSandbox
+from maker_checker.execute.runner import Runner
 
 pytestmark = pytest.mark.usefixtures("check")
 CASES = json.loads((ROOT / "tests/cases/tasks.json").read_text("utf-8"))
@@ -162,11 +163,14 @@ def test_a_module_that_the_task_names_is_only_not_run(server, cli):
 
 
 def test_without_a_sandbox_they_are_not_run_and_the_user_is_told(server, cli, monkeypatch):
-    outcome = Outcome(None, "", "There is no sandbox, so give --no-sandbox.")
-    monkeypatch.setattr(Runner, "run", lambda *given, **options: outcome)
+    def refuse(runner):
+        raise NoSandbox("it has none")
+
+    monkeypatch.setattr(Runner, "look_for_packages", refuse)
+    monkeypatch.setattr(Runner, "has_consent", lambda runner: False)
     server.says(maker=[block(BAD)])
     run = cli(TASK)
-    assert run.code == 0 and "2 not run" in run.said and outcome.problem in run.said
+    assert run.code == 0 and "2 not run" in run.said and "--no-sandbox runs it" in run.said
 
 
 def test_evidence_that_was_there_stays(server, cli, monkeypatch):

@@ -367,7 +367,7 @@ def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(monke
     )
     assert "no new picture" in project.judge("<h1>blank").feedback and not project.run.picture
     monkeypatch.setattr(gate, "MAX_INPUT", 1_000_000)
-    with pytest.raises(InputError, match="a.png is over 10 MB"):
+    with pytest.raises(InputError, match="a.png is over the size limit"):
         project.judge("<h1>" * 300_000)
     assert Path("a.png").read_text() == "GIF8 old"
 

@@ -89,7 +89,6 @@ def test_what_is_named_outright_is_taken_though_hidden_or_ignored():
 @pytest.mark.parametrize("pattern", ["app", "app/*", "**/*"])
 def test_a_file_of_secrets_is_named_and_left_out_unless_its_own_path_is_given(pattern, capsys):
     make("app/prod.env", "app/server.key", "app/id_rsa", "app/secrets.py")
-    make(*(f"app/{number}.png" for number in range(9)), data=PICTURE)
     files, summary = gather([pattern], []), capsys.readouterr().out
     assert list(files) == ["app/secrets.py"] and summary.count("(a file of secrets)") == 3
     assert names(pattern, "app/prod.env") == ["app/secrets.py", "app/prod.env"]

@@ -203,7 +203,7 @@ def test_a_file_named_twice_or_as_context_too_is_one_file(server, cli):
         "--file",
         "src/a.py",
         "--file",
-        "./src/a.py",
+        "src/a.py",
         "--context",
         "src",
         "--context",
@@ -213,6 +213,7 @@ def test_a_file_named_twice_or_as_context_too_is_one_file(server, cli):
     assert (run.state["options"]["file"], run.state["rounds"][0]["candidate"]) == ("src/a.py", GOOD)
     assert asked.count(BAD) == 1 and "The spec." in asked and "Hush" not in asked
     assert "src/spec.md" in run.said
+    assert "lead to one file" in cli("t", "--file", "src/a.py", "--file", "./src/a.py").said
 
 
 def test_with_no_file_another_language_gets_its_suffix(server, cli):

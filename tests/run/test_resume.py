@@ -357,7 +357,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing_and_approves_no_other_file
 
 
 @pytest.mark.parametrize("words", [[], ["--quiet"]])
-def test_a_reply_that_a_full_disk_loses_is_owned_up_to(server, cli, monkeypatch, words):
+def test_a_reply_that_a_full_disk_loses_is_asked_for_again(server, cli, monkeypatch, words):
     def fsync(file):
         if server.requests:
             os.ftruncate(file, 9)
@@ -366,8 +366,7 @@ def test_a_reply_that_a_full_disk_loses_is_owned_up_to(server, cli, monkeypatch,
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
         run = cli("t", *words)
-    assert run.code == 3 and "pay for it again" in run.state["reason"]
-    assert "pay for it again" in run.said
+    assert run.code == 3 and "No space left" in run.said
     assert (cli("--resume").code, server.roles) == (0, ["maker", "maker", "checker"])
 
 

@@ -31,8 +31,6 @@ MOST_WRITTEN = 1_000  # names of files that the tests write, kept in the state
 def first_run(run: Run, record: State | Turn) -> None:
     """Before any request, on the user's files or else on junk. Drafts are compared with this."""
     suite, exist, reports = Suite(run, run.start), any(run.start.values()), []
-    if not exist:
-        say("\nThere is no file yet, so the tests run on junk, to see that they can run.")
     known: dict[str, Any] = {}
     for command in run.options.test:
         outcome = suite.run_aloud(command, {} if exist else dict.fromkeys(run.start, JUNK.encode()))
@@ -105,12 +103,8 @@ def take_picture(run: Run) -> str:
 
 def rejected(suite: Suite, command: str, outcome: Outcome) -> Verdict:
     """A failure that the user's own files had too may be the sandbox's doing."""
-    run, this, gist, before = (
-        suite.run,
-        suite.run.this,
-        suite.gist_of(outcome),
-        suite.known(command),
-    )
+    run, gist, before = suite.run, suite.gist_of(outcome), suite.known(command)
+    this = run.this
     this["failure"] = digest(command + gist)
     is_old = set(complaints_in(gist)) <= set(before.get("complaints", ()))
     # A port that is closed in the sandbox may be open by hand, as a database's is.
