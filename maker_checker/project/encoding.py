@@ -163,7 +163,9 @@ def read_text(name: str, flag: str, encoding: str = "", limit: int = MAX_INPUT) 
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise InputError(f"{what} cannot be read: {cause}. Give the path of one file.") from None
+        raise InputError(
+            f"{what} cannot be read: {cause}. Check the path: it must be a file, and not a folder."
+        ) from None
     check_size(len(data), what, limit)
     return decode(data, what, encoding, name)
 

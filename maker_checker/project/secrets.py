@@ -66,7 +66,7 @@ LONG_WORD = re.compile(r"[A-Za-z0-9]{16}|(?=[\w/+-]{20}).{0,19}[A-Z]")
 # Before the host, or else among the parameters. $NAME, %s and {name} only stand for one.
 URL_PASSWORD = re.compile(
     r"""
-    (?: ://[^\s:/@'"]{0,200}:(?P<before_host>)(?!\d+/) | [?&;](?i:password|pwd)= )
+    (?: ://[^\s:/@'"]{0,200}:(?P<before_host>)(?!\d+/) | (?:[?&]|;[ ]?)(?i:password|pwd)= )
     (?!\$[{(]|\$[A-Z_]+\b|%[(s]|[{<])
     (?P<value> (?(before_host) [^\s'",]{1,200}(?=@) | [^\s'"&;]{1,200} ) )
     """,

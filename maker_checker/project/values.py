@@ -29,8 +29,9 @@ def is_secret(name: str, value: str) -> bool:
     """When in doubt, it is."""
     is_plain = value.lower() in NO_SECRET or (value.isdecimal() and len(value) < 5)
     is_a_path = os.path.exists(value) if os.path.isabs(value) else os.path.isfile(at(value))
-    is_named = SECRET_NAME.search(name.upper()) or " password=" in value.lower()  # as for libpq
-    return bool(is_named) and not (is_plain or is_a_path or value.startswith("${"))
+    if is_plain or is_a_path or value.startswith("${"):
+        return False
+    return bool(SECRET_NAME.search(name.upper())) or " password=" in value  # as for libpq
 
 
 def stand_in(name: str, value: str, is_secret_anyway: bool = False) -> str:

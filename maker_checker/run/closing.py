@@ -35,8 +35,12 @@ def end(run: Run) -> None:
                 state["best_candidate"] = place_of_draft(state, best)
         if run.earlier:
             state["again"]["changes"] = comparison(run.earlier, state)
-        is_red = last_round(state)["stopped_by"] == "tests" and not old_failure(state)
-        if is_red and state["status"] == "stuck" and run.runner.confinement:
+        if (
+            state["status"] == "stuck"
+            and last_round(state)["stopped_by"] == "tests"
+            and run.runner.confinement
+            and not old_failure(state)
+        ):
             state["reason"] += f"\n{what_is_withheld(run.runner, 'pass on that draft')}"
         if was_rejected(state):
             state["reason"] = "The review did not approve it."

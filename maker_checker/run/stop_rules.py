@@ -51,7 +51,8 @@ def circles(rounds: list[Round]) -> str:
     attempts = [each["candidate"] or each["maker_output"] for each in rounds]
     if max(failures.count((last["failure"], last["examples"])), attempts.count(attempts[-1])) < 3:
         return ""
-    return f"The same {'failure' if last['failure'] else 'rejected file'} came a third time."
+    why = "" if last["candidate"] else last["checker_feedback"].partition("\n")[0]
+    return f"The same failure, or the same rejected file, came a third time. {why}"
 
 
 def too_little_gain(state: State) -> str:

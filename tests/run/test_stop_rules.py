@@ -18,7 +18,7 @@ def test_the_same_failure_gets_a_fresh_start_and_then_is_stuck(server, cli):
     run = cli("t", "--test", f"{PYTHON} -m pytest -q", "--max-rounds", 9)
     assert (run.code, run.status) == (1, "stuck")
     assert [EARLIER_FAILURE in asked for asked in server.to("maker")] == [False, False, True]
-    assert "The same failure came a third time" in read("STATE.md")
+    assert "came a third time" in read("STATE.md")
 
 
 def test_a_failure_whose_values_change_is_progress(server, cli):
