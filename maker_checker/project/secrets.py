@@ -76,13 +76,14 @@ URL_PASSWORD = re.compile(
 SETTING = re.compile(
     r"""
     \b(?=[A-Z])[A-Z\d_]{0,60}
-    (?: SECRET[A-Z\d_]{0,60}
+    (?: (?P<sure> SECRET[A-Z\d_]{0,60} | API_KEYS | PASSWORDS )
       | (?:(?<![A-Z])(?:KEY|PASS|SALT)|APIKEY|TOKEN|PASS(?:WORD|WD|PHRASE)|_PWD?|CREDENTIAL)
         S?(?:_\d+)? )
     (?: (?: ['"]?\]?[ ]*(?::[ ]?[\w\[\]| ]{1,30}=|[:=])
             (?:[ ]*[\w.]+[(\[].{0,100}?(?:default=|[)\]][ ]or))?  # what stands in for a variable
           | ['"],(?=[^,\n]*\)) )  # the same, for getenv
-        [ (]*(?P<list>\[)?[ ]*(?:\n[ ]*)?[rb]?(?P<quote>"{3}|'{3}|['"])
+        [ (]*(?(sure)(?P<list>\[)?)  # not every list of KEYS
+        [ ]*(?:\n[ ]*)?[rb]?(?P<quote>"{3}|'{3}|['"])
         (?!(?:[A-Z_]+|\$\w+|%s)['"]|\$[{(]|%\(\w+\)s|[{<])
       | (?:=|:[ ]) (?=[^\s'"$({\[,;]{6,}[ ]*$) )  # as a shell or YAML has it
     (?P<value> (?(quote) (?:(?!(?P=quote)).){4,}

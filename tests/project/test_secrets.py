@@ -186,6 +186,7 @@ def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password
         "http://localhost:8000/a@b",
         "postgres://al:%s@db, postgres://al:$DB_PASSWORD@db, postgres://al:${DB_PASSWORD}@db",
         "SORT_KEY = row['name']",
+        "REQUIRED_KEYS = ['name', 'email']",
     ],
 )
 def test_other_settings_stay(line):
