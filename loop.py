@@ -32,8 +32,8 @@ from typing import Any, NamedTuple
 MODEL = "nvidia/nemotron-3-ultra-550b-a55b:free"
 OUTPUT_FILE = "solution.py"  # where the approved code is saved
 MAX_ROUNDS = 4  # a round costs about two requests
-MAKER_TEMPERATURE = 0.7  # warm, so that a second attempt differs from the first
-CHECKER_TEMPERATURE = 0.1  # cold, so that one file gets one verdict
+MAKER_TEMPERATURE = 0.7  # how random a reply is: a second attempt should differ from the first
+CHECKER_TEMPERATURE = 0.1  # hardly random at all, so that one file gets one verdict
 TIMEOUT = 120  # seconds of silence before a request is given up
 
 DEFAULT_TASK = """\
@@ -66,6 +66,7 @@ others checked it. In a few short paragraphs, say what was asked, what each roun
 changed and why, and how the run ended. Use only what the log says."""
 
 # These end a request, because a model heeds most what it has read last.
+# A fenced block is code between two lines of three backticks.
 FILE_RULES = "Reply with the whole file in one fenced block, and nothing else: no explanation."
 QUESTION = "Does the file do the task? Start your reply with APPROVED or REJECTED."
 ONE_WORD = "Can the file be used exactly as it is? Answer with one word: APPROVED or REJECTED."
@@ -76,7 +77,8 @@ ONE_WORD = "Can the file be used exactly as it is? Answer with one word: APPROVE
 def call_agent(client: Any, role: str, system_prompt: str, messages: Any, **settings: Any) -> str:
     """Give a model a role and a conversation, and return what it says next."""
     # This is all that makes an agent: the system prompt goes in front of the messages.
-    # The settings, such as the temperature, are passed on as they came.
+    # `*` spreads out a list, and `**` passes on settings such as the temperature.
+    # send, in the plumbing, takes it all to the server, and prints the reply as it comes.
     return send(client, role, [{"role": "system", "content": system_prompt}, *messages], **settings)
 
 
@@ -87,9 +89,10 @@ def user(*paragraphs: str) -> Any:
 
 # ---- 3. The Maker ----------------------------------------------------------------------
 #
-# From here on, three names come again and again:
-#   state   a dict of all that the run knows: its "task", its finished "rounds" and its "status"
-#   this    a dict for the round under way, which play_round makes in part 5
+# From here on, four names come again and again:
+#   state   a dict of all that is known: the "task", the file's "name", the finished "rounds"
+#   this    a dict for the round under way; its "candidate" is the file that the Maker sent
+#   run     the parts of this file, as the package has prepared them: run.make is make, and so on
 #   ask     call_agent, with the client and the model already filled in
 
 
@@ -100,7 +103,7 @@ def make(state: Any, ask: Any, rules: str = FILE_RULES, latest: str = "") -> Any
     for earlier in state["rounds"]:
         if earlier["candidate"]:
             latest = earlier["candidate"]
-            feedback = ["Feedback:"]
+            feedback = ["Feedback:"]  # a newer file makes the older feedback out of date
         feedback.append(earlier["checker_feedback"])
     # In round 1 there is neither, and the Maker gets the task alone.
     # show(title, text) puts a text under a title, between two fences of ```.
@@ -111,13 +114,14 @@ def make(state: Any, ask: Any, rules: str = FILE_RULES, latest: str = "") -> Any
 # ---- 4. The checks: each looks at the round, and gives a Verdict -----------------------
 
 
-class Verdict(NamedTuple):
+class Verdict(NamedTuple):  # three values with names, such as verdict.passed
     passed: bool
     feedback: str = ""  # what the Maker is told
     on_screen: bool = False  # true if you have already watched it arrive
 
 
 # A line of ``` opens a block, perhaps with a language, and the same ``` closes it.
+# This pattern finds such blocks. You need not be able to read it.
 FENCED_BLOCK = re.compile(r"(?ms)^(```+)\w*\n(.+?\n)\1 *$")
 NO_FILE = "Nothing was saved: the reply must hold the whole file, in exactly one fenced block."
 
@@ -127,6 +131,7 @@ def has_a_file(state: Any, this: Any, ask: Any) -> Verdict:
     reply = this["maker_output"]
     for fence, code in FENCED_BLOCK.findall(reply):
         # One block has two fences. If there are more, we could only guess which is the file.
+        # CUT_OFF is a note that send adds to a reply which ran out of room.
         if reply.count(fence) == 2 and CUT_OFF not in reply:
             this["candidate"] = code
             return Verdict(True)
@@ -147,7 +152,8 @@ def read_verdict(review: str) -> bool | None:
     answer = plain_words(review)  # in capitals, and without marks such as ** around it
     if answer.startswith("REJECTED"):
         return False
-    # "APPROVED. It crashes on an empty list" is no approval, so the word must stand alone.
+    # "APPROVED. It crashes on an empty list" is no approval, so the word must be all there is.
+    # (The package asks for tests too, and takes those out of the review first.)
     return True if answer == "APPROVED" else None
 
 
@@ -156,7 +162,7 @@ def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) 
     file = show(state["name"] + ", the file to review", this["candidate"])
     talk = [user(f"Task: {state['task']}", file, this["evidence"], QUESTION)]
     review = ask("Checker", CHECKER_SYSTEM_PROMPT, talk, temperature=CHECKER_TEMPERATURE)
-    passed = read(review)
+    passed = read(review)  # this is read_verdict, unless the package passes another
     # Never guess what a model meant. Show it its own review, and ask for one word.
     if passed is None:
         talk += [{"role": "assistant", "content": review}, user(ONE_WORD)]
@@ -164,12 +170,13 @@ def checker_approves(state: Any, this: Any, ask: Any, read: Any = read_verdict) 
         # This time the first line decides, whatever follows it.
         if CUT_OFF not in word:
             passed = read(word.strip().split("\n")[0])
-    # Still unclear? That is not the file's fault, so the Maker has nothing to mend.
+    # Still unclear? That is not the file's fault, so Stop saves the run and ends it.
     if passed is None:
         raise Stop("The Checker gave no clear verdict, though it was asked twice.")
     return Verdict(passed, review, on_screen=True)
 
 
+# None of these runs the file. The package adds checks that do, such as the task's examples.
 CHECKS = [has_a_file, parses, checker_approves]  # cheapest first; put your own in here
 
 # ---- 5. run_loop: the whole idea -------------------------------------------------------
@@ -180,11 +187,12 @@ def play_round(state: Any, run: Any) -> None:
     number = state["total_rounds"] + 1
     run.say(f"\n========================= ROUND {number} =========================")
     # The round is part of the state from the start, so a crash loses nothing.
+    # `this` and state["pending"] are two names for one dict.
     this = state["pending"] = {
         "number": number,
         "maker_output": "",  # the Maker's whole reply
         "candidate": "",  # the file in that reply
-        "evidence": "",  # what a check wants the Checker to know
+        "evidence": "",  # what a check wants the Checker to know, such as test results
         "checker_feedback": "",  # what the Maker is told next time
     }
     this["maker_output"] = run.make(state, run.ask)
@@ -229,8 +237,8 @@ def apply_stop_rules(state: Any, stop_rules: Any) -> None:
 
 def run_loop(task: str, max_rounds: int | None = None, **options: Any) -> Any:
     """Play rounds until a stop rule fires, and return the state."""
-    # open_run gives a new state, and at the end it saves the approved file. `run` holds the
-    # parts of this file: run.make is make, run.CHECKS is CHECKS, and so on.
+    # `with` calls open_run, which gives a new state. When the loop is over, open_run goes on,
+    # and saves the approved file.
     with open_run(task, max_rounds, **options) as (state, run):
         while state["status"] == "running":
             play_round(state, run)
@@ -250,7 +258,7 @@ def save_state(state: Any) -> None:
         f"Task: {inline(state['task'])}",
         f"Status: {state['status']}",
         f"Total Rounds: {state['total_rounds']}",
-        state.get("reason") and f"Reason: {inline(state['reason'])}",
+        state.get("reason") and f"Reason: {inline(state['reason'])}",  # only if there is one
         state.get("sections"),  # whatever more the package has to tell, if it is here
     ]
     # Then comes each round: what the Maker wrote, and what was said about it.

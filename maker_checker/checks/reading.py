@@ -70,7 +70,11 @@ def pieces_of(source: str, files: Files) -> Tests:
         starts_tests = names_under(node) & tests.by_name.keys() or text.endswith("test.main()")
         if text.startswith("if __name__"):
             body += [] if tests.by_name else node.body
-        elif stands_in_for(node, files) or (starts_tests and is_a_call(node)):
+        elif (
+            stands_in_for(node, files)
+            or (starts_tests and is_a_call(node))
+            or "\nexcept:\n    pass" in text  # which nothing could fail
+        ):
             pass
         elif node in definitions:
             keep_as_written(tests, node, lines, done)

@@ -62,8 +62,9 @@ def new_run(
     state = new_state(task or unsaid)
     if not state["task"]:
         raise InputError('The task is blank. Say what to write: python loop.py "Write is_prime(n)"')
-    is_repeated = earlier and earlier["task"] == task
-    if not (options.file or options.context or options.review or is_repeated):
+    if not (
+        options.file or options.context or options.review or (earlier and earlier["task"] == task)
+    ):
         refuse_unseen(task, given)
     state["options"] = options.stored()
     state["chose_model"] = has_chosen_a_model(stored | given)

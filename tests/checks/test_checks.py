@@ -378,3 +378,8 @@ def test_a_test_that_a_script_prints_nothing_counts(reviewed):
     test = "assert subprocess.check_output([sys.executable, 'tail.py'], input=b'') == b''"
     code = "import sys\nprint(sys.stdin.read(), end='')\n"
     assert passes(reviewed(code, test, name="tail.py")) == [True]
+
+
+def test_a_check_that_swallows_its_own_failure_does_not_count(reviewed):
+    swallows = "try:\n    assert median([]) is None\nexcept:\n    pass"
+    assert passes(reviewed(RIGHT, f"{EVEN}{swallows}")) == [True]
