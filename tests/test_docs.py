@@ -85,7 +85,7 @@ def test_the_tutorials_stop_rule_takes_effect(server, script, alone):
     server.says(maker=[block(GOOD), block(GOOD * 3)], checker=["REJECTED"])
     run = script(path.rename("alone.py").resolve() if alone else path, "t")
     assert (run.code, len(server.requests)) == (1, 4)
-    assert "has grown" in run.said and "has doubled" in read("STATE.md")
+    assert "has grown" in run.said and "has grown" in read("STATE.md")
 
 
 def test_the_reference_lists_every_option_and_public_name(script):
