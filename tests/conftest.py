@@ -18,7 +18,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from harness import CHECK, KEY, ROOT, Server, write
+from harness import CHECK, KEY, ROOT, Server, block, first_round, write
 
 import loop
 from maker_checker.basics.place import Place, working_in
@@ -163,3 +163,14 @@ def as_host(server, monkeypatch):
     monkeypatch.delenv("LOOP_BASE_URL")
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
     monkeypatch.setattr(loop, "MODEL", "some/default:free")
+
+
+@pytest.fixture
+def fault_in(server):
+    """What the Maker is told of a draft before anything is run or reviewed, or ""."""
+
+    def feedback(name, text, original=""):
+        reply = block(text.removesuffix("\n") + "\n", "")
+        return first_round(server, reply, {name: original})["checker_feedback"]
+
+    return feedback

@@ -49,6 +49,11 @@ def two_ends(text: str, limit: int) -> str:
     return f"{text[: limit // 3]}\n[... the middle is left out ...]\n{text[-2 * limit // 3 :]}"
 
 
+def as_a_word(text: str) -> re.Pattern[str]:
+    """Finds the text, but not inside a longer name. In Chinese, no space parts it from the rest."""
+    return re.compile(rf"(?a)(?<!\w){re.escape(text)}(?!\w)")
+
+
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 

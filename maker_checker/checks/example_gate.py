@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 from ..basics.console import say
-from ..basics.text import Files, digest
+from ..basics.text import Files, as_a_word, digest
 from ..parts import Run
 from ..report.tally import counted, listed, proof_of_change
 from ..state import Trials, Verdict, files_of
@@ -78,9 +78,10 @@ def verdict_on(run: Run, trials: Trials) -> Verdict:
     say(f"\n[EXAMPLES]: {counted(trials)}", "cyan")
     # A module that nobody has named goes back to the Maker, once.
     insisted = [earlier["made_up"] for earlier in state["rounds"]]
-    named = f"{state['task']} {hints(state)} {run.original} {run.context} {insisted}".lower()
+    named = f"{state['task']} {hints(state)} {run.original} {run.context} {insisted}"
+    named = named.lower().replace("\\n", " ")
     for trial in trials:
-        if (module := trial["lacks"]).lower() not in named and not this["hearing"]:
+        if not (as_a_word((module := trial["lacks"]).lower()).search(named) or this["hearing"]):
             this["made_up"] = module
             return Verdict(False, MADE_UP.format(module))
     broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]

@@ -13,6 +13,7 @@ from ..basics.console import say
 from ..basics.errors import InputError
 from ..basics.place import at
 from ..basics.text import Files, first_few, tidy
+from ..state import HOME
 from .encoding import MAX_INPUT, SNIFF, is_binary, read_text
 from .git import fields, git
 from .inputs import is_our_page, real_path
@@ -53,7 +54,7 @@ def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "")
     files = {name: read_text(name, "--context", encoding)[0] for name in sizes}
     if patterns:
         say(f"Context: {total:,} bytes, about {total // 4:,} tokens: {some_of(sizes)}.", "dim")
-    if left_out := {name: why for name, why in left_out.items() if name not in files}:
+    if left_out := {x: why for x, why in left_out.items() if x not in files and HOME not in x}:
         say(f"Left out: {some_of(left_out)}.", "dim")
     return files
 

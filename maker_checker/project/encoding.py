@@ -53,8 +53,8 @@ class Form(NamedTuple):
         codec = pythons_codec(source)
         if not codec or pythons_codec(text.encode(codec, "replace")) != codec:
             raise NoFile(
-                f"The coding line of {self.name} names an encoding that is unknown, or cannot "
-                "hold this kind of file. Declare utf-8."
+                f"{self.name} has a null character, or else its coding line names an encoding that "
+                "is unknown or cannot hold this kind of file. Use an escape, or declare utf-8."
             )
         has_a_mark = self.encoding == "utf-8-sig" and pythons_codec(codecs.BOM_UTF8 + source)
         return has_a_mark or codec

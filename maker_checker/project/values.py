@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from ..basics.keys import STAND_IN, VARIABLES, hide_keys, settings_in, text_in
 from ..basics.place import at
-from ..basics.text import digest
+from ..basics.text import as_a_word, digest
 from .secrets import URL_PASSWORD, hide, mark_for, take_out
 
 SECRET_NAME = re.compile(
@@ -110,6 +110,6 @@ def hide_values(text: str, values: set[str]) -> str:
         if any(end and end in value for end in shortened.groups() for value in values):
             forms.add(shortened[0])
     for form in sorted(filter(str.strip, forms), key=len, reverse=True):
-        edge = r"\w" if len(form) < LONGER else r"\A\Z\w"  # which nothing matches
-        text = re.sub(rf"(?<!{edge}){re.escape(form)}(?!{edge})", mark_for(form), text)
+        mark = mark_for(form)
+        text = as_a_word(form).sub(mark, text) if len(form) < LONGER else text.replace(form, mark)
     return hide(text)

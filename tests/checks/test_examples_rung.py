@@ -157,9 +157,18 @@ def test_a_module_that_nobody_named_goes_back_once_and_is_then_only_not_run(serv
     assert run.said.count("The module made_up is not installed in") == 1
 
 
-def test_a_module_that_the_task_names_is_only_not_run(server, cli):
+@pytest.mark.parametrize("words", ["Use Made_up.", "用made_up。", "See notes.txt."])
+def test_a_module_that_the_task_or_the_context_names_is_only_not_run(server, cli, words):
+    write("notes.txt", "pandas\nmade_up==2\n" if "notes" in words else "Be quick.")
     server.says(maker=[block("import made_up\n" + GOOD)])
-    assert cli(f"Use made_up. {TASK}").code == 0 and server.roles == ["maker", "checker"]
+    assert cli(f"{words} {TASK}", "--context", "notes.txt").code == 0
+    assert server.roles == ["maker", "checker"]
+
+
+def test_a_word_that_only_holds_a_modules_name_does_not_name_it(server, cli):
+    server.says(maker=[block("import util\n" + BAD)])
+    assert cli(f"Write a utility. {TASK}", "--max-rounds", 1).code == 1
+    assert server.roles == ["maker"]
 
 
 def test_without_a_sandbox_they_are_not_run_and_the_user_is_told(server, cli, monkeypatch):

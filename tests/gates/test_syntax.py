@@ -6,8 +6,6 @@ import sys
 
 import pytest
 
-from maker_checker.gates.syntax import syntax_problem
-
 needs_bash = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("bash"), reason="needs bash 4 or later"
 )
@@ -26,8 +24,8 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
         pytest.param("a.js", "import x from 'x';\nlet = = 2;\n", marks=needs_node),
     ],
 )
-def test_a_syntax_problem_shows_its_line(name, text):
-    problem = syntax_problem(name, text)
+def test_a_syntax_problem_shows_its_line(fault_in, name, text):
+    problem = fault_in(name, text)
     assert "line 2" in problem or ":2" in problem
 
 
@@ -44,8 +42,8 @@ def test_a_syntax_problem_shows_its_line(name, text):
         ),
     ],
 )
-def test_a_syntax_problem_names_its_cause(name, text, cause):
-    assert cause in syntax_problem(name, text)
+def test_a_syntax_problem_names_its_cause(fault_in, name, text, cause):
+    assert cause in fault_in(name, text)
 
 
 @pytest.mark.parametrize(
@@ -64,13 +62,13 @@ def test_a_syntax_problem_names_its_cause(name, text, cause):
     ],
     ids=lambda value: value[:20],
 )
-def test_sound_files_have_no_syntax_problem(name, text):
-    assert syntax_problem(name, text) == ""
+def test_sound_files_have_no_syntax_problem(fault_in, name, text):
+    assert fault_in(name, text) == ""
 
 
 @needs_bash
 @needs_node
-def test_checking_runs_nothing(tmp_path, monkeypatch):
+def test_checking_runs_nothing(fault_in, tmp_path, monkeypatch):
     trace = tmp_path / "ran"
     shell, script = f"touch '{trace}'\n", f"require('fs').writeFileSync('{trace}', '');\n"
     for variable, value, name, text in [
@@ -79,22 +77,22 @@ def test_checking_runs_nothing(tmp_path, monkeypatch):
     ]:
         (tmp_path / name).write_text(text)
         monkeypatch.setenv(variable, value.format(tmp_path / name))
-        assert not syntax_problem(name, text) and syntax_problem(name, text + ")\n")
+        assert not fault_in(name, text) and fault_in(name, text + ")\n")
     assert not trace.exists()
 
 
 @pytest.mark.parametrize("failure", [OSError(), subprocess.TimeoutExpired("node", 1), -11, 1])
-def test_a_broken_checker_rejects_nothing(monkeypatch, failure):
+def test_a_broken_checker_rejects_nothing(fault_in, monkeypatch, failure):
     def run(command, **options):
         if isinstance(failure, Exception):
             raise failure
         return subprocess.CompletedProcess(command, failure, b"", b"it crashed")
 
     monkeypatch.setattr(subprocess, "run", run)
-    assert syntax_problem("a.js", "((") == syntax_problem("a.sh", "fi") == ""
+    assert fault_in("a.js", "((") == fault_in("a.sh", "fi") == ""
 
 
-def test_the_bash_that_only_starts_wsl_is_not_used(tmp_path, monkeypatch):
+def test_the_bash_that_only_starts_wsl_is_not_used(fault_in, tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: str(tmp_path / "System32" / "bash.exe"))
     monkeypatch.setattr(subprocess, "run", lambda *args, **options: pytest.fail("it was run"))
-    assert syntax_problem("a.sh", "fi") == ""
+    assert fault_in("a.sh", "fi") == ""

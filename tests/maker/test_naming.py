@@ -6,7 +6,12 @@ import pytest
 from harness import GOOD, block, read, write
 
 import loop
-from maker_checker.maker.naming import file_named_in, first_name
+
+
+def name_for(task, server):
+    """A reply with no file ends the run, and leaves the name as the task alone has settled it."""
+    server.says(maker=["No."])
+    return loop.run_loop(task, 1, no_run=True, quiet=True)["name"]
 
 
 @pytest.mark.parametrize(
@@ -42,8 +47,8 @@ from maker_checker.maker.naming import file_named_in, first_name
         ("Напиши скрипт wc.py для подсчёта слов", "wc.py"),
     ],
 )
-def test_the_name_that_a_task_gives(task, name):
-    assert file_named_in(task) == name
+def test_the_name_that_a_task_gives(server, task, name):
+    assert name_for(task, server) == name
 
 
 @pytest.mark.parametrize(
@@ -80,18 +85,18 @@ def test_the_name_that_a_task_gives(task, name):
         "Write wc.py.bak",
     ],
 )
-def test_a_file_that_is_only_mentioned_or_lies_outside_gives_no_name(task):
-    assert file_named_in(task) == ""
+def test_a_file_that_is_only_mentioned_or_lies_outside_gives_no_name(server, task):
+    assert name_for(task, server) == "solution.py"
 
 
 @pytest.mark.parametrize("task", ["Write REPORT.md", "Write out/wc.py", "Write a.py/wc.py"])
-def test_a_place_that_is_not_free_is_not_taken(task, tmp_path):
+def test_a_place_that_is_not_free_is_not_taken(server, task, tmp_path):
     write("a.py", "")
     try:
         Path("out").symlink_to(tmp_path.parent)
     except OSError:
         pytest.skip("needs links")
-    assert first_name({"task": task, "notes": []}, "solution.py", "").startswith("solution.")
+    assert name_for(task, server).startswith("solution.")
 
 
 TASK = "Write maths.py, with add(a, b)."

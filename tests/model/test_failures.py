@@ -3,38 +3,22 @@
 import json
 
 import pytest
-from harness import GOOD, KEY, Server, block, failing, finishing, whole
+from harness import GOOD, KEY, block, failing, finishing, whole
 
 import loop
-from maker_checker.model.asking import answering
-from maker_checker.model.budget import Meter
-from maker_checker.model.connection import connected
-from maker_checker.model.failures import Failure
-from maker_checker.model.tries import Line
-from maker_checker.state import Usage, blank
-
-
-@pytest.fixture(scope="module")
-def shared():
-    """One server and one client for all these cases, since making them is most of the cost."""
-    with Server() as server:
-        yield server, connected(loop, server.url)
 
 
 @pytest.fixture
-def meeting(shared, waits):
+def meeting(server, waits):
     """Ask model a, which gives these replies, with b behind it. The last reply repeats."""
-    server, sdk = shared
 
     def ask(*replies, fallbacks=("b",)):
         server.requests.clear()
         server.says(maker=replies)
         server.script = lambda sent: server.next_reply(sent) if sent["model"] == "a" else "From b."
-        line = Line(sdk, Meter(blank(Usage), {}), {}, lambda *_: None)
-        try:
-            said, _ = answering(loop, line, "a", lambda _: fallbacks)("Maker", "", [loop.user("t")])
-        except Failure as failure:
-            said = str(failure)
+        no_review = {"checker": "none", "checks": [lambda *_: loop.Verdict(False)]}
+        state = loop.run_loop("t", 1, model="a", fallback_model=fallbacks, **no_review)
+        said = state["rounds"][0]["maker_output"] if state["rounds"] else state["reason"]
         return "".join(request["model"] for request in server.requests), said
 
     return ask

@@ -12,29 +12,34 @@ from pathlib import Path
 
 import pytest
 from gits import PICTURE, SAFE, UNSAFE, commit, git, save, stage
-from harness import KEY, ROOT
+from harness import KEY, PYTHON, ROOT
 from tokens import GITHUB, STRIPE, private_key
 
-from maker_checker.basics import place
-from maker_checker.basics.errors import InputError
-from maker_checker.project import changes
-from maker_checker.project.changes import MAX_DIFF, Change
-from maker_checker.project.encoding import MAX_INPUT
-from maker_checker.project.secrets import hide
-from maker_checker.project.trees import check_out
+import loop
 
-pytestmark = pytest.mark.usefixtures("repository")
+MAX_DIFF, MAX_INPUT = 1_000_000, 10_000_000
+pytestmark = pytest.mark.usefixtures("repository", "server")
 posix = pytest.mark.skipif(os.name == "nt", reason="needs links, modes and odd names")
 LONG = "".join(f"value_{number} = {number}\n" for number in range(3000))
+LOOK = (
+    "import json, pathlib; here = pathlib.Path.cwd(); "
+    "top = next(x for x in [here, *here.parents] if x.name == 'project'); "
+    "files = [x for x in top.rglob('*') if x.is_file() and '.git' not in x.parts]; "
+    "exit(json.dumps({x.relative_to(top).as_posix(): x.read_text() for x in files}))"
+)
 
 
-def staged(since="", encoding=""):
-    return told(Change(True, since, encoding))
+def staged(**options):
+    """What a Checker is given: the diff, and the changed text files."""
+    state = loop.run_loop("", **{"review": True, "staged": True, "no_run": True} | options)
+    return state["change"], state["start"]
 
 
-def told(change):
-    """What a Checker is given: the diff, and the files that it sees whole."""
-    return change.diff, texts(change)
+def seen_by_tests(**options):
+    """The files that a --test finds, from the top of the repository."""
+    test = f'{PYTHON} -c "{LOOK}"'
+    [this] = loop.run_loop("", review=True, staged=True, test=test, **options)["rounds"]
+    return json.loads(this["checker_feedback"].splitlines()[-2])
 
 
 def notes_in(diff):
@@ -90,28 +95,30 @@ def test_since_goes_from_the_branch_point_to_the_last_commit(capsys):
     git("switch", "main")
     commit({"theirs.py": "x = 1\n"})
     git("switch", "work")
-    assert Change(False, "HEAD", "").diff == "" == capsys.readouterr().out
+    assert (
+        staged(staged=False, since="HEAD")[0] == "" and "uncommitted" not in capsys.readouterr().out
+    )
     stage({"b.py": "y = 2\n"})
-    diff, files = told(Change(False, "main", ""))
+    diff, files = staged(staged=False, since="main")
     assert files == {"a.py": UNSAFE} and "theirs" not in diff
     assert "uncommitted" in capsys.readouterr().out
-    assert list(staged("main")[1]) == ["a.py", "b.py"]
+    assert list(staged(since="main")[1]) == ["a.py", "b.py"]
 
 
 @pytest.mark.parametrize("ref", ["nowhere", "--output=made", "--all", "-h", "HEAD:a.py", "a.py"])
 def test_a_bad_ref_is_named(ref):
     commit({"a.py": SAFE})
-    with pytest.raises(InputError, match=f"--since {ref} is not a branch"):
-        Change(False, ref, "")
+    with pytest.raises(ValueError, match=f"--since {ref} is not a branch"):
+        staged(staged=False, since=ref)
     assert sorted(os.listdir()) == [".git", "a.py"]
 
 
 def test_without_a_repository_or_without_git(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
-    with place.working_in(place.Place(tmp_path)), pytest.raises(InputError, match="repository"):
-        staged()
+    with pytest.raises(ValueError, match="repository"):
+        staged(folder=tmp_path)
     monkeypatch.setenv("PATH", "")
-    with pytest.raises(InputError, match="git, which is not installed"):
+    with pytest.raises(ValueError, match="git, which is not installed"):
         staged()
 
 
@@ -119,13 +126,12 @@ def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch)
     commit({"a.py": SAFE, "sub/old.py": "x = 1\n", ".gitattributes": "*.py diff=python\n"})
     git("mv", "sub/old.py", "sub/new.py")
     stage({"a.py": UNSAFE})
-    with place.working_in(place.Place(Path("sub"))):
-        plain = staged()
-        settings = "color.ui=always diff.external=false diff.noprefix=true diff.relative=true"
-        for setting in [*settings.split(), "diff.renames=false", "core.abbrev=4"]:
-            git("config", *setting.split("="))
-        monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
-        assert staged() == plain
+    plain = staged(folder="sub")
+    settings = "color.ui=always diff.external=false diff.noprefix=true diff.relative=true"
+    for setting in [*settings.split(), "diff.renames=false", "core.abbrev=4"]:
+        git("config", *setting.split("="))
+    monkeypatch.setenv("GIT_LITERAL_PATHSPECS", "1")
+    assert staged(folder="sub") == plain
     assert (
         list(plain[1]) == ["../a.py"]
         and "new.py was renamed from old.py" in plain[0]
@@ -137,13 +143,8 @@ def test_names_are_from_the_runs_folder_whatever_the_users_settings(monkeypatch)
 @pytest.mark.parametrize("worktree", [False, True])
 def test_inside_a_hook_it_sees_what_is_about_to_be_committed(tmp_path, monkeypatch, worktree):
     commit({"a.py": SAFE, "sub/b.py": ""})
-    program = (
-        f"import sys, json; sys.path.insert(0, {str(ROOT)!r})\n"
-        "from maker_checker.project.changes import Change\n"
-        "print(json.dumps({k: v.text for k, v in Change(True, '', '').own.items()}))"
-    )
     seen, hook = tmp_path / "seen", Path(".git/hooks/pre-commit")
-    command = shlex.join([sys.executable, "-c", program])
+    command = shlex.join([sys.executable, str(ROOT / "loop.py"), "--review", "--staged", "--json"])
     hook.write_text(f"#!/bin/sh\ncd sub && {command} > {shlex.quote(str(seen))}\n")
     hook.chmod(0o755)
     if worktree:
@@ -151,9 +152,9 @@ def test_inside_a_hook_it_sees_what_is_about_to_be_committed(tmp_path, monkeypat
         monkeypatch.chdir("../other")
     Path("a.py").write_text(UNSAFE)
     git("commit", "-am", "Not staged")
-    assert json.loads(seen.read_text()) == {"../a.py": UNSAFE}
+    assert json.loads(seen.read_text())["start"] == {"../a.py": UNSAFE}
     commit({"sub/b.py": SAFE})
-    assert json.loads(seen.read_text()) == {"b.py": SAFE}
+    assert json.loads(seen.read_text())["start"] == {"b.py": SAFE}
 
 
 @posix
@@ -199,7 +200,7 @@ def test_a_merge_conflict_is_refused():
     git("switch", "main")
     commit({"a.py": "x = 2\n"})
     git("merge", "work", check=False)
-    with pytest.raises(InputError, match="(?s)merge conflict.*a.py"):
+    with pytest.raises(ValueError, match="(?s)merge conflict.*a.py"):
         staged()
 
 
@@ -209,24 +210,18 @@ def test_no_file_of_secrets_is_sent_under_either_of_its_names(capsys):
     commit({"settings.txt": LONG + "hunter\n"})
     git("mv", "settings.txt", "prod.env")
     stage({"prod.env": LONG + "hunter2\n"} | {name: f"hunter {name}" for name in names})
-    change, said = Change(True, "", ""), capsys.readouterr().out
-    assert (change.own, change.before, texts(change)) == (
-        {},
-        {},
-        {},
-    ) and "hunter" not in change.diff
-    assert all(name in said and name in change.diff for name in [*names, "prod.env"])
+    (diff, files), said = staged(), capsys.readouterr().out
+    assert files == {} and "hunter" not in diff
+    assert all(name in said and name in diff for name in [*names, "prod.env"])
 
 
-def test_a_secret_is_hidden_in_removed_lines_and_in_the_margin_of_a_changed_part():
+def test_a_secret_is_hidden_in_removed_lines_and_in_the_margin_of_a_changed_part(server):
     key = private_key()
     commit({"a.py": f'OLD = "{GITHUB}"\nKEY = """{key}"""\nx = 1\n{LONG}'})
-    stage({"a.py": (text := f'NEW = "{STRIPE}"\nKEY = """{key}"""\nx = 2\n{LONG}')})
-    change = Change(True, "", "")
-    sent = change.diff + change.before["a.py"] + change.own["a.py"].text
+    stage({"a.py": f'NEW = "{STRIPE}"\nKEY = """{key}"""\nx = 2\n{LONG}'})
+    sent = str(staged()) + server.to("checker")[0]
     assert not any(secret in sent for secret in [GITHUB, STRIPE, *key.split("\n")])
-    assert f'-OLD = "{hide(GITHUB)}"' in change.diff and "+x = 2" in change.diff
-    assert change.own["a.py"].form.encode(change.own["a.py"].text) == text.encode()
+    assert '-OLD = "HIDDEN_SECRET_' in sent and "+x = 2" in sent
 
 
 def test_what_git_is_told_not_to_show_is_named_and_left_out():
@@ -240,16 +235,15 @@ def test_what_git_is_told_not_to_show_is_named_and_left_out():
     assert "noise" not in diff and "value_1" not in diff and diff.count("is not sent") == 7
 
 
-def test_a_long_or_moved_file_is_shown_by_its_changed_parts():
+def test_a_long_or_moved_file_is_shown_by_its_changed_parts(server):
     commit({"long.py": LONG, "old.py": SAFE * 30})
     git("mv", "old.py", "new.py")
     edited = {"long.py": LONG.replace("= 1500", "= None"), "new.py": SAFE * 30 + "x = 1\n"}
     stage(edited)
-    change = Change(True, "", "")
-    assert len(change.diff) < 1500
-    assert "+value_1500 = None" in change.diff and "+x = 1" in change.diff
-    assert {name: own.text for name, own in change.own.items()} == edited
-    assert change.before == {"long.py": LONG, "new.py": SAFE * 30}
+    diff, files = staged()
+    assert len(diff) < 1500 and files == edited
+    assert "+value_1500 = None" in diff and "+x = 1" in diff
+    assert diff in server.to("checker")[0] and "value_2000" not in server.to("checker")[0]
 
 
 def test_a_notebook_is_shown_without_its_pictures():
@@ -260,11 +254,8 @@ def test_a_notebook_is_shown_without_its_pictures():
 
     commit({"a.ipynb": notebook("plot(1)")})
     stage({"a.ipynb": notebook("plot('é')"), "broken.ipynb": "{"})
-    change = Change(True, "", "")
-    assert len(str(told(change))) < 1500 and "plot('" in change.diff
-    assert texts(change)["broken.ipynb"] == "{"
-    own = change.own["a.ipynb"]
-    assert own.form.encode(own.text) == Path("a.ipynb").read_bytes()
+    diff, files = staged()
+    assert len(diff + str(files)) < 1500 and "plot('" in diff and files["broken.ipynb"] == "{"
 
 
 def merging(ours, theirs):
@@ -283,9 +274,8 @@ def test_a_merge_is_judged_on_what_the_user_resolved():
     git("add", "a.py")  # with its conflict markers
     assert "<<<<<<<" in staged()[1]["a.py"]
     stage({"a.py": "x = 3\n"})
-    change = Change(True, "", "")
-    assert (texts(change), change.before) == ({"a.py": "x = 3\n"}, {})
-    assert "-x = 2" in change.diff and "theirs" not in change.diff
+    diff, files = staged()
+    assert files == {"a.py": "x = 3\n"} and "-x = 2" in diff and "theirs" not in diff
 
 
 def test_a_clean_merge_is_no_change_until_the_user_adds_to_it():
@@ -303,59 +293,42 @@ def test_under_pre_commit_with_two_refs_it_reads_what_lies_between_them(monkeypa
     assert staged()[1] == {"a.py": UNSAFE}
 
 
-def files_in(folder):
-    paths = filter(Path.is_file, folder.rglob("*"))
-    return {path.relative_to(folder).as_posix(): path.read_text() for path in paths}
-
-
-def test_the_check_out_is_what_was_staged_and_leaves_the_index_alone(tmp_path, monkeypatch):
+def test_tests_get_what_was_staged_and_the_index_is_left_alone():
     commit({"a.py": SAFE, "gone.py": "", "sub/b.py": "b = 1\n", ".env": "hunter"})
     git("rm", "gone.py")
     stage({"a.py": UNSAFE})
     save({"a.py": SAFE, "sub/b.py": "b = 2\n", "untracked.py": ""})
     index = Path(".git/index").read_bytes()
-    with place.working_in(place.Place(Path("sub"))):
-        change = Change(True, "", "")
-    assert Path(".git/index").read_bytes() == index
-    git("add", "-A")
-    index = Path(".git/index").read_bytes()
-    check_out(*ends(change), tmp_path / "copy")
-    assert files_in(tmp_path / "copy") == {"a.py": UNSAFE, "sub/b.py": "b = 1\n"}
+    assert seen_by_tests(folder="sub") == {"a.py": UNSAFE, "sub/b.py": "b = 1\n"}
     assert Path(".git/index").read_bytes() == index
 
 
-def test_the_check_out_holds_a_submodule_at_its_staged_commit(tmp_path, monkeypatch):
+def test_tests_get_a_submodule_at_its_staged_commit(monkeypatch):
     git("init", "inner")
     with monkeypatch.context() as inside:
         inside.chdir("inner")
         commit({"lib.py": SAFE})
-    stage({})
+    stage({"a.txt": "a"})
     save({"inner/lib.py": UNSAFE})
-    check_out(*ends(Change(True, "", "")), tmp_path / "copy")
-    assert files_in(tmp_path / "copy") == {"inner/lib.py": SAFE}
+    assert seen_by_tests() == {"a.txt": "a", "inner/lib.py": SAFE}
 
 
 @posix
-def test_a_checker_reads_a_filtered_file_as_stored_and_tests_get_it_as_checked_out(tmp_path):
+def test_a_checker_reads_a_filtered_file_as_stored_and_tests_get_it_as_checked_out():
     git("config", "filter.scrub.clean", "sed s/hunter/BLANK/")
     git("config", "filter.scrub.smudge", "sed s/BLANK/hunter/")
     stage({".gitattributes": "*.ini filter=scrub\n", "a.ini": "word = hunter\n"})
-    change = Change(True, "", "")
-    check_out(*ends(change), tmp_path / "copy")
-    own = change.own["a.ini"]
-    assert own.text == "word = BLANK\n"
-    assert own.form.encode(own.text) == (tmp_path / "copy/a.ini").read_bytes() == b"word = hunter\n"
+    assert (staged()[1]["a.ini"], seen_by_tests()["a.ini"]) == ("word = BLANK\n", "word = hunter\n")
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")
-def test_a_file_in_git_lfs_is_named_and_is_checked_out_whole(tmp_path):
+def test_a_file_in_git_lfs_is_named_and_is_checked_out_whole():
     git("lfs", "install", "--local")
     git("lfs", "track", "*.csv")
     stage({"a.csv": "a,b\n"})
-    change = Change(True, "", "")
-    check_out(*ends(change), tmp_path / "copy")
-    assert "a.csv was added. It is kept in Git LFS" in change.diff and "a.csv" not in change.own
-    assert (tmp_path / "copy/a.csv").read_text() == "a,b\n"
+    diff, files = staged()
+    assert "a.csv was added. It is kept in Git LFS" in diff and "a.csv" not in files
+    assert seen_by_tests()["a.csv"] == "a,b\n"
 
 
 def test_a_large_binary_file_is_not_read_to_its_end():
@@ -367,23 +340,14 @@ def test_a_large_binary_file_is_not_read_to_its_end():
     assert "It is binary" in diff and peak < 4 * MAX_INPUT
 
 
-def test_a_change_past_the_limits_is_refused(monkeypatch):
+def test_a_change_past_the_limits_is_refused():
     rows = [f"{number},{'x' * 90}\n" for number in range(10_000)]
-    commit({"a.csv": "".join(rows), "b.txt": "b", "c.txt": "c"})
-    monkeypatch.setattr(changes, "MAX_FILES", 1)
-    git("mv", "b.txt", "moved.txt")  # which does not count
+    commit({"a.csv": "".join(rows)} | {f"old/{number}": f"{number}" for number in range(300)})
+    git("mv", "old", "moved")  # which does not count
     for text in ["".join(random.Random(1).sample(rows, len(rows))), "x" * (MAX_INPUT + 1)]:
         stage({"a.csv": text})
-        with pytest.raises(InputError, match="with a.csv, is over the size limit.* -diff"):
+        with pytest.raises(ValueError, match="with a.csv, is over the size limit.* -diff"):
             staged()
-    stage({"c.txt": "changed"})
-    with pytest.raises(InputError, match="over 1 files"):
+    stage({f"new/{number}": "new" for number in range(300)})
+    with pytest.raises(ValueError, match="over 300 files"):
         staged()
-
-
-def ends(change):
-    return change.top, change.tree
-
-
-def texts(change):
-    return {name: own.text for name, own in change.own.items()}

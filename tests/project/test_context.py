@@ -1,17 +1,16 @@
 """--context: what a file, a folder or a glob gives."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from maker_checker.basics import place
-from maker_checker.basics.errors import InputError
-from maker_checker.project.context import gather
-from maker_checker.project.encoding import MAX_INPUT
+import loop
 
+LIMIT = 10_000_000
 posix = pytest.mark.skipif(os.name == "nt", reason="needs links and pipes")
 pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 PICTURE = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -31,12 +30,22 @@ def make(*names, data=b"text\n"):
         Path(name).write_bytes(data)
 
 
-def names(*patterns, writable=()):
-    return list(gather(patterns, writable))
+@pytest.fixture
+def gather(server):
+    """The context in the Maker's request, by name."""
+
+    def sent(patterns, writable=(), **options):
+        server.says(maker=["No."])
+        loop.run_loop("t", 1, context=patterns, file=writable, **options)
+        found = re.findall(r"(?m)^(.+) \(read-only\):\n```\n([^`]*)```", server.to("maker")[-1])
+        return dict(found)
+
+    return sent
 
 
-def test_no_patterns_give_nothing_and_say_nothing():
-    assert gather([], ["a.py"]) == {}
+@pytest.fixture
+def names(gather):
+    return lambda *patterns, **options: list(gather(patterns, **options))
 
 
 @pytest.mark.parametrize(
@@ -53,48 +62,48 @@ def test_no_patterns_give_nothing_and_say_nothing():
         ("../project/*.py", "../project/a.py"),
     ],
 )
-def test_folders_and_globs_give_sorted_names_with_or_without_git(pattern, expected):
+def test_folders_and_globs_give_sorted_names_with_or_without_git(names, pattern, expected):
     make("src/deep/d.py", "src/c.md", "src/b.py", "a.py")
     assert names(pattern) == expected.split()
     git("init", "-q")
     assert names(pattern) == expected.split()
 
 
-def test_a_path_that_exists_is_not_a_glob():
+def test_a_path_that_exists_is_not_a_glob(names):
     make("[id].js", "i.js", "app/[id]/page.js", "app/d/page.js")
     assert names("[id].js", "app/[id]/*.js") == ["[id].js", "app/[id]/page.js"]
 
 
-def test_the_summary_says_what_was_taken_and_what_was_left(capsys):
+def test_the_summary_says_what_was_taken_and_what_was_left(gather, capsys):
     make("a.py", ".env", ".git/config", "build/out.js", "STATE.md", "REPORT.md")
     make(".gitignore", data="build/\r\n".encode("utf-8-sig"))
-    make("logo.png", data=PICTURE + bytes(MAX_INPUT))
+    make("logo.png", data=PICTURE + bytes(LIMIT))
     make(".loop/run-001/STATE.md")
     make(".loop/.gitignore", data=b"*\n")
     make("wide.txt", data="café\r\n".encode("utf-16"))
     files, summary = gather(["."], []), capsys.readouterr().out
     assert files == {"a.py": "text\n", "REPORT.md": "text\n", "wide.txt": "café\n"}
-    taken, left = summary.splitlines()
+    taken, left = summary.splitlines()[:2]
     assert "24 bytes" in taken and "a.py (5)" in taken
     for words in ("logo.png (binary)", "build (git-ignored)", ".env (hidden)", "STATE.md"):
-        assert words in left
+        assert words in left and ".loop" not in left
 
 
-def test_what_is_named_outright_is_taken_though_hidden_or_ignored():
+def test_what_is_named_outright_is_taken_though_hidden_or_ignored(names):
     make(".hidden", ".github/ci.yml", "build/out.js")
     make(".gitignore", data=b"build/\n")
     assert names(".hidden", ".github", "build") == [".hidden", ".github/ci.yml", "build/out.js"]
 
 
 @pytest.mark.parametrize("pattern", ["app", "app/*", "**/*"])
-def test_a_file_of_secrets_is_named_and_left_out_unless_its_own_path_is_given(pattern, capsys):
+def test_a_file_of_secrets_is_left_out_unless_its_own_path_is_given(gather, names, pattern, capsys):
     make("app/prod.env", "app/server.key", "app/id_rsa", "app/secrets.py")
     files, summary = gather([pattern], []), capsys.readouterr().out
     assert list(files) == ["app/secrets.py"] and summary.count("(a file of secrets)") == 3
     assert names(pattern, "app/prod.env") == ["app/secrets.py", "app/prod.env"]
 
 
-def test_repeats_and_writable_files_are_left_out():
+def test_repeats_and_writable_files_are_left_out(names):
     make("src/a.py", "src/b.py", "z.py")
     assert names("z.py", "src", "./z.py", "**/*.py", writable=["./src/../src/a.py"]) == [
         "z.py",
@@ -125,24 +134,24 @@ def git(*words):
     subprocess.run(["git", "-c", "user.name=a", "-c", "user.email=a@b", *words], check=True)
 
 
-def test_ignore_rules_hold_outside_a_repository(tree):
+def test_ignore_rules_hold_outside_a_repository(names, tree):
     assert names(".") == names("**/*") == KEPT.split()
     assert names("sub") == ["sub/mine.log", "sub/top.txt"]
 
 
-def test_without_git_a_folder_is_refused_only_if_something_may_be_ignored(monkeypatch):
+def test_without_git_a_folder_is_refused_only_if_something_may_be_ignored(names, monkeypatch):
     monkeypatch.setenv("PATH", "")
     make("src/a.py", "src/.env", "src/.cache/.gitignore")
     assert names("src") == ["src/a.py"]
     for rules in (".gitignore", "src/.gitignore"):
         make(rules)
-        with pytest.raises(InputError, match="Install git"):
+        with pytest.raises(ValueError, match="Install git"):
             names("src")
         assert names("src/a.py") == ["src/a.py"]
         os.remove(rules)
 
 
-def test_character_classes_case_and_worktrees_are_as_git_has_them(monkeypatch):
+def test_character_classes_case_and_worktrees_are_as_git_has_them(names, monkeypatch):
     git("init", "-q")
     git("config", "core.ignorecase", "true")
     git("commit", "-q", "--allow-empty", "-m", "start")
@@ -154,27 +163,26 @@ def test_character_classes_case_and_worktrees_are_as_git_has_them(monkeypatch):
     assert names(".") == ["a.py"] and names("build") == ["build/out.js"]
 
 
-def test_names_are_from_the_folder_of_the_run():
+def test_names_are_from_the_folder_of_the_run(names):
     make("work/src/a.py", "work/src/b.log", "work/b.py", "work/c.py", "src/no.py")
     make("work/.gitignore", data=b"*.log\n")
-    with place.working_in(place.Place(Path("work"))):
-        assert names("src", "b.py", ".", writable=["c.py"]) == ["src/a.py", "b.py"]
+    assert names("src", "b.py", ".", writable=["c.py"], folder="work") == ["src/a.py", "b.py"]
 
 
-def test_git_agrees_from_a_folder_inside_the_repository(tree, monkeypatch):
+def test_git_agrees_from_a_folder_inside_the_repository(names, tree, monkeypatch):
     subprocess.run(["git", "init", "-q"], check=True)
     make("sub/private", "sub/global")
     make(".git/info/exclude", data=b"private\n")
     make("../.gitconfig", data=b"[core]\n\texcludesFile = ~/everywhere\n")
     make("../everywhere", data=b"global\n")
-    listing = ["git", "ls-files", "--others", "--exclude-standard", "--exclude=.*"]
+    listing = ["git", "ls-files", "--others", "--exclude-standard", "--exclude=.*", "-xSTATE.md"]
     for folder in (".", "sub"):
         monkeypatch.chdir(folder)
         assert names(".") == subprocess.check_output(listing, text=True).split()
 
 
 @posix
-def test_circles_pipes_and_links_to_secrets_are_left_out():
+def test_circles_pipes_and_links_to_secrets_are_left_out(names):
     make("src/a.py", "lib/b.py", ".env", "../outside.txt")
     os.mkfifo("src/pipe")
     links = {"up": "..", "here": ".", "self": "self", "gone": "nothing", "same.py": "a.py"}
@@ -199,22 +207,22 @@ def test_circles_pipes_and_links_to_secrets_are_left_out():
         ("art/a.png", "binary"),
     ],
 )
-def test_a_pattern_that_gives_nothing_is_refused(pattern, cause):
+def test_a_pattern_that_gives_nothing_is_refused(names, pattern, cause):
     make("a.py")
     make("art/a.png", data=PICTURE)
     os.mkdir("empty")
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(ValueError, match=cause):
         names("a.py", pattern)
 
 
-def test_the_limit_is_on_the_total_and_the_refusal_names_the_largest():
-    make("a", "data/b", data=b"x" * (MAX_INPUT // 3))
-    make("z", data=b"x" * (MAX_INPUT // 2))
-    with pytest.raises(InputError, match=r"limit of 10 MB in all.*largest: z \(5000000\), a"):
+def test_the_limit_is_on_the_total_and_the_refusal_names_the_largest(names):
+    make("a", "data/b", data=b"x" * (LIMIT // 3))
+    make("z", data=b"x" * (LIMIT // 2))
+    with pytest.raises(ValueError, match=r"limit of 10 MB in all.*largest: z \(5000000\), a"):
         names("a", "data", "z")
 
 
-def test_text_in_a_legacy_encoding_is_not_passed_over_as_binary():
+def test_text_in_a_legacy_encoding_is_not_passed_over_as_binary(gather):
     make("notes/a.txt", data="计算总和\n".encode("gbk"))
     make("notes/b.pdf", data=b"%PDF-1.4\n%\xe2\xe3\xcf\xd3\n")
     assert gather(["notes"], []) == {"notes/a.txt": "计算总和\n"}

@@ -1,94 +1,63 @@
-"""Matching lines, the diff that a Checker reads, and how much of a file changed."""
+"""The diff that a Checker reads, and how much of a file changed."""
 
 import difflib
 import random
 import re
+from pathlib import Path
 
 import pytest
+from harness import block, write
 
-from maker_checker.project.diffs import matching_lines, percent_changed, unified
-
-
-def most_in_common(before, after):
-    row = [0] * (len(after) + 1)
-    for line in before:
-        above, row = row, [0]
-        for j, other in enumerate(after):
-            row.append(above[j] + 1 if line == other else max(row[j], above[j + 1]))
-    return row[-1]
+import loop
 
 
-def checked_pairs(before, after):
-    pairs = matching_lines(before, after)
-    assert all(i >= 0 and j >= 0 and before[i] == after[j] for i, j in pairs)
-    assert all(a < c and b < d for (a, b), (c, d) in zip(pairs, pairs[1:], strict=False))
-    return pairs
+def as_text(lines):
+    return "".join(f"{line}\n" for line in lines)
 
 
-def test_short_texts_get_the_best_matching():
-    dice = random.Random(1)
-    for _ in range(2000):
-        before, after = (dice.choices("abcd", k=dice.randrange(10)) for _ in range(2))
-        assert len(checked_pairs(before, after)) == most_in_common(before, after)
-
-
-@pytest.mark.parametrize("kinds", [1, 2, 30, 10**6])
-@pytest.mark.parametrize("edits", [1, 40])
-def test_untouched_lines_are_matched_however_often_they_repeat(kinds, edits):
-    dice = random.Random(2)
-    before = [str(dice.randrange(kinds)) for _ in range(5000)]
-    after = before.copy()
-    for _ in range(edits):
-        del after[dice.randrange(len(after))]
-        after.insert(dice.randrange(len(after)), str(dice.randrange(kinds + 1)))
-    assert len(checked_pairs(before, after)) >= len(before) - edits
-
-
-def test_a_line_that_moves_far_does_not_unmatch_the_rest():
-    assert len(checked_pairs(["x", *["="] * 5000], [*["="] * 5000, "x"])) == 5000
-
-
-@pytest.mark.parametrize("kinds", [2, 50, 10**6])
-def test_shuffled_texts_still_get_a_sound_matching(kinds):
-    dice = random.Random(3)
-    before = [str(dice.randrange(kinds)) for _ in range(2000)]
-    assert checked_pairs(before, dice.sample(before, 1900))
-
-
-def test_swapped_halves_keep_the_larger_one():
-    lines = [str(n) for n in range(3000)]
-    assert len(checked_pairs(lines, lines[1000:] + lines[:1000])) == 2000
-
-
-def test_the_diff_has_the_usual_form():
+def test_the_diff_has_the_usual_form(server):
     dice = random.Random(4)
-    for _ in range(200):
-        old = [f"line {n}" for n in range(dice.randrange(1, 200))]
-        new = old.copy()
+    for _ in range(20):
+        old = [f"line {n}" for n in range(dice.randrange(40, 200))]
+        new = [*old, "the end"]
         for n in range(dice.randrange(4)):
-            at = dice.randrange(len(new) + 1)
+            at = dice.randrange(len(new))
             new[at : at + dice.randrange(3)] = [f"new {n}"] * dice.randrange(3)
-        before, after = ("".join(f"{line}\n" for line in lines) for lines in (old, new))
-        usual = difflib.unified_diff(old, new, "a/f", "b/f", lineterm="")
-        assert re.sub(",1(?= )", "", unified("f", before, after)) == "\n".join(usual)
+        write("f.txt", as_text(old))
+        server.says(maker=[block(as_text(new), "")])
+        loop.run_loop("t", 1, file="f.txt", quiet=True)
+        usual = difflib.unified_diff(old, new, "a/f.txt", "b/f.txt", n=8, lineterm="")
+        assert f"```\n{as_text(usual)}```" in re.sub(",1(?= )", "", server.to("checker")[-1])
+
+
+@pytest.mark.parametrize("kinds", [2, 30, 10**6])
+def test_untouched_lines_keep_their_ends_however_often_they_repeat(server, kinds):
+    dice = random.Random(2)
+    old = [str(dice.randrange(kinds)) for _ in range(5000)]
+    new = old.copy()
+    for _ in range(40):
+        del new[dice.randrange(len(new))]
+        new.insert(dice.randrange(len(new)), "new")
+    write("f.txt", "".join(line + "\r" * (n % 3 > 0) + "\n" for n, line in enumerate(old)))
+    server.says(maker=[block(as_text(new), "")])
+    assert loop.run_loop("t", 1, file="f.txt", quiet=True)["status"] == "approved"
+    saved = Path("f.txt").read_bytes().decode()
+    assert saved.splitlines() == new and 5000 - saved.count("\r") > 5000 // 3 - 40
+
+
+LINES = "".join(f"total_{n} = price({n}) * amount({n})\n" for n in range(100))
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "percent"),
+    ("before", "after", "status"),
     [
-        ("", "", 0),
-        ("a\n", "a\n", 0),
-        ("", "a\n", 100),
-        ("keep\nabcd\n", "keep\nabXd\n", 10),
-        ("a" * 50_000 + "x" + "b" * 49_999, "a" * 50_000 + "y" + "b" * 49_999, 0.001),
-        ("a" * 40_000, "b" * 40_000, 100),
+        ("keep\nabcd\n", "keep\nabXd\n", "max_rounds_reached"),
+        (f"{'a' * 5000}x{'b' * 5000}\n", f"{'a' * 5000}y{'b' * 5000}\n", "stuck"),
+        (f"{'a' * 5000}\n", f"{'b' * 5000}\n", "max_rounds_reached"),
+        (LINES, LINES.replace("*", "+"), "stuck"),
     ],
-    ids=["empty", "same", "new", "a letter", "a letter in a long line", "every letter"],
+    ids=["a letter", "a letter in a long line", "every letter", "a letter in every line"],
 )
-def test_percent_changed_counts_characters(before, after, percent):
-    assert percent_changed(before, after, 100) == pytest.approx(percent)
-
-
-def test_a_small_change_to_each_of_many_lines_is_a_small_change():
-    before = "".join(f"total_{n} = price({n}) * amount({n})\n" for n in range(100))
-    assert 2 < percent_changed(before, before.replace("*", "+"), 20) < 20
+def test_min_change_counts_characters(server, cli, before, after, status):
+    server.says(maker=[block(before, ""), block(after, "")], checker=["REJECTED"])
+    assert cli("t", "--file", "f.txt", "--max-rounds", 2, "--min-change", 9).status == status

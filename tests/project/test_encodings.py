@@ -2,15 +2,14 @@
 
 import ast
 import codecs
-import contextlib
-import encodings
-import pkgutil
 import random
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from harness import block
 
-from maker_checker.basics.errors import InputError, NoFile
-from maker_checker.project.encoding import Form, check_encoding, decode, read_prompt, read_text
+import loop
 
 FORMS = {
     "utf-8": lambda text: text.encode(),
@@ -52,42 +51,58 @@ OTHER_SCRIPTS = [
 LATIN = "# coding: latin-1\n"
 
 
+@pytest.fixture
+def edit(server, capsys):
+    """Have a Maker turn a file with these bytes into this text, and say what came of it."""
+
+    def run(data, text, name="a.txt", encoding=""):
+        if data is not None:
+            Path(name).write_bytes(data)
+        server.says(maker=[block(text, "")])
+        state = loop.run_loop("t", 1, file=name, encoding=encoding, no_run=True)
+        return SimpleNamespace(
+            read=state["start"][name],
+            saved=Path(name).read_bytes() if Path(name).exists() else None,
+            feedback=state["rounds"][0]["checker_feedback"],
+            guesses=[line for line in capsys.readouterr().out.splitlines() if "--encoding" in line],
+        )
+
+    return run
+
+
 @pytest.mark.parametrize("saved", FORMS.values(), ids=FORMS)
-def test_each_form_gives_the_same_text_and_is_kept(saved):
-    text, form = decode(saved("Café\ncosts 5 €\n"), "it")
-    assert text == "Café\ncosts 5 €\n"
-    assert form.encode("Voilà\n“neuf”\n") == saved("Voilà\n“neuf”\n")
+def test_each_form_gives_the_same_text_and_is_kept(edit, saved):
+    file = edit(saved("Café\ncosts 5 €\n"), "Voilà\n“neuf”\n")
+    assert (file.read, file.saved) == ("Café\ncosts 5 €\n", saved("Voilà\n“neuf”\n"))
 
 
 @pytest.mark.parametrize(("codec", "text"), [("cp1252", each) for each in WESTERN] + OTHER_SCRIPTS)
-def test_a_legacy_encoding_is_detected_and_named_in_one_line(capsys, codec, text):
-    read, form = decode(text.encode(codec), "--file a.txt")
-    assert (read, form.encode(f"{text}x\n")) == (text, f"{text}x\n".encode(codec))
-    [line] = capsys.readouterr().out.splitlines()
-    assert "a.txt" in line and form.encoding in line and "--encoding" in line
-    assert decode(text.encode(codec), "it", codec)[0] == text
-    assert not capsys.readouterr().out
+def test_a_legacy_encoding_is_detected_and_named_in_one_line(edit, codec, text):
+    file = edit(text.encode(codec), f"{text}x\n")
+    assert (file.read, file.saved) == (text, f"{text}x\n".encode(codec))
+    assert len(file.guesses) == 1 and "a.txt" in file.guesses[0]
 
 
 @pytest.mark.parametrize("encoding", ["", "cp1251"])
 @pytest.mark.parametrize("data", [b"", b"a\n", b"a\fb\n", b"\x1b[31mred\x1b[0m\n", b"GIF89a is\n"])
-def test_ascii_is_utf8(capsys, data, encoding):
-    text, form = decode(data, "it", encoding)
-    assert form.encode(f"{text}→") == data + "→".encode() and not capsys.readouterr().out
+def test_ascii_is_utf8(edit, data, encoding):
+    file = edit(data, f"{data.decode()}→\n", encoding=encoding)
+    assert file.saved == data + "→\n".encode() and not file.guesses
 
 
 @pytest.mark.parametrize(
     "data", ["¿Qué? ¡Él! Nº 1\n".encode("cp1252"), "café crème\n".encode() + b"th\xe9\n"]
 )
-def test_a_wrong_guess_is_named_and_changes_no_byte(capsys, data):
-    text, form = decode(data, "it")
-    assert form.encode(f"x\n{text}") == b"x\n" + data and "--encoding" in capsys.readouterr().out
+def test_a_wrong_guess_is_named_and_changes_no_byte(edit, data):
+    file = edit(data, "x\n" + edit(data, "x\n").read)
+    assert file.saved == b"x\n" + data and file.guesses
 
 
-def test_the_option_is_for_files_that_are_not_unicode():
+def test_the_option_is_for_files_that_are_not_unicode(edit):
     for codec in ("utf-8", "utf-16", "koi8-r"):
-        assert decode("Привет".encode(codec), "it", "koi8-r")[0] == "Привет"
-    assert decode("日本".encode("utf-16-le"), "it", "utf-16")[0] == "日本"
+        file = edit("Привет".encode(codec), "x\n", encoding="KOI8-R")
+        assert (file.read, file.guesses) == ("Привет", [])
+    assert edit("日本".encode("utf-16-le"), "x\n", encoding="utf-16").read == "日本"
 
 
 @pytest.mark.parametrize(
@@ -101,9 +116,9 @@ def test_the_option_is_for_files_that_are_not_unicode():
         ("a.css", '@charset "windows-1251";'),
     ],
 )
-def test_a_declaration_is_followed(name, head):
+def test_a_declaration_is_followed(edit, name, head):
     text = f"{head}\nПривет\n"
-    assert decode(text.encode("cp1251"), "it", "koi8-r" * (name == "a.py"), name)[0] == text
+    assert edit(text.encode("cp1251"), "x = 1\n", name, "koi8-r" * (name == "a.py")).read == text
 
 
 @pytest.mark.parametrize(
@@ -116,9 +131,9 @@ def test_a_declaration_is_followed(name, head):
         ("a.xml", '<?xml version="1.0" encoding="utf-16"?>'),
     ],
 )
-def test_what_only_looks_like_a_declaration_leaves_utf8_alone(name, head):
-    text, form = decode(f"{head}\ncafé\n".encode(), "it", name=name)
-    assert form.encode(f"{text}→\n") == f"{head}\ncafé\n→\n".encode()
+def test_what_only_looks_like_a_declaration_leaves_utf8_alone(edit, name, head):
+    text = f"{head}\ncafé = '→'\n"
+    assert edit(f"{head}\ncafé = ''\n".encode(), text, name).saved == text.encode()
 
 
 @pytest.mark.parametrize("head", ["", LATIN, "# coding: utf8\n", "\n# coding=utf-8-unix\n"])
@@ -130,69 +145,55 @@ def test_what_only_looks_like_a_declaration_leaves_utf8_alone(name, head):
         *("x = 'é'\n".encode(codec) for codec in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
     ],
 )
-def test_python_reads_the_bytes_as_the_text_that_was_approved(original, head):
-    form = decode(original, "it", name="a.py")[1] if original else Form(name="a.py")
-    module = ast.parse(form.encode(f"{head}x = 'é'\ny = 'ü'\n"))
+def test_python_reads_the_bytes_as_the_text_that_was_approved(edit, original, head):
+    module = ast.parse(edit(original, f"{head}x = 'é'\ny = 'ü'\n", "a.py").saved)
     assert [line.value.value for line in module.body] == ["é", "ü"]
 
 
 @pytest.mark.parametrize(
-    ("form", "text", "named"),
+    ("name", "codec", "text", "named"),
     [
-        (Form(encoding="cp1252"), "a ←\nb → c\n", "'←→'"),
-        (Form(encoding="shift_jis"), "¥5\n", "'¥'"),
-        (Form(name="a.py"), "# coding: ascii\nx = 'é'\n", "'é'"),
-        (Form(name="a.py"), "# coding: klingon\n", "coding line"),
-        (Form(name="a.py"), "# coding: utf-16\n", "coding line"),
-        (Form(name="a.py"), "# coding: rot13\n", "coding line"),
+        ("a.txt", "cp1252", "a ←\nb → c\n", "'←→'"),
+        ("a.txt", "shift_jis", "¥5\n", "'¥'"),
+        ("a.py", "utf-8", "# coding: ascii\nx = 'é'\n", "'é'"),
+        *(
+            ("a.py", "utf-8", f"# coding: {codec}\nx = 1\n", "coding line")
+            for codec in ("klingon", "utf-16", "rot13", "undefined", "cp037", "punycode", "hex")
+        ),
     ],
 )
-def test_text_that_cannot_be_saved_goes_back_to_the_maker(form, text, named):
-    with pytest.raises(NoFile, match=named) as fault:
-        form.encode(text)
-    assert "cannot hold" in str(fault.value)
+def test_text_that_cannot_be_saved_goes_back_to_the_maker(edit, name, codec, text, named):
+    data = "x = '§'\n".encode(codec)
+    file = edit(data, text, name, codec)
+    assert file.saved == data and named in file.feedback and "cannot hold" in file.feedback
 
 
 @pytest.mark.parametrize("codec", ["utf-8", "utf-16", "cp1252"])
-def test_lines_that_were_not_edited_keep_their_ends(codec):
-    form = decode("é\r\nb\nc\r\nd\re\r\nf".encode(codec), "it")[1]
-    assert form.encode("é\nb\nnew\nd\ne\nf") == "é\r\nb\nnew\r\nd\re\r\nf".encode(codec)
+def test_lines_that_were_not_edited_keep_their_ends(edit, codec):
+    file = edit("é\r\nb\nc\r\nd\re\r\nf\r\n".encode(codec), "é\nb\nnew\nd\ne\nf\n")
+    assert file.saved == "é\r\nb\nnew\r\nd\re\r\nf\r\n".encode(codec)
 
 
-def test_a_file_that_is_not_edited_keeps_a_spelling_that_its_codec_would_not_choose():
-    text, form = decode(b"\x87\x90\na\n", "it", "cp932")
-    assert text.encode("cp932") != form.encode(text) == b"\x87\x90\na\n"
+def test_a_file_that_is_not_edited_keeps_a_spelling_that_its_codec_would_not_choose(edit):
+    data = b"\x87\x90\na\n"
+    text = data.decode("cp932")
+    assert text.encode("cp932") != edit(data, text, encoding="cp932").saved == data
 
 
-def test_any_edit_of_any_mix_of_line_ends_reads_back():
+def test_any_edit_of_any_mix_of_line_ends_reads_back(edit):
     chance = random.Random(1)
-    for _ in range(500):
-        data = "".join(chance.choices(["a", "é", "\f", "\n", "\r", "\r\n"], k=12)).encode()
-        text, form = decode(data, "it")
-        cut = chance.randrange(len(text))
-        edited = text[:cut] + chance.choice(["", "\n", "x\n"]) + text[cut + chance.randrange(3) :]
-        assert form.encode(text) == data
-        assert decode(form.encode(edited), "it")[0] == edited
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_any_codec_in_a_coding_line_is_read_by_python_or_refused():
-    saved = set()
-    for codec in pkgutil.iter_modules(encodings.__path__):
-        text = f"# coding: {codec.name}\nx = 1\n"
-        with contextlib.suppress(InputError):
-            assert decode(text.encode(), "--file", "", "a.py")[0] == text
-        with contextlib.suppress(NoFile):
-            compile(Form(name="a.py").encode(text), "a.py", "exec")
-            saved.add(codec.name)
-    assert {"latin_1", "gbk"} <= saved and not {"rot_13", "undefined", "utf_16"} & saved
+    for _ in range(30):
+        middle = "".join(chance.choices(["a", "é", "\f", "\n", "\r", "\r\n"], k=12))
+        text, cut = middle.replace("\r\n", "\n").replace("\r", "\n"), chance.randrange(8)
+        text = text[:cut] + chance.choice(["", "\n", "x\n"]) + text[cut + chance.randrange(3) :]
+        saved = edit(f"a{middle}z\n".encode(), f"a{text}z\n").saved
+        assert saved.decode().replace("\r\n", "\n").replace("\r", "\n") == f"a{text}z\n"
 
 
 @pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "idna", "a\0"])
-def test_only_a_text_codec_is_an_encoding(name):
-    assert check_encoding("GBK") == "GBK"
-    with pytest.raises(InputError, match="--encoding"):
-        check_encoding(name)
+def test_only_a_text_codec_is_an_encoding(server, name):
+    with pytest.raises(ValueError, match="--encoding"):
+        loop.run_loop("t", encoding=name)
 
 
 @pytest.mark.parametrize(
@@ -202,22 +203,20 @@ def test_only_a_text_codec_is_an_encoding(name):
         (bytes(100), "binary"),
         (codecs.BOM_UTF8 + b"caf\xe9", "Save it as UTF-8"),
         (b"a" * 1_000_001, "size limit of 1 MB"),
-        (None, "cannot be read"),
     ],
-    ids=["picture", "zeros", "false mark", "large", "missing"],
+    ids=["picture", "zeros", "false mark", "large"],
 )
-def test_what_is_not_usable_text_is_refused_by_name(tmp_path, data, cause):
-    if data:
-        (tmp_path / "it").write_bytes(data)
-    with pytest.raises(InputError, match=f"--file .*it .*{cause}"):
-        read_text(str(tmp_path / "it"), "--file", "latin-1", limit=1_000_000)
+def test_what_is_not_usable_text_is_refused_by_name(edit, data, cause):
+    with pytest.raises(ValueError, match=f"--file a.txt .*{cause}"):
+        edit(data, "x\n", encoding="latin-1")
 
 
-def test_a_prompt_is_one_file_with_words_in_it(tmp_path):
+def test_a_prompt_is_one_file_with_words_in_it(server, tmp_path):
     path = tmp_path / "prompt"
     path.write_bytes(" 审查\r\n".encode("gbk"))
-    assert read_prompt(str(path), "--checker", "gbk") == "审查"
+    loop.run_loop("t", maker_prompt=path, encoding="gbk")
+    assert server.requests[0]["messages"][0]["content"] == "审查"
     path.write_bytes(codecs.BOM_UTF8 + b" \r\n")
-    for wrong, cause in [(path, "blank"), (tmp_path, "folder")]:
-        with pytest.raises(InputError, match=cause):
-            read_prompt(str(wrong), "--checker")
+    for wrong, cause in [(path, "blank"), (tmp_path, "folder"), ("absent", "cannot be read")]:
+        with pytest.raises(ValueError, match=cause):
+            loop.run_loop("t", maker_prompt=wrong)

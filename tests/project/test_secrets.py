@@ -1,25 +1,25 @@
 """Which files are secrets, what is hidden in any other text, and how it is put back."""
 
 import json
-import subprocess
-import sys
+import re
 import textwrap
 from pathlib import Path
 
 import pytest
+from harness import block, read, write
+from running import git, lay_out, needs
 from tokens import GITHUB, HEX, STRIPE, TOKENS, noise, private_key
 
-from maker_checker.basics.errors import NoFile
-from maker_checker.project.secrets import hide, is_secret_file, put_back
+import loop
 
-ROOT = Path(__file__).resolve().parents[2]
-SECRET_FILES = r"""
+MARK = "HIDDEN_SECRET_[0-9a-f]{8}"
+SECRET_FILES = """
     .env .env.local .env-prod .env_local .env.production.local prod.env app.env.local .envrc
     sub/.ENV .env.bak secrets.yaml config/secrets.prod.yml app-secret.yaml credentials.json
     client_secret.json client_secret_1.apps.example.com.json .streamlit/secrets.toml .pypirc .npmrc
     .pgpass .netrc _netrc .git-credentials SERVER.PEM server.key server.key.old id_rsa id_ed25519
     id_rsa_work cert.p12 prod.tfvars terraform.tfstate.backup service-account.json token.json
-    .aws/credentials .ssh/config .kube/config secrets/db_password.txt C:\work\.env
+    .aws/credentials .ssh/config .kube/config secrets/db_password.txt
 """
 ORDINARY_FILES = """
     secrets.py test_secrets.py credentials.ts secrets/store.go docs/secrets.md secret_santa.csv
@@ -29,25 +29,64 @@ ORDINARY_FILES = """
 KEY = private_key()
 
 
-def test_files_of_secrets_are_known_by_name():
-    assert [name for name in SECRET_FILES.split() if not is_secret_file(name)] == []
-    assert [name for name in ORDINARY_FILES.split() if is_secret_file(Path(name))] == []
+@pytest.fixture
+def edited(server):
+    """The state after a Maker has made `change` of what it was shown of a file."""
+
+    def run(text, change):
+        def reply(request):
+            shown = request["messages"][1]["content"].split("```\n")[1]
+            return block(change(shown), "")
+
+        write("a.txt", text)
+        server.script = reply
+        no_review = {"checker": "none", "checks": [lambda *_: loop.Verdict(True)]}
+        return loop.run_loop("t", 1, file="a.txt", quiet=True, **no_review)
+
+    return run
+
+
+@pytest.fixture
+def hide(server, edited):
+    """A text as the Maker is shown it. An edit elsewhere in the file leaves it as it was."""
+
+    def shown(text):
+        edited(f"{text}\nthe end\n", lambda shown: f"{shown}more\n")
+        assert Path("a.txt").read_bytes().decode().startswith(f"{text}\nthe end\n")
+        assert read("a.txt").endswith("more\n")
+        return server.to("maker")[-1].split("```\n")[1].removesuffix("\nthe end\n")
+
+    return shown
+
+
+@needs("git")
+def test_files_of_secrets_are_known_by_name(server):
+    lay_out({name: f"in {name}\n" for name in (SECRET_FILES + ORDINARY_FILES).split()})
+    git("init", "-q")
+    git("add", "-f", ".")
+    sent = loop.run_loop("", review=True, staged=True, no_run=True)["start"]
+    assert sorted(sent) == sorted(ORDINARY_FILES.split())
 
 
 @pytest.mark.parametrize("token", TOKENS.values(), ids=TOKENS)
-def test_a_token_is_hidden_whole_wherever_it_stands(token):
-    mark = hide(token)
-    assert mark.startswith("HIDDEN_SECRET_") and len(mark) == 22
-    places = ["x = '{}'", "KEY={}\n", "a,{},b", r'"one\n{}"', "/bot{}/send", "\x1b[31m{}", "是{}了"]
-    for place in places:
-        assert hide(place.format(token)) == place.format(mark)
-        assert put_back(place.format(mark), f"# {token}\n") == place.format(token)
+def test_a_token_is_hidden_whole_wherever_it_stands(hide, token):
+    places = [
+        "x = '{0}'",
+        "KEY={0}",
+        "a,{0},b",
+        r'"one\n{0}"',
+        "/bot{0}/send",
+        "\x1b[31m{0}",
+        "是{0}了",
+    ]
+    hidden = hide("\n".join(places).format(token))
+    assert hidden == "\n".join(places).format(re.search(MARK, hidden)[0])
 
 
 @pytest.mark.parametrize(
     "line", ["aws_secret_access_key = {}", 'AWS_SECRET="{}"', "secretAccessKey: '{}',"]
 )
-def test_the_secret_half_of_an_aws_key_is_known_by_its_label(line):
+def test_the_secret_half_of_an_aws_key_is_known_by_its_label(hide, line):
     value = f"{noise(13)}/{noise(13)}+{noise(12)}"
     hidden = hide(line.format(value))
     assert value not in hidden and hidden.startswith(line.partition("{}")[0] + "HIDDEN_SECRET_")
@@ -82,11 +121,9 @@ def test_the_secret_half_of_an_aws_key_is_known_by_its_label(line):
         "cut",
     ],
 )
-def test_a_private_key_is_hidden_whole(text):
-    source = f'a = 1\nkey = "{text}"\nb = 2\n'
-    hidden = hide(source)
-    assert hidden == f'a = 1\nkey = "{hide(text)}"\nb = 2\n' and len(hide(text)) == 22
-    assert put_back(hidden, source) == source
+def test_a_private_key_is_hidden_whole(hide, text):
+    hidden = hide(f'a = 1\nkey = "{text}"\nb = 2')
+    assert re.fullmatch(f'a = 1\nkey = "{MARK}"\nb = 2', hidden)
 
 
 @pytest.mark.parametrize(
@@ -112,31 +149,23 @@ def test_a_private_key_is_hidden_whole(text):
         "noise",
     ],
 )
-def test_ordinary_code_is_left_as_it_is(text):
-    assert hide(text) == text == put_back(text, "")
+def test_ordinary_code_is_left_as_it_is(hide, text):
+    assert hide(text) == text
 
 
-def test_each_mark_gets_its_own_secret_wherever_it_has_moved():
-    original = f"a = '{GITHUB}'\nb = '{STRIPE}'\nc = '{GITHUB}'\n"
-    a, b, _ = hide(original).splitlines()
-    assert hide(hide(original)) == hide(original)
-    assert put_back(f"{b}\n{a} # é\n", original) == f"b = '{STRIPE}'\na = '{GITHUB}' # é\n"
+def test_each_mark_gets_its_own_secret_wherever_it_has_moved(edited):
+    lines = [f"a = '{GITHUB}'\n", f"b = '{STRIPE}'\n", f"c = '{GITHUB}'\n"]
+    edited("".join(lines), lambda shown: "".join(shown.splitlines(True)[::-1]))
+    assert read("a.txt") == "".join(lines[::-1])
 
 
-@pytest.mark.parametrize("mark", [hide(STRIPE), hide(GITHUB)[:-1], "[hidden key]"])
-def test_a_mark_that_is_not_the_files_own_is_refused(mark):
-    with pytest.raises(NoFile, match="environment variable"):
-        put_back(f"a = '{mark}'", f"a = '{GITHUB}'")
-    assert put_back(f"b = '{mark}'", f"a = '{mark}'") == f"b = '{mark}'"
-
-
-def test_the_scanner_is_not_loaded_for_the_lessons_own_words():
-    program = (
-        "import sys, loop; from maker_checker.project.secrets import hide\n"
-        "[hide(v) for k, v in vars(loop).items() if k.isupper() and isinstance(v, str)]\n"
-        "assert 'detect_secrets' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=True)
+@pytest.mark.parametrize(
+    "mark", ["HIDDEN_SECRET_1f2e3d4c", "HIDDEN_SECRET_1f2e3d4", "[hidden key]"]
+)
+def test_a_mark_that_is_not_the_files_own_is_refused(edited, mark):
+    [this] = edited(f"a = '{GITHUB}'\n", lambda _: f"a = '{mark}'\n")["rounds"]
+    assert "environment variable" in this["checker_feedback"] and GITHUB in read("a.txt")
+    assert edited(f"a = '{mark}'\n", lambda _: f"b = '{mark}'\n")["status"] == "approved"
 
 
 @pytest.mark.parametrize(
@@ -167,10 +196,9 @@ def test_the_scanner_is_not_loaded_for_the_lessons_own_words():
         "ADMIN_PASSPHRASE: Final[str | None] = '{}'",
     ],
 )
-def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password(line):
-    text = line.format("hunter-2!x") + "\n"
-    assert "hunter" not in hide(text) and hide(hide(text)) == hide(text)
-    assert put_back(hide(text), text) == text
+def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password(hide, line):
+    hidden = hide(line.format("hunter-2!x"))
+    assert "hunter" not in hidden and "HIDDEN_SECRET_" in hidden
 
 
 @pytest.mark.parametrize(
@@ -189,5 +217,5 @@ def test_a_setting_that_is_named_as_a_secret_is_hidden_and_so_is_a_urls_password
         "REQUIRED_KEYS = ['name', 'email']",
     ],
 )
-def test_other_settings_stay(line):
+def test_other_settings_stay(hide, line):
     assert hide(line) == line

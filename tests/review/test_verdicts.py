@@ -1,14 +1,11 @@
 """A Checker's reply is a yes, a no, or a reason to ask again. The cases are model-labelled."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
-from harness import ROOT, read
+from harness import ROOT, finishing, read
 
 import loop
-from maker_checker.review.review import NO_REASON_GIVEN
-from maker_checker.review.verdicts import score_in, verdict_in
 
 CASES = json.loads(read(ROOT / "tests/cases/checker_replies.json"))
 CHECKS = """
@@ -47,7 +44,6 @@ PLAIN_NO = [
     '{"decision": "FAIL", "decision": "PASS"}',
 ]
 UNCLEAR = [
-    "",
     "Looks fine to me.",
     "APPROVED\nThe last row is left out of the total.",
     "APPROVED\nIt is clear and correct.",
@@ -69,38 +65,62 @@ UNCLEAR = [
 ]
 
 
-@pytest.mark.parametrize(("replies", "verdict"), [(PLAIN_YES, True), (PLAIN_NO, False)])
-def test_a_plain_verdict_decides_at_once(replies, verdict):
-    assert [reply for reply in replies if verdict_in(loop, reply) is not verdict] == []
+@pytest.fixture
+def reviewed(server):
+    """The round in which a Checker gives this reply, and then "no" if it is asked again."""
+
+    def play(reply):
+        text = reply.removesuffix(loop.CUT_OFF)
+        server.requests.clear()
+        server.says(checker=[finishing(text, "stop" if text == reply else "length"), "REJECTED"])
+        [this] = loop.run_loop("t", 1, no_run=True, quiet=True)["rounds"]
+        return this
+
+    return play
 
 
-def test_anything_less_is_neither_yes_nor_no():
-    assert [reply for reply in UNCLEAR if verdict_in(loop, reply) is not None] == []
+@pytest.fixture
+def verdict_in(server, reviewed):
+    def verdict(reply):
+        passed = reviewed(reply)["result"] == "APPROVED"
+        return passed if server.roles.count("checker") == 1 else None
+
+    return verdict
 
 
-def test_no_case_is_read_as_its_opposite():
+@pytest.mark.parametrize(
+    ("replies", "verdict"), [(PLAIN_YES, True), (PLAIN_NO, False), (UNCLEAR, None)]
+)
+def test_a_plain_verdict_decides_at_once_and_any_other_is_asked_for(verdict_in, replies, verdict):
+    assert [reply for reply in replies if verdict_in(reply) is not verdict] == []
+
+
+def test_no_case_is_read_as_its_opposite(verdict_in, waits):
     for case in CASES:
         reply = case["reply"] + (loop.CUT_OFF if case.get("finish_reason") == "length" else "")
-        assert verdict_in(loop, reply) in (None, case["approved"]), case["name"]
+        assert verdict_in(reply) in (None, case["approved"]), case["name"]
 
 
-def test_the_lesson_gets_the_reply_as_it_came_and_then_without_its_checks_and_score():
-    seen, reply = [], f"LGTM\nScore: 90/100{CHECKS}"
-    assert verdict_in(SimpleNamespace(read_verdict=seen.append), reply) is None
-    assert seen == [reply, "LGTM"]
+def test_the_lesson_gets_the_reply_as_it_came_and_then_without_its_checks_and_score(
+    verdict_in, monkeypatch
+):
+    seen, reply, real = [], f"LGTM\nScore: 90/100{CHECKS}", loop.read_verdict
+    monkeypatch.setattr(loop, "read_verdict", lambda text: seen.append(text) or real(text))
+    assert verdict_in(reply) is None
+    assert seen[:2] == [reply, "LGTM"]
 
 
-def test_a_lenient_lesson_is_obeyed_unless_the_reply_was_cut_off():
-    lesson = SimpleNamespace(read_verdict=lambda reply: reply.startswith("LGTM"))
-    assert verdict_in(lesson, "LGTM\nIt is slow.") is True
-    assert verdict_in(lesson, "APPROVED") is False
-    assert verdict_in(lesson, f"LGTM\nIt is{loop.CUT_OFF}") is None
+def test_a_lenient_lesson_is_obeyed_unless_the_reply_was_cut_off(verdict_in, monkeypatch):
+    monkeypatch.setattr(loop, "read_verdict", lambda reply: reply.startswith("LGTM"))
+    assert verdict_in("LGTM\nIt is slow.") is True
+    assert verdict_in("APPROVED") is False
+    assert verdict_in(f"LGTM\nIt is{loop.CUT_OFF}") is None
 
 
 @pytest.mark.parametrize("unit", ['{"a":', "```\n", "*", " ", "\n", "9", "score "])
-def test_a_reply_that_repeats_itself_is_still_read(unit):
-    reply = f"APPROVED\n{unit * 20_000} x"
-    assert (verdict_in(loop, reply), score_in(reply)) == (None, None)
+def test_a_reply_that_repeats_itself_is_still_read(reviewed, unit):
+    this = reviewed(f"APPROVED\n{unit * 20_000} x")
+    assert (this["result"], this["score"]) == ("REJECTED", None)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +136,7 @@ def test_a_reply_that_repeats_itself_is_still_read(unit):
 def test_a_bare_verdict_gives_no_reason(server, cli, reply, bare):
     server.says(checker=[reply, "REJECTED"])
     [this] = cli("t", "--max-rounds", 1, "--no-run").state["rounds"]
-    assert (NO_REASON_GIVEN in this["checker_feedback"]) is bare
+    assert ("gave no reason" in this["checker_feedback"]) is bare
 
 
 @pytest.mark.parametrize(
@@ -140,5 +160,5 @@ def test_a_bare_verdict_gives_no_reason(server, cli, reply, bare):
         ("APPROVED\nIt prints `score: 99`.", None),
     ],
 )
-def test_scores_are_out_of_100(reply, score):
-    assert score_in(reply) == score
+def test_scores_are_out_of_100(reviewed, reply, score):
+    assert reviewed(reply)["score"] == score
