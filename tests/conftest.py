@@ -18,7 +18,7 @@ from types import SimpleNamespace
 
 import httpx
 import pytest
-from harness import CHECK, KEY, ROOT, Server, block, first_round, write
+from harness import CHECK, KEY, ROOT, Server, first_round, write
 
 import loop
 from maker_checker.basics.place import Place, working_in
@@ -170,7 +170,7 @@ def fault_in(server):
     """What the Maker is told of a draft before anything is run or reviewed, or ""."""
 
     def feedback(name, text, original=""):
-        reply = block(text.removesuffix("\n") + "\n", "")
+        reply = "````\n" + text.removesuffix("\n") + "\n````"
         return first_round(server, reply, {name: original})["checker_feedback"]
 
     return feedback

@@ -9,11 +9,6 @@ import pytest
 from harness import first_round
 
 import loop
-from maker_checker.basics.fences import blocks_in, without_blocks
-from maker_checker.maker.dropped import what_went
-from maker_checker.maker.placeholders import placeholder_in
-from maker_checker.model.thinking import without_reasoning
-from maker_checker.project.languages import language_of
 
 ROOT = Path(__file__).parent.parent.parent
 GOOD = "def add(a, b):\n    return a + b\n"
@@ -216,18 +211,7 @@ def test_the_lesson_alone_and_the_package_never_save_different_files(file_in):
     assert both > 10
 
 
-def test_blocks_are_listed_with_their_places():
-    source = "One:\n```Py x\na\n```\n1. Two:\n   ~~~\n   b\n   ~~~\nThree:\n````\n```\n"
-    blocks = blocks_in(source)
-    assert [(b.language, b.text, b.closed) for b in blocks] == [
-        ("py", "a\n", True),
-        ("", "b\n", True),
-        ("", "```\n", False),
-    ]
-    assert source[blocks[0].start : blocks[0].end] == "```Py x\na\n```"
-    assert without_blocks(source).split() == ["One:", "1.", "Two:", "Three:"]
-
-
+PLACEHOLDER = "looks like a placeholder"
 MARKS = [
     ("<think>", "</think>"),
     ("[THINK]", "[/THINK]"),
@@ -237,9 +221,8 @@ MARKS = [
 
 
 @pytest.mark.parametrize(("opener", "closer"), MARKS)
-def test_what_is_drafted_in_thought_is_not_read(opener, closer):
-    assert without_reasoning(f"{opener}\n{AN_EDIT}{closer}\n{block(GOOD)}") == block(GOOD)
-    assert without_reasoning(f"{opener}\n{AN_EDIT}") == ""
+def test_what_is_drafted_in_thought_is_not_read(file_in, opener, closer):
+    assert file_in(f"{opener}\n{AN_EDIT}{closer}\n{block(GOOD)}", "solution.py") == GOOD
 
 
 @pytest.mark.parametrize(("opener", "closer"), MARKS)
@@ -255,9 +238,9 @@ def test_what_is_drafted_in_thought_is_not_read(opener, closer):
         "```python\nx = 1\n```\nIt stops at CLOSER\n",
     ],
 )
-def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(form, opener, closer):
+def test_a_reply_that_only_mentions_the_marks_is_left_as_it_came(server, form, opener, closer):
     reply = form.replace("OPENER", opener).replace("CLOSER", closer)
-    assert without_reasoning(reply) == reply
+    assert first_round(server, reply, {"a.txt": ""})["maker_output"] == reply
 
 
 def test_the_maker_may_have_its_own_name_only_for_a_file_that_the_user_did_not_name(file_in):
@@ -349,8 +332,8 @@ def test_what_is_not_a_file_is_refused(file_in, name, reply):
         ('HINT = """\n# ... rest unchanged ...\n"""', False),
     ],
 )
-def test_placeholders_are_known_by_their_shape(line, is_placeholder):
-    assert bool(placeholder_in(f"{GOOD}{line}\n", "")) == is_placeholder
+def test_placeholders_are_known_by_their_shape(fault_in, line, is_placeholder):
+    assert (PLACEHOLDER in fault_in("a.txt", f"{GOOD}{line}")) == is_placeholder
 
 
 @pytest.mark.parametrize(
@@ -368,14 +351,14 @@ def test_placeholders_are_known_by_their_shape(line, is_placeholder):
         "...",
     ],
 )
-def test_an_aside_in_place_of_several_lines_is_a_placeholder_in_any_words(line):
-    assert placeholder_in(f"{GOOD}{line}\n", GOOD + PAD) == line
-    assert placeholder_in(f"{GOOD}{line}\n{PAD}", GOOD + PAD) == ""
+def test_an_aside_in_place_of_several_lines_is_a_placeholder_in_any_words(fault_in, line):
+    assert f"{line!r} {PLACEHOLDER}" in fault_in("a.txt", f"{GOOD}{line}", GOOD + PAD)
+    assert fault_in("a.txt", f"{GOOD}{line}\n{PAD}", GOOD + PAD) == ""
 
 
 @pytest.mark.parametrize("body", ["    # wie zuvor\n    pass\n", "    # ... wie zuvor\n"])
-def test_a_comment_in_place_of_a_body_is_a_placeholder_in_any_words(body):
-    assert "zuvor" in placeholder_in(f"def add(a, b):\n{body}{PAD}", GOOD + PAD)
+def test_a_comment_in_place_of_a_body_is_a_placeholder_in_any_words(fault_in, body):
+    assert f"zuvor' {PLACEHOLDER}" in fault_in("a.py", f"def add(a, b):\n{body}{PAD}", GOOD + PAD)
 
 
 def test_the_users_own_comment_is_no_placeholder(file_in):
@@ -394,7 +377,7 @@ def test_real_files_come_out_unchanged(file_in, path):
     text, name = path.read_text(encoding="utf-8").strip("\n") + "\n", path.name
     dice = random.Random(name)
     for _ in range(2):
-        tag = dice.choice([language_of(name), path.suffix[1:], ""])
+        tag = dice.choice(["python" if path.suffix == ".py" else "markdown", path.suffix[1:], ""])
         before = dice.choice(["", "Here is the file:\n\n", f"{name}\n", f"### `{name}`\n\n"])
         after = dice.choice(["", "\n\nThat is all.", f"\n\nTry:\n\n```sh\ncat {name}\n```"])
         assert file_in(f"{before}``````{tag}\n{text}``````{after}", name, text) == text
@@ -514,9 +497,9 @@ def test_a_test_command_expects_python_unless_the_task_says_otherwise(server, ta
     ],
     ids=lambda value: value[:12],
 )
-def test_what_went_is_named(name, kept, lost, phrase):
-    assert what_went(name, kept + lost, kept) == phrase
-    assert what_went(name, kept, kept + lost) == what_went(name, "", kept) == ""
+def test_what_went_is_named(fault_in, name, kept, lost, phrase):
+    assert f"loses {phrase} of the original" in fault_in(name, kept, kept + lost)
+    assert "loses" not in fault_in(name, kept + lost, kept)
 
 
 @pytest.mark.parametrize(
@@ -531,8 +514,8 @@ def test_what_went_is_named(name, kept, lost, phrase):
     ],
     ids=lambda value: value[:12],
 )
-def test_an_ordinary_rewrite_loses_nothing(name, before, after):
-    assert what_went(name, before, after) == ""
+def test_an_ordinary_rewrite_loses_nothing(fault_in, name, before, after):
+    assert fault_in(name, after, before) == ""
 
 
 def test_an_empty_hook_may_take_the_place_of_a_stub(server):

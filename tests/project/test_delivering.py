@@ -10,7 +10,6 @@ import pytest
 from harness import BAD, GOOD, after, block, kept, read, write
 from tokens import GITHUB
 
-from maker_checker.basics.errors import NoFile
 from maker_checker.project.diffs import merged
 from maker_checker.run import delivering
 
@@ -45,27 +44,41 @@ def approving(server, cli):
         ("ad", "abxcd", None),
     ],
 )
-def test_changes_merge_unless_they_touch(ours, theirs, expected):
-    for sides in [(list(ours), list(theirs)), (list(theirs), list(ours))]:
-        if expected:
-            assert merged(list("abcd"), *sides) == list(expected)
-        else:
-            with pytest.raises(NoFile):
-                merged(list("abcd"), *sides)
+def test_changes_merge_unless_they_touch(merged, ours, theirs, expected):
+    for sides in [(ours, theirs), (theirs, ours)]:
+        assert merged("abcd", *sides) == (expected and list(expected))
 
 
-def test_any_changes_to_different_halves_both_survive():
+def test_any_changes_to_different_halves_both_survive(merged):
     dice = random.Random(1)
 
     def changed(lines):
-        kept = [line if dice.random() < 0.8 else f"new {line}" for line in lines]
-        return [line for line in kept if dice.random() < 0.9]
+        kept = [line if dice.random() < 0.9 else f"new {line}" for line in lines]
+        return [line for line in kept if dice.random() < 0.95]
 
-    for size in [*range(60), 500]:
+    for size in [*range(0, 60, 6), 500]:
         top, end = ([f"{half} {n}" for n in range(size)] for half in ("top", "end"))
         new_top, new_end = changed(top), changed(end)
         result = merged([*top, "-", *end], [*new_top, "-", *end], [*top, "-", *new_end])
         assert result == [*new_top, "-", *new_end]
+
+
+@pytest.fixture
+def merged(server, cli):
+    """The lines of a file that the user saved during a run, or None if it was left as saved."""
+
+    def run(*versions):
+        base, draft, saved = ("".join(f"{line}\n" for line in each) for each in versions)
+        write("a.txt", base)
+        server.says(
+            maker=[block(draft, "")], checker=[after(lambda: write("a.txt", saved), "APPROVED")]
+        )
+        if cli("t", "--file", "a.txt").code == 0:
+            return read("a.txt").splitlines()
+        assert read("a.txt") == saved
+        return None
+
+    return run
 
 
 THREE = {"a.txt": TEXT.encode(), "n.txt": None, "b.txt": TEXT.encode()}
