@@ -10,7 +10,6 @@ import pytest
 from harness import BAD, GOOD, after, block, kept, read, write
 from tokens import GITHUB
 
-from maker_checker.project.diffs import merged
 from maker_checker.run import delivering
 
 TEXT = "one\ntwo\nthree\nfour\n"
