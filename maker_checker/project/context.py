@@ -41,7 +41,8 @@ def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "")
             )
         for name, reason in sorted(found.items()):
             if reason:
-                left_out[name] = reason
+                if HOME not in Path(name).parts:
+                    left_out[name] = reason
             elif (path := real_path(name)) not in seen:
                 seen.add(path)
                 sizes[name] = path.stat().st_size if os.path.isfile(path) else 0
@@ -54,7 +55,7 @@ def gather(patterns: Sequence[str], writable: Sequence[str], encoding: str = "")
     files = {name: read_text(name, "--context", encoding)[0] for name in sizes}
     if patterns:
         say(f"Context: {total:,} bytes, about {total // 4:,} tokens: {some_of(sizes)}.", "dim")
-    if left_out := {x: why for x, why in left_out.items() if x not in files and HOME not in x}:
+    if left_out := {name: why for name, why in left_out.items() if name not in files}:
         say(f"Left out: {some_of(left_out)}.", "dim")
     return files
 

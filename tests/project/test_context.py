@@ -89,6 +89,12 @@ def test_the_summary_says_what_was_taken_and_what_was_left(gather, capsys):
         assert words in left and ".loop" not in left
 
 
+def test_a_folder_that_is_only_named_like_the_loops_own_is_reported(gather, capsys):
+    make("event.loop/a.py", "event.loop/id_rsa")
+    assert list(gather(["."])) == ["event.loop/a.py"]
+    assert "event.loop/id_rsa (a file of secrets)" in capsys.readouterr().out
+
+
 def test_what_is_named_outright_is_taken_though_hidden_or_ignored(names):
     make(".hidden", ".github/ci.yml", "build/out.js")
     make(".gitignore", data=b"build/\n")

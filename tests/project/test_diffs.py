@@ -42,7 +42,7 @@ def test_untouched_lines_keep_their_ends_however_often_they_repeat(server, kinds
     server.says(maker=[block(as_text(new), "")])
     assert loop.run_loop("t", 1, file="f.txt", quiet=True)["status"] == "approved"
     saved = Path("f.txt").read_bytes().decode()
-    assert saved.splitlines() == new and 5000 - saved.count("\r") > 5000 // 3 - 40
+    assert saved.splitlines() == new and abs(saved.count("\r") - 5000 * 2 // 3) <= 80
 
 
 LINES = "".join(f"total_{n} = price({n}) * amount({n})\n" for n in range(100))
