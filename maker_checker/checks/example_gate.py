@@ -6,7 +6,7 @@ from functools import cache
 from ..basics.console import say
 from ..basics.text import Files, as_a_word, digest
 from ..parts import Run
-from ..report.tally import counted, listed, proof_of_change
+from ..report.tally import broken_examples, counted, listed, proof_of_change
 from ..state import Trials, Verdict, files_of
 from ..store.turns import appealed_against, hints
 from .examples import try_examples
@@ -84,7 +84,7 @@ def verdict_on(run: Run, trials: Trials) -> Verdict:
         if not (as_a_word((module := trial["lacks"]).lower()).search(named) or this["hearing"]):
             this["made_up"] = module
             return Verdict(False, MADE_UP.format(module))
-    broken = [trial for trial in trials if trial["gate"] and trial["passed"] is False]
+    broken = broken_examples(trials)
     # Those that are disputed or in doubt are put to a Checker, who rules on them before any review.
     is_open = appealed_against(state, this) or all(trial["in_doubt"] for trial in broken)
     if broken and not (is_open and run.checkers):

@@ -79,13 +79,13 @@ def pieces_of(source: str, files: Files) -> Tests:
         elif node in definitions:
             keep_as_written(tests, node, lines, done)
         elif asserts(node) or (is_a_call(node) and names_under(node) & helpers):
-            tests.add("test_check", function("test_check", map(unparse, [*steps, node])))
+            add_function(tests, "test_check", [*steps, node])
             if isinstance(node, Assert) and is_on_a_variable:
                 steps += WithoutGuesses().visit(node)  # s.pop() has changed what comes next
         elif is_a_call(node) and is_on_a_variable and any(map(asserts, body[body.index(node) :])):
             steps.append(node)  # as s.push(1) prepares for an assert
         elif is_a_call(node) and (is_on_a_variable or names_under(node) & theirs.keys()):
-            tests.add("ask_", function("ask_", map(unparse, [*steps, Return(node.value)])))
+            add_function(tests, "ask_", [*steps, Return(node.value)])
         elif definitions or text.startswith(("import ", "from ")):
             tests.shared.append(text)
         else:
@@ -103,6 +103,10 @@ def keep_as_written(tests: Tests, node: Any, lines: list[str], start: int) -> No
         seen.append(method.name)
     text = "\n".join(lines[start : node.end_lineno]).strip("\n")
     tests.add(node.name, text) if is_test(node) else tests.shared.append(text)
+
+
+def add_function(tests: Tests, name: str, statements: list[Any]) -> None:
+    tests.add(name, function(name, map(unparse, statements)))
 
 
 def function(name: str, lines: Iterable[str], fixtures: str = "") -> str:

@@ -38,7 +38,7 @@ def check_url(text: str) -> str:
         parts = urlsplit(url)
         plain = parts.hostname and parts.port != 0 and set(url).isdisjoint(" \t\r\n@?#")
         if not url or (plain and parts.scheme in ("http", "https")):
-            return url
+            return parts.scheme + url[len(parts.scheme) :]
     example = "http://localhost:11434/v1, with any key in LOOP_API_KEY"
     raise InputError(f"--base-url (or LOOP_BASE_URL) must look like {example}.")
 

@@ -28,7 +28,8 @@ def grounds_in(this: Round) -> dict[str, int]:
 
 
 def basis_in_words(run: Run) -> str:
-    state, last, tests = run.state, last_round(run.state), whose_tests(run.state)
+    state = run.state
+    last, tests = last_round(state), whose_tests(state)
     counts, trials = grounds_in(last), last["examples"] + checks_in(last)
     in_words = {
         "review": "review",

@@ -7,7 +7,7 @@ from ..state import State
 from ..store.turns import GAVE_UP, last_round, since_turn
 from .basis import basis_in_words
 from .offers import is_plain, resume
-from .tally import clipped
+from .tally import broken_examples, clipped
 
 
 def facts_in(run: Run) -> dict[str, str]:
@@ -32,9 +32,7 @@ def facts_in(run: Run) -> dict[str, str]:
 def failing_example(state: State) -> str:
     """The first one that the last draft fails, in a run that gave up."""
     tried = [this["examples"] for this in since_turn(state) if this["examples"]]
-    failing = (
-        x["said"] for last in tried[-1:] for x in last if x["passed"] is False and x.get("gate")
-    )
+    failing = (x["said"] for last in tried[-1:] for x in broken_examples(last))
     return next(failing, "") if state["status"] in GAVE_UP else ""
 
 

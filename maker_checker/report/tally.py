@@ -9,6 +9,11 @@ def counted(trials: Trials) -> str:
     return f"{count(True)} passed, {count(False)} failed, {count(None)} not run"
 
 
+def broken_examples(examples: Trials) -> Trials:
+    """Those that a draft has to pass, and fails."""
+    return [each for each in examples if each["passed"] is False and each.get("gate")]
+
+
 def listed(title: str, trials: Trials, passed: bool | None) -> str:
     """Those that ended this way, under a title, or "" if none did."""
     lines = [trial["said"] for trial in trials if trial["passed"] is passed]

@@ -6,9 +6,8 @@ from functools import partial
 from ..basics.errors import Unclear
 from ..basics.text import paragraphs, show, two_ends
 from ..parts import Run
-from ..report.tally import listed
+from ..report.tally import broken_examples, listed
 from ..state import Finding, Verdict, role_of
-from .evidence import failed
 from .reviewer import MAX_REVIEW, consult
 from .verdicts import word_in
 
@@ -26,7 +25,7 @@ Where the user has added another result for the same call, that too may be a wis
 def ruling_on_examples(run: Run) -> dict[str, Finding]:
     """The first Checker's objection, unless it rules that the task allows each of the results."""
     this, name = run.this, next(iter(run.checkers))
-    if not (broken := [example for example in failed(this["examples"]) if example["gate"]]):
+    if not (broken := broken_examples(this["examples"])):
         return {}
     results = listed("These examples from the task fail", broken, False)
     evidence = paragraphs(results, show("The Maker disputes them", this["dispute"]) or IN_DOUBT)

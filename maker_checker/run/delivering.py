@@ -12,6 +12,7 @@ from ..project.disk import keep, read_bytes, replace, restore
 from ..project.encoding import MAX_INPUT, lines_of
 from ..project.inputs import Own, read_own
 from ..project.secrets import hide
+from ..report.tally import broken_examples
 from ..state import files_of, place_of_draft
 from ..store.storing import store
 from ..store.turns import is_approved, last_round
@@ -23,10 +24,11 @@ The approved draft is {}"""
 
 def deliver(run: Run) -> None:
     """Write the approved files and store the run as approved: all of that, or none."""
-    state, last = run.state, last_round(run.state)
+    state = run.state
+    last = last_round(state)
     if not is_approved(state):
         raise Stop("A stop rule said approved, but the last round was not.")
-    if not last["ruling"] and any(x["passed"] is False and x.get("gate") for x in last["examples"]):
+    if not last["ruling"] and broken_examples(last["examples"]):
         raise Stop("An example fails, and no Checker in CHECKS has ruled on it.")
     files, news, diffs = files_of(state, last["candidate"]), [], []
     with ExitStack() as undo:

@@ -16,7 +16,7 @@ from ..project.inputs import MAX_FILE, Own, check_place, read_own, unwritten
 from ..project.secrets import hide
 from ..report.offers import command
 from ..state import Candidate, State, candidate_of, files_of, names_in, place_of_draft
-from ..store.turns import is_approved, last_turn
+from ..store.turns import is_approved, last_round, last_turn
 
 WHOLE_CHANGE = "the-diff"  # stands for the file when a change has no text file to show
 NOT_THE_APPROVED = """\
@@ -105,7 +105,7 @@ def users_edit(run: Run) -> Candidate | None:
         return None
     was_delivered = is_approved(state) and state["status"] == "approved"
     if was_delivered and not (run.hint or run.options.review):
-        take = command("--take", place_of_draft(state, state["rounds"][-1]))
+        take = command("--take", place_of_draft(state, last_round(state)))
         go_on = command("--resume", "what to change next")
         raise InputError(NOT_THE_APPROVED.format(state["name"], go_on, take))
     if was_delivered or any(was_edited(state, name) for name in run.own):

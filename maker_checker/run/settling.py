@@ -27,6 +27,7 @@ def settle(lesson: Lesson, given: dict[str, Any]) -> Options:
     options.model = options.model.strip() or (LOCAL_MODEL if options.local else usual)
     options.base_url = check_url(options.base_url)
     options.checker = options.checker or ["review"]
+    options.effort = options.effort.lower()
     if options.review:
         options.max_rounds = 1
     check_encoding(options.encoding)

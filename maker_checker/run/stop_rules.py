@@ -7,7 +7,7 @@ from ..basics.text import two_ends
 from ..parts import Run
 from ..project.diffs import percent_changed
 from ..state import Round, State
-from ..store.turns import since_turn
+from ..store.turns import last_round, since_turn
 
 Ending = tuple[str, str] | None
 Rule = Callable[[State], Ending]
@@ -33,12 +33,12 @@ def on_recent_rounds(rule: Rule, is_the_cap: bool, state: State) -> Ending:
 
 
 def blocked(state: State) -> Ending:
-    reason = state["rounds"][-1]["blocked"]
+    reason = last_round(state)["blocked"]
     return ("blocked", f"The Maker cannot do the task: {reason}") if reason else None
 
 
 def stuck(state: State) -> Ending:
-    last = state["rounds"][-1]
+    last = last_round(state)
     dead_end = last["dead_end"] and f"{two_ends(last['checker_feedback'], 900)}\n{DEAD_END}"
     reason = dead_end or circles(state["rounds"]) or too_little_gain(state) or settled(state)
     return ("stuck", reason) if reason else None

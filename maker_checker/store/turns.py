@@ -14,7 +14,7 @@ def take_turn(state: State, hint: str, edited: Candidate | None, new_judge: bool
     if edited is not None:
         turn["edited"], turn["start"] = True, edited
     elif hint and approved:  # the reviews of that file are no feedback on the follow-up
-        turn["start"] = state["rounds"][-1]["candidate"]
+        turn["start"] = last_round(state)["candidate"]
     elif hint and pending and not pending["hearing"]:
         turn["start"] = pending["candidate"]
     if hint or turn["edited"]:  # what was said of another task, or another file, is void
