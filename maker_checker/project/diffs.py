@@ -2,8 +2,6 @@
 
 from difflib import SequenceMatcher
 
-from ..basics.errors import NoFile
-
 AROUND = 8  # the lines on each side of a change that a Checker is shown
 SHORT = 200  # lines in two texts, which difflib compares in less time than rapidfuzz takes to load
 EXACT_UP_TO = 10**9  # pairs of lines; the exact search needs a bit of memory for each
@@ -46,19 +44,3 @@ def percent_changed(before: str, after: str, most: float) -> float:
     from rapidfuzz.distance import Indel
 
     return 100 * Indel.normalized_distance(before, after, score_cutoff=min(most / 100, 1))
-
-
-def merged(base: list[str], ours: list[str], theirs: list[str]) -> list[str]:
-    """The lines with the changes of both sides. NoFile if two changes overlap or touch."""
-    changes = {  # A change that both sides made counts once.
-        (start, end, tuple(side[first:last]))
-        for side in (ours, theirs)
-        for kind, start, end, first, last in compared(base, side).get_opcodes()
-        if kind != "equal"
-    }
-    lines, free_from = base.copy(), len(base) + 1
-    for start, end, new in sorted(changes, reverse=True):  # Backwards, so that no number shifts.
-        if end >= free_from:
-            raise NoFile("both changed the same lines")
-        lines[start:end], free_from = new, start
-    return lines

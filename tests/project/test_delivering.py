@@ -2,13 +2,11 @@
 
 import errno
 import os
-import random
 import shutil
 from pathlib import Path
 
 import pytest
-from harness import BAD, GOOD, after, block, kept, read, write
-from tokens import GITHUB
+from harness import BAD, GOOD, after, block, read, write
 
 from maker_checker.run import delivering
 
@@ -31,63 +29,7 @@ def approving(server, cli):
     return run
 
 
-@pytest.mark.parametrize(
-    ("ours", "theirs", "expected"),
-    [
-        ("Abcd", "abcD", "AbcD"),
-        ("xabcd", "abc", "xabc"),
-        ("Abcd", "AbcD", "AbcD"),
-        ("Abcd", "Xbcd", None),
-        ("Abcd", "aBcd", None),
-        ("abcdx", "abcdy", None),
-        ("ad", "abxcd", None),
-    ],
-)
-def test_changes_merge_unless_they_touch(merged, ours, theirs, expected):
-    for sides in [(ours, theirs), (theirs, ours)]:
-        assert merged("abcd", *sides) == (expected and list(expected))
-
-
-def test_any_changes_to_different_halves_both_survive(merged):
-    dice = random.Random(1)
-
-    def changed(lines):
-        kept = [line if dice.random() < 0.9 else f"new {line}" for line in lines]
-        return [line for line in kept if dice.random() < 0.95]
-
-    for size in [*range(0, 60, 6), 500]:
-        top, end = ([f"{half} {n}" for n in range(size)] for half in ("top", "end"))
-        new_top, new_end = changed(top), changed(end)
-        result = merged([*top, "-", *end], [*new_top, "-", *end], [*top, "-", *new_end])
-        assert result == [*new_top, "-", *new_end]
-
-
-@pytest.fixture
-def merged(server, cli):
-    """The lines of a file that the user saved during a run, or None if it was left as saved."""
-
-    def run(*versions):
-        base, draft, saved = ("".join(f"{line}\n" for line in each) for each in versions)
-        write("a.txt", base)
-        server.says(
-            maker=[block(draft, "")], checker=[after(lambda: write("a.txt", saved), "APPROVED")]
-        )
-        if cli("t", "--file", "a.txt").code == 0:
-            return read("a.txt").splitlines()
-        assert read("a.txt") == saved
-        return None
-
-    return run
-
-
 THREE = {"a.txt": TEXT.encode(), "n.txt": None, "b.txt": TEXT.encode()}
-
-
-def test_a_merge_keeps_the_users_new_line_ends_and_secrets(approving):
-    edited = f"{TEXT}{GITHUB}\n".replace("\n", "\r\n")
-    said = approving({"a.txt": TEXT.encode()}, lambda: write("a.txt", edited)).said
-    assert Path("a.txt").read_bytes() == edited.replace("one", "ONE").encode()
-    assert edited.encode() in kept() and "your own edit" in said and GITHUB not in said
 
 
 @pytest.mark.parametrize("edit", [TEXT.replace("one", "1").encode(), b"\0\1", b"", None])
@@ -123,12 +65,15 @@ def test_a_file_keeps_its_encoding_unless_python_could_not_read_it(approving, na
     assert Path(name).read_bytes() == "x = 'thé'\r\n".encode(now)
 
 
-def test_an_edit_during_a_run_is_merged_and_told(server, cli):
+def test_an_edit_during_a_run_stays_and_the_run_can_go_on_from_it(server, cli):
     write("a.py", BAD + REST)
     edit = after(lambda: write("a.py", f"{BAD}{REST}# mine\n"), "APPROVED")
-    server.says(maker=[block(GOOD + REST)], checker=[edit])
+    mended = f"{GOOD}{REST}# mine\n"
+    server.says(maker=[block(GOOD + REST), block(mended)], checker=[edit, "APPROVED"])
     run = cli("t", "--file", "a.py")
-    assert (run.code, read("a.py")) == (0, f"{GOOD}{REST}# mine\n") and "own edit" in run.said
+    assert (run.code, read("a.py")) == (3, f"{BAD}{REST}# mine\n") and "--take" in run.said
+    assert (cli("--resume").code, read("a.py")) == (0, mended)
+    assert "# mine" in server.to("maker")[1]
 
 
 @pytest.mark.parametrize("words", [[], ["--file", "solution.py"]])
@@ -146,8 +91,8 @@ def test_an_edit_to_the_file_that_the_maker_never_touched_survives(server, cli):
     write("b.py", "x = 1\n")
     edit = after(lambda: write("b.py", "x = 2\n"), "APPROVED")
     server.says(maker=[f"a.py\n{block(GOOD)}"], checker=[edit])
-    assert cli("t", "--file", "a.py", "--file", "b.py").code == 0
-    assert (read("a.py"), read("b.py")) == (GOOD, "x = 2\n")
+    assert cli("t", "--file", "a.py", "--file", "b.py").code == 3
+    assert (read("a.py"), read("b.py")) == (BAD, "x = 2\n")
 
 
 def test_again_writes_a_solution_that_was_cleared_away(cli):
