@@ -30,7 +30,7 @@ def answering(
             client = Client(line, role, refused.copy(), settings.get("quiet", False))
             try:
                 reply = lesson.call_agent(client, role, *conversation, **settings)
-                return tidy(reply), str(client.wire.facts.model or settings["model"])
+                return tidy(reply), str(client.facts.model or settings["model"])
             except lesson.Stop as stop:
                 raise Stop(stop) from None
             except Failure as failure:

@@ -1,10 +1,7 @@
 """Which server, and which key goes to it."""
 
-import os
-import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,7 +16,9 @@ NO_KEY = """No API key is set. There are three ways forward:
   2. Add --local, to run a small model on this computer. It downloads 6.2 GB, once.
      For a server of your own, such as Ollama, give --base-url and --model.
   3. Watch the demo, which needs neither:  python examples/demo.py"""
-IPV6_RANGE = re.compile(r"[^,]*(\[|:[\da-f]*/\d)[^,]*", re.I)  # fd00::/8, or [::1]
+SETTINGS = """\
+Check SSL_CERT_FILE and the proxy settings in your environment. \
+NO_PROXY cannot hold an IPv6 range or an address in brackets."""
 LOADING = threading.Lock()  # The SDK loads its parts on first use, and not safely in two threads.
 
 
@@ -52,7 +51,7 @@ def connected(lesson: Lesson, base_url: str) -> Any:
     if not all("!" <= letter <= "~" for letter in key):
         raise InputError(f"{variable} holds a space or an odd character. Copy the key again.")
     try:
-        with LOADING, readable_proxies():
+        with LOADING:
             client = lesson.connect(base_url or "https://openrouter.ai/api/v1", key or "none")
             _ = client.chat
         # A proxy cannot reach a server on this computer, and should not see what is sent to it.
@@ -61,8 +60,7 @@ def connected(lesson: Lesson, base_url: str) -> Any:
     except ModuleNotFoundError:
         raise InputError("The SDK is missing. Run: python -m pip install openrouter") from None
     except Exception as error:
-        advice = "Check the proxy settings and SSL_CERT_FILE in your environment."
-        raise InputError(f"The SDK could not start: {error}\n{advice}") from None
+        raise InputError(f"The SDK could not start: {error}\n{SETTINGS}") from None
     return client
 
 
@@ -76,14 +74,3 @@ def look_up(client: Any, url: str, field: str, body: Any = None) -> Any:
         )
         return answer.json()[field] or {}
     return {}
-
-
-@contextmanager
-def readable_proxies() -> Iterator[None]:
-    """httpx cannot start while NO_PROXY has an IPv6 range, so for that long it has none."""
-    before = {name: text for name, text in os.environ.items() if name.lower() == "no_proxy"}
-    os.environ.update({name: IPV6_RANGE.sub("", text) for name, text in before.items()})
-    try:
-        yield
-    finally:
-        os.environ.update(before)

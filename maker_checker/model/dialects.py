@@ -13,8 +13,6 @@ DISPENSABLE = {
     r"^4(00|22).*(reasoning.effort|support (thinking|reasoning)|reasoning is mandatory)": (
         "reasoning"
     ),
-    r"^4(00|22).*(system.{0,3}(role|message|prompt|instruction)|role.{0,60}\Wsystem\W"
-    r"|developer instruction)": "the system role",
 }
 
 
@@ -28,15 +26,6 @@ def spelled_for(base_url: str, max_tokens: int | None, effort: str, session: str
     # Without the plugin's switch, a small endpoint cuts the middle out of a prompt unseen.
     fields |= {"session_id": session, "plugins": [{"id": "context-compression", "enabled": False}]}
     return fields | ({"reasoning": {"effort": effort}} if effort else {})
-
-
-def without(refused: list[str], request: Request) -> Request:
-    """The request, less what its model has refused."""
-    request = {name: x for name, x in request.items() if not name.startswith(tuple(refused))}
-    if "the system role" in refused:
-        system, first, *rest = request["messages"]
-        request["messages"] = [opening_with(system["content"], first), *rest]
-    return request
 
 
 def opening_with(text: str, message: dict[str, Any]) -> dict[str, Any]:

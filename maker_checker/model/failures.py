@@ -20,7 +20,7 @@ ANOTHER_MODEL = (
 ACCOUNTS_LIMIT = "That limit is your account's, and passes by itself. Resume in a minute."
 FILTERED = "The provider's content filter stopped it. Reword the task, or choose another --model."
 REFUSED = "The model refused to answer. Reword the task, or name a --fallback-model."
-NOT_CHAT = "The answer was not a chat reply."
+NOT_CHAT = "The answer was not a chat reply that is streamed as plain text."
 NO_V1 = "Check --base-url: it usually ends in /v1."
 NO_SERVER = """\
 Check your network, or that the server at --base-url is running. \
@@ -95,10 +95,10 @@ def explain(error: Any) -> Failure:
         return passing("Timed out: the server went silent.", SLOW_ADVICE)
     if isinstance(error, httpx.HTTPError):
         return passing(f"The connection dropped: {error}.")
-    if error.status_code == 200:
+    body = load_json(error.body) or error.body
+    if error.status_code == 200 and not (isinstance(body, dict) and "error" in body):
         return Failure(NOT_CHAT, NO_V1)
-    wait = error.headers.get("retry-after", "")
-    return diagnose(error.status_code, load_json(error.body) or error.body, wait)
+    return diagnose(error.status_code, body, error.headers.get("retry-after", ""))
 
 
 def diagnose(status: int, body: Any, retry_after: str = "") -> Failure:

@@ -16,7 +16,6 @@ from ..basics.console import say
 from ..basics.errors import InputError
 from ..basics.text import source_of, two_ends
 from . import weights
-from .connection import readable_proxies
 
 NO_ENGINE = """--local needs the package mistralrs, which this Python lacks.
 It is made for Linux, Apple silicon and Windows on Intel or AMD. There, run:
@@ -52,12 +51,11 @@ def serving(*models: str) -> Iterator[str]:
 
 def prepared(name: str) -> Path:
     try:
-        with readable_proxies():
-            return weights.prepared(name)
+        return weights.prepared(name)
     except InputError:
         raise
     except Exception as error:  # the network, the disk, or files that are no model
-        cure = f"Check the name, your network and your disk.\n{weights.NAMES}"
+        cure = f"Check the name, your network, its proxy settings and your disk.\n{weights.NAMES}"
         raise InputError(f"{name} could not be made ready: {error}\n{cure}") from None
 
 

@@ -1,15 +1,29 @@
 """One try at a request: it is counted, and what comes back is a reply or an explained failure."""
 
+import time
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..basics.console import say
 from .budget import Meter, amounts
-from .dialects import Request, without
-from .failures import FILTERED, REFUSED, Failure, explain, part_of, passing
+from .dialects import Request
+from .failures import (
+    FILTERED,
+    NO_V1,
+    NOT_CHAT,
+    REFUSED,
+    Failure,
+    diagnose,
+    explain,
+    part_of,
+    passing,
+)
 from .ollama import refuse_half_read
 from .thinking import without_reasoning
-from .wire import Fields, Wire
+from .wire import Fields, deltas
+
+NATURAL_ENDS = ("stop", "eos", "end_turn", "stop_sequence")
 
 
 class Line(NamedTuple):
@@ -21,14 +35,19 @@ class Line(NamedTuple):
     log: Callable[[int, str, Request], None]
 
 
+@dataclass
 class Client:
     """What call_agent gets in a run, in place of the SDK's client. It serves one try."""
 
-    def __init__(self, line: Line, role: str, refused: list[str], quiet: bool = False) -> None:
-        self.line, self.role, self.refused = line, role, refused
-        self.chat, self.wire = self, Wire(line.meter.check_clock, quiet)
+    line: Line
+    role: str
+    refused: list[str]  # the fields that this model does not take
+    quiet: bool = False
 
     say = staticmethod(say)
+
+    def __post_init__(self) -> None:
+        self.chat, self.facts = self, Fields()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.line.sdk, name)
@@ -36,43 +55,60 @@ class Client:
     def send(self, **request: Any) -> Iterator[Fields]:
         """The request is counted and shown at once, before call_agent prints the role."""
         request = {"stream_options": {"include_usage": True}, **request, **self.line.fields}
-        request = without(self.refused, request)
+        request = {name: x for name, x in request.items() if not name.startswith((*self.refused,))}
         self.line.log(self.line.meter.count_request(), self.role, request)
         return self.chunks(request)
 
     def chunks(self, request: Request) -> Iterator[Fields]:
+        """The well-formed chunks that loop.py reads. It shows the text, and we the thinking."""
         from httpx import HTTPError
         from openrouter.errors import OpenRouterError
 
-        sdk, wire = self.line.sdk, self.wire
+        sdk, meter, *_ = self.line
+        facts, text, dots, began = self.facts, "", 0, time.monotonic()
         try:
-            yield from wire.chunks(sdk, request)
+            for delta in deltas(sdk, request, facts):
+                meter.check_clock()
+                waited = int(time.monotonic() - began)
+                if not (text or self.quiet):
+                    if delta.content and dots:
+                        say("")
+                    elif not delta.content and waited > dots:  # a dot a second
+                        say("." if dots else "thinking.", "dim", end="")
+                        dots = waited
+                text += delta.content or ""
+                yield Fields(choices=[Fields(delta=delta)])
         except (HTTPError, OpenRouterError) as error:
             raise explain(error) from None
+        except (AttributeError, LookupError, TypeError):
+            raise Failure(NOT_CHAT, NO_V1) from None
         finally:
-            usage = part_of(wire.facts, "usage")
-            self.line.meter.count_usage(usage, finished=bool(wire.finish))
-        refuse_useless(wire)
-        if wire.facts.system_fingerprint == "fp_ollama":
+            usage = part_of(facts, "usage")
+            meter.count_usage(usage, finished="finish_reason" in facts)
+        refuse_useless(facts, text)
+        if facts.system_fingerprint == "fp_ollama":
             refuse_half_read(sdk, self.role, request, amounts(usage))
+        finish = "stop" if facts.finish_reason in NATURAL_ENDS else facts.finish_reason
+        yield Fields(usage=Fields(usage), choices=[Fields(delta=Fields(), finish_reason=finish)])
 
 
-def refuse_useless(wire: Wire) -> None:
+def refuse_useless(facts: Fields, text: str) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
-    text = "".join(wire.pieces)
-    if not wire.finish:
+    finish, answer = facts.finish_reason, without_reasoning(text).strip()
+    if facts.error or finish == "error":
+        raise diagnose(200, {"error": facts.error})
+    if not finish:
         raise passing("The connection dropped before the reply was finished.")
-    if wire.refused:
+    if facts.refusal or facts.native_finish_reason == "refusal":
         raise Failure("The reply was a refusal.", REFUSED, the_models=True)
-    if wire.finish == "content_filter":
+    if finish == "content_filter":
         raise Failure("The reply did not come through.", FILTERED)
-    answer = without_reasoning(text).strip()
     # openrouter/free picks a model at random, and some can only label a text as safe or unsafe.
     if answer.startswith("User Safety:") and answer.count("Safety") > answer.count("\n"):
         raise passing("A safety classifier answered, and not a model that can do the work.")
     if answer:
         return
-    if wire.thought or text.strip() or wire.finish == "length":
+    if facts.reasoning or facts.reasoning_content or text.strip() or finish == "length":
         advice = "Raise --max-tokens, lower --effort, or choose another --model."
         raise Failure("The model spent the whole reply on thinking.", advice, [0], the_models=True)
     advice = "If it goes on, the prompt may be too long for this model. Try another --model."

@@ -84,6 +84,7 @@ THE_MODELS = [
     (from_provider(400, "DEGRADED function cannot be invoked"), "--fallback-model"),
     (from_provider(402, "Insufficient credit"), "--fallback-model"),
     (from_provider(401, "Bad key"), "--fallback-model"),
+    (error(400, "System role not supported"), "--fallback-model"),
     (failing(418, "Never seen before"), "--fallback-model"),
     (failing(400, "a is not a valid model ID"), "openrouter/free"),
     (failing(404, "No endpoints found for a"), "openrouter/free"),
@@ -132,6 +133,8 @@ NO_MODEL_CURES = [
     (whole(200, {"error": "Unexpected endpoint or method."}), "ends in /v1"),
     (whole(200, "<html>Welcome</html>", "text/html"), "ends in /v1"),
     (raw('{"choices": "nonsense"}'), "ends in /v1"),
+    (whole(200, {"choices": [{"message": {"content": "A"}, "finish_reason": "stop"}]}), "streamed"),
+    (streamed(choice("stop", content=[{"type": "text", "text": "A"}])), "as plain text"),
 ]
 
 

@@ -1,6 +1,5 @@
 """Servers fail. What will pass is retried; what will not stops the run, and says why."""
 
-import os
 import shutil
 import socket
 import ssl
@@ -25,9 +24,7 @@ from harness import (
 )
 
 import loop
-from maker_checker.basics.errors import InputError
 from maker_checker.model import wire
-from maker_checker.model.connection import connected
 
 
 def half_then(ending):
@@ -86,19 +83,12 @@ def test_long_thinking_is_shown_and_is_no_timeout(server, cli, monkeypatch, fiel
     assert run.status == "approved" and "thinking." in run.said
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        whole(200, {"choices": [{"message": {"content": "APPROVED"}, "finish_reason": "stop"}]}),
-        raw(
-            '{"choices": [{"delta": {"content": "APPROVED \u2028"}}]}',
-            '{"choices": [{"delta": {}, "finish_reason": "stop"}]}',
-            '{"usage": {"prompt_tok',
-        ),
-    ],
-    ids=["not streamed", "loose chunks and a broken tail"],
-)
-def test_a_whole_reply_in_an_odd_form_is_not_bought_twice(server, cli, reply):
+def test_a_whole_reply_in_loose_chunks_with_a_broken_tail_is_not_bought_twice(server, cli):
+    reply = raw(
+        '{"choices": [{"delta": {"content": "APPROVED \u2028"}}]}',
+        '{"choices": [{"delta": {}, "finish_reason": "stop"}]}',
+        '{"usage": {"prompt_tok',
+    )
     server.says(checker=[reply])
     assert (cli("t").status, len(server.requests)) == ("approved", 2)
 
@@ -181,20 +171,11 @@ def test_a_server_on_loopback_is_not_reached_through_the_proxy(server, cli, monk
         assert (len(server.requests), proxy.requests) == (2, [])
 
 
-@pytest.mark.parametrize("entry", ["fd00::/8", "[::1]", "FE80::/10", "::1/128"])
-def test_no_proxy_may_hold_an_ipv6_range_and_the_rest_of_it_counts(monkeypatch, entry):
-    listed = f".corp.example, {entry},10.0.0.0/8,::1,inside.example"
-    monkeypatch.setenv("no_proxy", listed)
-    monkeypatch.setenv("NO_PROXY", listed)
-    client = connected(loop, "https://inside.example/v1").sdk_configuration.client  # sends nothing
-    assert any("inside.example" in each.pattern for each in client._mounts)
-    assert os.environ["no_proxy"] == os.environ["NO_PROXY"] == listed
-
-
-def test_a_proxy_that_is_no_address_is_bad_input(monkeypatch):
-    monkeypatch.setenv("https_proxy", "http://proxy:port")
-    with pytest.raises(InputError, match="proxy settings"):
-        connected(loop, "http://127.0.0.1:1/v1")
+@pytest.mark.parametrize("setting", ["https_proxy=http://proxy:port", "no_proxy=fd00::/8"])
+def test_a_proxy_setting_that_cannot_be_read_is_bad_input(cli, monkeypatch, setting):
+    monkeypatch.setenv(*setting.split("="))
+    run = cli("t")
+    assert run.code == 2 and "proxy settings" in run.said and "IPv6" in run.said
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

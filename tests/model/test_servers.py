@@ -99,10 +99,6 @@ CURES = {
         error(400, "Unsupported value", param="temperature"),
         lambda r: "temperature" in r,
     ),
-    "system role": (
-        error(400, "System role not supported"),
-        lambda r: r["messages"][0]["role"] == "system",
-    ),
     "effort": (error(400, '"m" does not support thinking'), lambda r: "reasoning_effort" in r),
     "must think": (MUST_THINK, lambda r: "reasoning_effort" in r),
 }
@@ -180,31 +176,7 @@ def test_a_review_that_outgrew_ollamas_context_is_no_approval(server, cli, writt
     assert run.code == code and ("OLLAMA_CONTEXT_LENGTH" in run.said) == bool(code)
 
 
-def in_a_stream(**fields):
-    def reply(connection):
-        connection.begin()
-        connection.event(**fields)
-
-    return reply
-
-
-def choice(finish="stop", native="", **delta):
-    fields = {"index": 0, "delta": delta, "finish_reason": finish, "native_finish_reason": native}
-    return in_a_stream(choices=[fields])
-
-
 def test_a_model_that_must_think_is_asked_again_without_the_effort(server, cli, as_host):
     unless(server, MUST_THINK, lambda request: "reasoning" in request)
     assert cli("t", "--effort", "none").code == 0
     assert [r.get("reasoning") for r in server.requests] == [{"effort": "none"}, None, None]
-
-
-@pytest.mark.parametrize("streamed", [True, False])
-def test_the_text_parts_of_a_list_are_the_reply(server, cli, streamed):
-    thought = {"type": "thinking", "thinking": [{"type": "text", "text": block("DRAFT = 1\n")}]}
-    parts = [thought, *({"type": "text", "text": text} for text in block(GOOD).partition("+"))]
-    body = {"choices": [{"message": {"content": parts}, "finish_reason": "stop"}]}
-    server.says(maker=[choice(content=parts) if streamed else whole(200, body)])
-    run = cli("t")
-    assert (run.code, len(server.requests), read("solution.py")) == (0, 2, GOOD)
-    assert "DRAFT" not in run.said
