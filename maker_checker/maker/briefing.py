@@ -14,7 +14,7 @@ from .fresh import start_afresh
 from .naming import suffix_is_open
 
 LONG_FILE = 80  # lines; a longer file is changed by edits
-FITS_A_REPLY = 30_000  # characters, unless --max-tokens says otherwise
+FITS_A_REPLY = 30_000  # characters
 
 EDIT_RULES = """\
 Find the lines that must change. Reply with a SEARCH/REPLACE edit for each place and \
@@ -86,7 +86,7 @@ def form(run: Run, rounds: list[Round]) -> str:
     """A whole file, several, or edits. After two edits that missed, a file may come whole."""
     files = files_of(run.state, latest(run.state, candidate_of(run.start)))
     long = {name: len(text) for name, text in files.items() if text.count("\n") > LONG_FILE}
-    fits = sum(long.values()) <= (3 * (run.options.max_tokens or 0) or FITS_A_REPLY)
+    fits = sum(long.values()) <= FITS_A_REPLY
     by_edits = long and not (fits and sum(each["missed"] for each in rounds[-2:]) == 2)
     if len(files) > 1:
         how = EDIT_RULES.format(path=f"{min(long)}\n") if by_edits else WHOLE_FILES

@@ -3,15 +3,13 @@
 from typing import NamedTuple
 
 from ..basics.errors import NoFile
-from ..basics.text import Files, show
-from ..project.diffs import matching_lines
+from ..basics.text import Files
 
-SHOWN_LINES = 30
-SHOWN_LETTERS = 300
+COPY_IT = "Copy whole lines exactly as they stand in the file, with their indent"
 
 
 class Miss(NoFile):
-    """An edit does not fit the file. The message says what stands there instead."""
+    """An edit does not fit the file."""
 
 
 class Edit(NamedTuple):
@@ -38,16 +36,13 @@ def edited(name: str, text: str, edit: Edit) -> str:
     old, new, lines = edit.old.split("\n")[:-1], edit.new.split("\n")[:-1], text.split("\n")
     places = places_of(old, lines)
     if not places:
-        raise Miss(f"an edit does not match {name}. {nearest_to(old, lines)}")
+        raise Miss(f"the edit for {edit.old!r:.200} does not match {name}. {COPY_IT}")
     start, *others = places
     if others:
         raise Miss(
             f"an edit fits {name} in more than one place (at lines {start + 1}, {others[0] + 1})."
             " Quote more lines, so that only one fits"
         )
-    # A line that the edit only repeats keeps the blanks that it had at its end.
-    for was, now in matching_lines(old, new):
-        new[now] = lines[start + was]
     lines[start : start + len(old)] = new
     return "\n".join(lines)
 
@@ -56,14 +51,3 @@ def places_of(passage: list[str], lines: list[str]) -> list[int]:
     """The lines on which a passage starts. Blanks at the ends of lines do not count."""
     wanted, lines = [*map(str.rstrip, passage)], [*map(str.rstrip, lines)]
     return [n for n in range(len(lines)) if lines[n : n + len(wanted)] == wanted]
-
-
-def nearest_to(old: list[str], lines: list[str]) -> str:
-    """The passage that was probably meant. That is shown, and never edited."""
-    from rapidfuzz import fuzz, process
-
-    longest = max(old, key=len)
-    _, _, nearest = process.extract(longest[:SHOWN_LETTERS], lines, scorer=fuzz.ratio, limit=1)[0]
-    shown = lines[max(0, nearest - old.index(longest) - 2) :][: min(len(old) + 4, SHOWN_LINES)]
-    title = "Copy whole lines exactly, with their indent. This stands there"
-    return show(title, "\n".join(line[:SHOWN_LETTERS] for line in shown))

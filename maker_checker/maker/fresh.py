@@ -2,9 +2,7 @@
 
 from ..basics.console import say
 from ..parts import Run
-from ..state import files_of
 from ..store.turns import last_round, since_turn
-from .placeholders import filled_lines
 
 AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of its earlier code."
 EARLIER_FAILURE = "An earlier attempt misread the task. Read it again, with these cases in mind:"
@@ -22,9 +20,6 @@ def start_afresh(run: Run) -> str:
         return ""
     run.this["fresh"] = True
     say(f"\n{AFRESH}", "yellow")
-    # What was proved by running goes along, less any line that it quotes of the old code.
-    code = "\n".join(files_of(run.state, last["candidate"]).values())
-    old = set(filled_lines(code)) - set(filled_lines("\n".join(run.start.values())))
-    proved = (last if last["failure"] else before)["checker_feedback"] if before["failure"] else ""
-    lines = [line for line in proved.split("\n") if line.strip("> \t") not in old]
-    return proved and "\n".join([EARLIER_FAILURE, *lines])
+    # What was proved by running goes along.
+    proved = (last if last["failure"] else before)["checker_feedback"]
+    return before["failure"] and f"{EARLIER_FAILURE}\n{proved}"

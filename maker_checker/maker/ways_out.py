@@ -32,12 +32,7 @@ def way_out_in(reply: str, files: Files) -> tuple[str, str]:
 
 
 def offers_a_file(reply: str, files: Files) -> bool:
-    """Whether more comes with the word than an argument, and the lines that it quotes."""
-    standing = "\n".join(files.values())
-    for code in (block.text for block in blocks_in(reply)):
-        is_quoted = set(filled_lines(code)) < set(filled_lines(standing))
-        # What defines nothing may still be a script, or a document.
-        is_talk = own_names(standing) or "assert" in code or WAY_OUT.match(code)
-        if not is_quoted and (own_names(code) or not is_talk):
-            return True
-    return holds_edits(reply, files) or "\ndef " in without_blocks(reply)
+    """Whether edits or new definitions come with the word, and not only lines that it quotes."""
+    standing = set(filled_lines("\n".join(files.values())))
+    blocks = (x.text for x in blocks_in(reply) if not set(filled_lines(x.text)) < standing)
+    return holds_edits(reply, files) or any(map(own_names, blocks))

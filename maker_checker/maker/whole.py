@@ -56,10 +56,8 @@ def is_bare_file(reply: str, files: Files) -> bool:
 def may_be(name: str, block: Block, files: Files) -> bool:
     """Whether a block that does not have a path above it may be the one file."""
     language, tag = language_of(name), language_of(block.language)
-    if len(files) > 1:
+    if len(files) > 1 or tag == "python" != language:
         return False
-    if tag == "python" != language:
-        return bool(python_fault(block.text))  # small models tag everything so
     if tag in SHELLS and language not in SHELLS:
         return language not in SUFFIX_OF  # a script with no suffix, or a .env file
     is_other = tag not in PROSE if language == "markdown" else tag in ("diff", "output")

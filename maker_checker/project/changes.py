@@ -1,7 +1,6 @@
 """--staged and --since: what a change does, and which of its files a Checker may read."""
 
 import posixpath
-import re
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from .encoding import MAX_INPUT, Form, form_of, is_binary
 from .git import fields, git, start
 from .inputs import Own, is_our_page
 from .secrets import hide, is_secret_file
-from .trees import FAILED, SUBMODULE, ends_of_change
+from .trees import FAILED, ends_of_change
 
 MAX_FILES = 300  # but for those that were only moved
 MAX_DIFF = 1_000_000  # characters, with the new files
@@ -23,7 +22,6 @@ GENERATED = (
     "*.lock *-lock.json *-lock.yaml *.lock.json npm-shrinkwrap.json go.sum *.min.js *.min.css"
 )
 EVENTS = {"A": "added", "D": "deleted", "M": "changed", "T": "changed in type"}
-PICTURE = re.compile(r'("image/\w+": ?)"[^"]+"')  # in a notebook
 TOO_LARGE = (
     "The change, with {}, is over the size limit of 1 MB for its diff, or 10 MB for its files. "
     "Review a smaller part of it, or leave a file out by marking it -diff in .gitattributes."
@@ -66,8 +64,6 @@ class Change:
 
     def add(self, name: str, old_name: str, file: Entry) -> None:
         note, parts = f"{name} was {EVENTS.get(file.status, f'renamed from {old_name}')}.", ""
-        if file.status not in "ADT" and file.old_mode != file.mode:
-            note += f" Its mode went from {file.old_mode} to {file.mode}."
         try:
             if file.old_blob != file.blob:
                 parts = self.compare(name, file)
@@ -82,40 +78,32 @@ class Change:
 
     def compare(self, name: str, file: Entry) -> str:
         """Take a text file into the change, and give its part of the diff."""
-        has_a_filter = check_kind(self.top, file)
+        check_kind(self.top, file)
         old, new = self.read(name, file, file.old_blob), self.read(name, file, file.blob)
-        if has_a_filter and new.text:  # Tests need what the filter makes of it.
-            new = new._replace(data=self.bytes_of("--filters", f"--path={file.path}", file.blob))
         before, text = hide(old.text), hide(new.text)
         if text.strip():
             self.own[name] = Own(text, new, None)
             if not before:
                 return ""  # The diff of a new file would say it all again.
-            if "\n<<<<<<< " not in f"\n{before}":  # A conflict is nobody's original.
-                self.before[name] = before
+            self.before[name] = before
         return unified(name, before, text, AROUND)
 
     def read(self, name: str, file: Entry, blob: str) -> Form:
-        data = self.bytes_of("blob", blob) if blob.strip("0") else b""
-        if is_binary(data):
-            raise LeftOut("binary")
-        if file.status == "D" and len(data) > LONGEST_DELETED:
-            raise LeftOut("long")
-        if len(data) > MAX_INPUT:
-            raise InputError(TOO_LARGE.format(name))
-        form = form_of(data, name, self.encoding, name)
-        if name.endswith(".ipynb"):
-            form = form._replace(text=PICTURE.sub(r'\1"[a picture, left out]"', form.text))
-        return form
-
-    def bytes_of(self, *blob: str) -> bytes:
         """What lies past the limit is never read, however much it is."""
-        with start(self.top, "cat-file", *blob) as process:
+        if not blob.strip("0"):
+            return Form(name)
+        with start(self.top, "cat-file", "blob", blob) as process:
             assert process.stdout
             data = process.stdout.read(MAX_INPUT + 1)
-            if len(data) <= MAX_INPUT and process.wait():
+            if is_binary(data):
+                raise LeftOut("binary")
+            if file.status == "D" and len(data) > LONGEST_DELETED:
+                raise LeftOut("long")
+            if len(data) > MAX_INPUT:
+                raise InputError(TOO_LARGE.format(name))
+            if process.wait():
                 raise InputError(FAILED)
-        return data
+        return form_of(data, name, self.encoding, name)
 
 
 def changed_files(top: Path, before: str, after: str) -> list[Entry]:
@@ -130,19 +118,18 @@ def changed_files(top: Path, before: str, after: str) -> list[Entry]:
     return files
 
 
-def check_kind(top: Path, file: Entry) -> bool:
-    """Leave out what shows without reading a file. Gives whether .gitattributes filters it."""
+def check_kind(top: Path, file: Entry) -> None:
+    """Leave out what shows without reading a file."""
     said = git(top, "check-attr", "-z", "diff", "linguist-generated", "filter", "--", file.path)
     diff, generated, its_filter = fields(said)[2::3]  # Each answer is a path, a name and a value.
     is_a_lock = any(map(PurePosixPath(file.path).match, GENERATED.split()))
     kinds = {
         "named like a file of secrets": any(map(is_secret_file, file[-2:])),
-        "a link": "120000" in file[:2],  # git's mode for one
-        "a submodule": SUBMODULE in file[:2],
+        "a link": "120000" in file[:2],  # git's modes for these two
+        "a submodule": "160000" in file[:2],
         "kept in Git LFS": its_filter == "lfs",
         "marked -diff in .gitattributes": diff == "unset",
         "generated": generated in ("set", "true") or (is_a_lock and generated == "unspecified"),
     }
     for kind in filter(kinds.get, kinds):
         raise LeftOut(kind)
-    return its_filter != "unspecified"

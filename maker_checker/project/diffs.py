@@ -7,9 +7,9 @@ SHORT = 200  # lines in two texts, which difflib compares in less time than rapi
 EXACT_UP_TO = 10**9  # pairs of lines; the exact search needs a bit of memory for each
 
 
-def compared(old: list[str], new: list[str], best: bool = False) -> SequenceMatcher[str]:
-    """difflib's own search is not the `best`, and can take minutes. So rapidfuzz does that part."""
-    if len(old + new) < SHORT and not best:
+def compared(old: list[str], new: list[str]) -> SequenceMatcher[str]:
+    """On long texts difflib's own search can take minutes, so rapidfuzz does that part."""
+    if len(old + new) < SHORT:
         return SequenceMatcher(None, old, new)
     from rapidfuzz.distance import Indel, Levenshtein
 
@@ -18,12 +18,6 @@ def compared(old: list[str], new: list[str], best: bool = False) -> SequenceMatc
     matcher = SequenceMatcher[str]()
     vars(matcher)["matching_blocks"] = steps.as_matching_blocks()
     return matcher
-
-
-def matching_lines(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """Rising index pairs of equal lines."""
-    runs = compared(old, new, best=True).get_matching_blocks() if old else []
-    return [(i + n, j + n) for i, j, size in runs for n in range(size)]
 
 
 def unified(name: str, before: str, after: str, around: int = 3) -> str:

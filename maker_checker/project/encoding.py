@@ -10,7 +10,7 @@ from ..basics.console import say
 from ..basics.errors import InputError, NoFile
 from ..basics.place import at
 from ..basics.text import tidy
-from .diffs import matching_lines
+from .diffs import compared
 from .languages import runs_as
 from .secrets import hide, hide_in_task, put_back
 
@@ -66,8 +66,8 @@ class Form(NamedTuple):
             return text
         newline = max(["\n", "\r\n", "\r"], key=lambda end: saved.count(end) * len(end))
         old, new = lines_of(saved), lines_of(text.replace("\n", newline))
-        for was, now in matching_lines(lines_of(tidy(saved)), lines_of(text)):
-            new[now] = old[was]
+        for was, now, size in compared(lines_of(tidy(saved)), lines_of(text)).get_matching_blocks():
+            new[now : now + size] = old[was : was + size]
         for index in range(1, len(new)):
             if new[index] == "\n" and new[index - 1].endswith("\r"):  # Or two ends would be one.
                 new[index] = "\r\n"

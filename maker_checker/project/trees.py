@@ -4,13 +4,13 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from ..basics.console import say
 from .git import fields, git
 from .secrets import is_secret_file
 
-SUBMODULE = "160000"  # git's mode for one
 FAILED = "git could not read the change."
 UNSETTLED = "What is staged cannot be committed. Settle each merge conflict, and `git add` it."
 # git would give away a secret that it tracks. Such a clone has the history, and no file's text.
@@ -27,7 +27,8 @@ def ends_of_change(top: Path, staged: bool, since: str) -> tuple[str, str]:
         tip = os.environ["PRE_COMMIT_TO_REF"]
         return branch_point(top, os.environ["PRE_COMMIT_FROM_REF"], tip), tip
     if staged:
-        return branch_point(top, since) if since else base_of_commit(top), staged_tree(top)
+        head = git(top, "rev-parse", "--verify", "HEAD") or git(top, "mktree")  # or else no files
+        return branch_point(top, since) if since else head, staged_tree(top)
     if git(top, "--no-optional-locks", "status", "--porcelain", "-uno"):
         say("--since judges commits, so your uncommitted edits are not reviewed.", "yellow")
     return branch_point(top, since), git(top, "rev-parse", "HEAD")
@@ -36,12 +37,6 @@ def ends_of_change(top: Path, staged: bool, since: str) -> tuple[str, str]:
 def branch_point(top: Path, since: str, tip: str = "HEAD") -> str:
     # After the two dashes, git cannot take a name for an option.
     return git(top, "merge-base", "--", since, tip, advice=NO_SUCH_START.format(since))
-
-
-def base_of_commit(top: Path) -> str:
-    """In a merge, what git made of it, conflict markers and all. Else HEAD, or else no files."""
-    merged = git(top, "merge-tree", "--write-tree", "HEAD", "MERGE_HEAD").partition("\n")[0]
-    return merged or git(top, "rev-parse", "--verify", "HEAD") or git(top, "mktree")
 
 
 def staged_tree(top: Path) -> str:
@@ -55,13 +50,8 @@ def staged_tree(top: Path) -> str:
 
 def check_out(top: Path, tree: str, folder: Path) -> None:
     """Write all but the files of secrets, as a clone would have them, with Git LFS and all."""
-    wanted = []
-    for entry in fields(git(top, "ls-tree", "-rz", tree, advice=FAILED)):
-        mode, _, commit, path = entry.replace("\t", " ", 1).split(" ", 3)
-        if mode == SUBMODULE and (top / path / ".git").exists():
-            check_out(top / path, commit, folder / path)
-        elif not is_secret_file(path):
-            wanted.append(path)
+    paths = fields(git(top, "ls-tree", "-rz", "--name-only", tree, advice=FAILED))
+    wanted = filterfalse(is_secret_file, paths)
     words = "checkout-index", "-fz", "--stdin", f"--prefix={folder.absolute().as_posix()}/"
     with tempfile.TemporaryDirectory() as scratch:
         git(top, "read-tree", tree, index=f"{scratch}/index", advice=FAILED)

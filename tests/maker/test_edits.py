@@ -100,10 +100,9 @@ def test_the_form_of_an_edit_is_forgiven(reply):
         f"{HEADER}@@ -1,2 +1,2 @@\n def add(x, y):\n-{WRONG}+{RIGHT}",
     ],
 )
-def test_matching_is_not_forgiven_and_a_miss_shows_what_is_there(reply):
-    with pytest.raises(Miss) as miss:
+def test_matching_is_not_forgiven(reply):
+    with pytest.raises(Miss, match="does not match a.py"):
         read_reply(reply, {"a.py": OLD})
-    assert WRONG in str(miss.value)
 
 
 @pytest.mark.parametrize(
@@ -193,10 +192,10 @@ def test_text_that_looks_like_an_edit_is_never_cut_at_its_marks(passage):
         edited(edit(passage, "Name\n"), f"a\n{passage}text\n", "a.md")
 
 
-def test_lines_that_were_only_quoted_keep_their_blanks_and_the_file_its_ending():
-    assert edited(edit("a\nb\nc\n", "a\nx\nc\n"), "a \nb\t\nc  ", "a.txt") == "a \nx\nc  "
+def test_blanks_at_the_end_of_a_line_do_not_count_and_the_file_keeps_its_ending():
+    assert edited(edit("b\nc\n", "x\nc\n"), "a \nb\t\nc  ", "a.txt") == "a \nx\nc"
     diff = "@@ -1,2 +1,2 @@\n a\n-b\n\\ No newline at end of file\n+x\n"
-    assert edited(diff, "a \nb", "a.txt") == "a \nx"
+    assert edited(diff, "a\nb", "a.txt") == "a\nx"
 
 
 def test_a_hunk_may_hold_lines_that_look_like_a_header():

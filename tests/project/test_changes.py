@@ -1,6 +1,5 @@
 """--staged and --since: the change as git holds it."""
 
-import base64
 import json
 import os
 import random
@@ -170,7 +169,7 @@ def test_odd_names_links_submodules_and_modes():
     assert notes_in(diff) == [
         "inner was added. It is a submodule, and is not sent.",
         "link was added. It is a link, and is not sent.",
-        "run.sh was changed. Its mode went from 100644 to 100755.",
+        "run.sh was changed.",
     ]
 
 
@@ -246,43 +245,14 @@ def test_a_long_or_moved_file_is_shown_by_its_changed_parts(server):
     assert diff in server.to("checker")[0] and "value_2000" not in server.to("checker")[0]
 
 
-def test_a_notebook_is_shown_without_its_pictures():
-    def notebook(source):
-        picture = base64.b64encode(os.urandom(MAX_DIFF)).decode()
-        output = {"data": {"image/png": picture, "text/plain": ["<Figure>"]}}
-        return json.dumps({"cells": [{"source": [source], "outputs": [output]}]}, indent=1)
-
-    commit({"a.ipynb": notebook("plot(1)")})
-    stage({"a.ipynb": notebook("plot('é')"), "broken.ipynb": "{"})
-    diff, files = staged()
-    assert len(diff + str(files)) < 1500 and "plot('" in diff and files["broken.ipynb"] == "{"
-
-
-def merging(ours, theirs):
-    if tuple(map(int, git("version").split()[2].split(".")[:2])) < (2, 38):
-        pytest.skip("needs git 2.38")
+def test_a_merge_is_judged_on_all_that_it_brings_in():
     commit({"a.py": SAFE})
     git("switch", "-c", "work")
-    commit(theirs)
+    commit({"theirs.py": "y = 1\n"})
     git("switch", "main")
-    commit(ours)
-    git("merge", "--no-commit", "work", check=False)
-
-
-def test_a_merge_is_judged_on_what_the_user_resolved():
-    merging({"a.py": "x = 1\n"}, {"a.py": "x = 2\n", "theirs.py": "y = 1\n"})
-    git("add", "a.py")  # with its conflict markers
-    assert "<<<<<<<" in staged()[1]["a.py"]
-    stage({"a.py": "x = 3\n"})
-    diff, files = staged()
-    assert files == {"a.py": "x = 3\n"} and "-x = 2" in diff and "theirs" not in diff
-
-
-def test_a_clean_merge_is_no_change_until_the_user_adds_to_it():
-    merging({"ours.py": "x = 1\n"}, {"theirs.py": "y = 1\n"})
-    assert staged() == ("", {})
-    stage({"a.py": UNSAFE})
-    assert staged()[1] == {"a.py": UNSAFE}
+    commit({"ours.py": "x = 1\n"})
+    git("merge", "--no-commit", "work")
+    assert staged()[1] == {"theirs.py": "y = 1\n"}
 
 
 def test_under_pre_commit_with_two_refs_it_reads_what_lies_between_them(monkeypatch):
@@ -301,24 +271,6 @@ def test_tests_get_what_was_staged_and_the_index_is_left_alone():
     index = Path(".git/index").read_bytes()
     assert seen_by_tests(folder="sub") == {"a.py": UNSAFE, "sub/b.py": "b = 1\n"}
     assert Path(".git/index").read_bytes() == index
-
-
-def test_tests_get_a_submodule_at_its_staged_commit(monkeypatch):
-    git("init", "inner")
-    with monkeypatch.context() as inside:
-        inside.chdir("inner")
-        commit({"lib.py": SAFE})
-    stage({"a.txt": "a"})
-    save({"inner/lib.py": UNSAFE})
-    assert seen_by_tests() == {"a.txt": "a", "inner/lib.py": SAFE}
-
-
-@posix
-def test_a_checker_reads_a_filtered_file_as_stored_and_tests_get_it_as_checked_out():
-    git("config", "filter.scrub.clean", "sed s/hunter/BLANK/")
-    git("config", "filter.scrub.smudge", "sed s/BLANK/hunter/")
-    stage({".gitattributes": "*.ini filter=scrub\n", "a.ini": "word = hunter\n"})
-    assert (staged()[1]["a.ini"], seen_by_tests()["a.ini"]) == ("word = BLANK\n", "word = hunter\n")
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs Git LFS")

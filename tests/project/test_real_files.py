@@ -128,13 +128,13 @@ def test_a_short_file_is_asked_for_whole_but_a_diff_is_taken(server, cli):
     assert "<<<<<<<" not in server.to("maker")[0]
 
 
-@pytest.mark.parametrize(("words", "fits"), [([], True), (["--max-tokens", 100], False)])
-def test_after_two_misses_the_whole_file_is_asked_for_if_it_fits(server, cli, words, fits):
-    write("a.py", BAD + HELPERS)
+@pytest.mark.parametrize(("padding", "fits"), [(0, True), (3000, False)])
+def test_after_two_misses_the_whole_file_is_asked_for_if_it_fits(server, cli, padding, fits):
+    write("a.py", BAD + HELPERS + "# a remark\n" * padding)
     server.says(maker=[edit("a.py", f"    return a {sign} b", "    pass") for sign in "*/"] + [FIX])
-    assert cli("t", "--file", "a.py", *words).code == 0
+    assert cli("t", "--file", "a.py").code == 0
     assert [loop.FILE_RULES in asked for asked in server.to("maker")] == [False, False, fits]
-    assert server.to("maker")[1].count("return a - b") == 2  # in the file, and in the feedback
+    assert "return a * b" in server.to("maker")[1]
 
 
 def test_a_reply_that_loses_definitions_goes_back_and_is_mended(server, cli):
