@@ -1,8 +1,6 @@
 """Names that a Python file uses and never defines. Nothing in the file is ever run."""
 
-import ast
-
-from ..basics.parsing import names_under, parse_python, set_by
+from ..basics.parsing import names_under, parse_python
 from ..basics.text import first_few
 
 # A file that uses one of these can make names as it runs, which pyflakes cannot see.
@@ -31,10 +29,4 @@ def undefined_in(name: str, text: str) -> dict[str, int]:
     # pyflakes also reads the words in a quoted annotation, which Python never looks up.
     used = names_under(tree) if found else set()
     names = set() if used & MAKE_NAMES else used
-    return {x: line for x, line in found.items() if x in names and x not in set_later(tree, line)}
-
-
-def set_later(tree: ast.AST, line: int) -> set[str]:
-    """pyflakes reads from top to bottom, but a loop's next turn sees what this one has set."""
-    loops = (x for x in ast.walk(tree) if isinstance(x, ast.For | ast.While) and x.lineno <= line)
-    return set_by(x for loop in loops for x in ast.walk(loop) if getattr(x, "lineno", 0) > line)
+    return {x: line for x, line in found.items() if x in names}

@@ -1,7 +1,6 @@
 """The check that reads each file without running it: it parses, and its names exist."""
 
 import contextlib
-import sys
 
 from ..basics.parsing import quietly
 from ..basics.text import paragraphs
@@ -9,7 +8,7 @@ from ..parts import Run
 from ..project.languages import runs_as
 from ..state import Verdict
 from .names import undefined_names
-from .syntax import SECONDS, syntax_problem
+from .syntax import syntax_problem
 
 
 def parses(run: Run) -> Verdict:
@@ -20,8 +19,8 @@ def parses(run: Run) -> Verdict:
         if not text or (len(run.files) > 1 and text == original):
             continue  # nobody has touched it
         problem = syntax_problem(name, text)
-        if problem and is_excused(run, name):
-            continue
+        if problem and run.change and original and syntax_problem(name, original):
+            continue  # a change is not to blame for a file that never parsed
         if runs_as(name, text) == "python":
             # What is too deep for Python's parser is named by syntax_problem.
             with quietly(), contextlib.suppress(RecursionError, MemoryError):
@@ -34,14 +33,3 @@ def parses(run: Run) -> Verdict:
         if problem:
             return Verdict(False, f"{name} does not parse: {problem}")
     return Verdict(True)
-
-
-def is_excused(run: Run, name: str) -> bool:
-    """A change is not to blame for a file that never parsed. And our Python may be too old."""
-    if run.change and syntax_problem(name, run.original.get(name, "")) and name in run.original:
-        return True
-    runner = run.runner
-    if not name.endswith(".py") or run.options.no_run or runner.python == sys.executable:
-        return False
-    command = [runner.python, "-I", "-m", "py_compile", "--", runner.inside(name)]
-    return bool(runner.run(command, run.files, SECONDS).passed)

@@ -35,4 +35,8 @@ def offers_a_file(reply: str, files: Files) -> bool:
     """Whether edits or new definitions come with the word, and not only lines that it quotes."""
     standing = set(filled_lines("\n".join(files.values())))
     blocks = (x.text for x in blocks_in(reply) if not set(filled_lines(x.text)) < standing)
-    return holds_edits(reply, files) or any(map(own_names, blocks))
+    return (
+        holds_edits(reply, files)
+        or "\ndef " in without_blocks(reply)
+        or any(map(own_names, blocks))
+    )

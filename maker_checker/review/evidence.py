@@ -58,14 +58,13 @@ def changes(run: Run) -> str:
 
 
 def dispute(run: Run, checker: str) -> str:
-    """A disputed review. An example is ruled on apart, before any review."""
+    """For a Checker whose review is disputed. An example is ruled on apart, before any review."""
     earlier = appealed_against(run.state, run.this)
-    if not earlier or earlier["stopped_by"] != "review":
+    own = earlier and earlier["stopped_by"] == "review" and earlier["verdicts"].get(checker)
+    if not own or own["passed"]:
         return ""
-    own = earlier["verdicts"].get(checker)
-    objection = own["feedback"] if own else earlier["checker_feedback"]
     return paragraphs(
-        show("This same file met this objection", objection),
+        show("This same file met this objection", own["feedback"]),
         show("The Maker disputes it", run.this["dispute"]),
         "Work out for yourself who is right.",
     )

@@ -6,7 +6,6 @@ from ..basics.errors import Stop
 from ..basics.text import paragraphs
 from ..parts import Run
 from ..state import Question, Verdict, role_of
-from ..store.turns import appealed_against, since_turn
 from .evidence import earlier_checks
 from .review import review
 from .ruling import ruling_on_examples
@@ -26,14 +25,9 @@ def checkers_approve(run: Run) -> Verdict:
 
     dropped = this["dropped"] and f"The Maker removed this on purpose: {this['dropped']}."
     run.add_evidence(earlier_checks(run), written_tests(run), dropped)
-    # A dispute goes only to those that objected.
-    earlier = appealed_against(run.state, this)
-    verdicts = earlier["verdicts"] if earlier and earlier in since_turn(run.state) else {}
-    this["verdicts"] = {name: each for name, each in verdicts.items() if each["passed"]}
-    due = [name for name in run.checkers if name not in this["verdicts"]]
-    reviews = run.meter.side_by_side([partial(review, run, name) for name in due])
+    reviews = run.meter.side_by_side([partial(review, run, name) for name in run.checkers])
     questions: dict[str, Question] = {}
-    for name, (finding, tried) in zip(due, reviews, strict=True):
+    for name, (finding, tried) in zip(run.checkers, reviews, strict=True):
         this["verdicts"][name] = finding
         this["checks"] += tried.checks
         questions |= {question["call"]: question for question in tried.questions}

@@ -188,40 +188,35 @@ def test_a_candidate_that_silences_the_tests_is_rejected_and_told_why(case):
 
 PRINTS = IMPORT + "got = add(1, 2)\nif got != 3:\n    print(f'FAILED: {got}')\n"
 NO_TESTS = f"{UNITTEST} || exit 0" if sys.version_info >= (3, 12) else UNITTEST
-# The words of the cause, and the set-up.
 HOLLOW = {
-    "no tests": ("no tests", NO_TESTS, {}, BAD),
-    "pipe": ("pipe", f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
-    "prints only, new file": ("exit code", SCRIPT, {"check.py": PRINTS}, BAD),
+    "no tests": (NO_TESTS, {}, BAD),
+    "pipe": (f"{SCRIPT} 2>&1 | tail -5", CHECK, BAD),
+    "prints only, new file": (SCRIPT, {"check.py": PRINTS}, BAD),
     "never called": (
-        "no test",
         SCRIPT,
         {"check.py": FUNCTIONS, "solution.py": "x = 1"},
         BAD,
     ),
     "all skipped": (
-        "skipped",
         PYTEST,
         {"test_add.py": "import pytest\npytestmark = pytest.mark.skip\n" + FUNCTIONS},
         BAD,
     ),
     "node, never called": (
-        "no test",
         "node check.js",
         {"check.js": JS_IMPORT},
         JS_BAD,
         "solution.js",
     ),
-    "testmod": ("exit code", f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
-    "prose, unread": ("other file", SCRIPT, {"check.py": "print(1)"}, "Hi.\n", "a.md"),
+    "testmod": (f"{PY} solution.py", {}, DOC_BAD + TESTMOD),
+    "prose, unread": (SCRIPT, {"check.py": "print(1)"}, "Hi.\n", "a.md"),
 }
 
 
 @each(HOLLOW)
-def test_a_command_that_cannot_fail_is_no_evidence_and_its_cause_is_named(case):
-    cause, *setup = case
-    result = judged(*setup)
-    assert result.passed and not result.evidence and cause in result.hollow
+def test_a_command_that_cannot_fail_is_no_evidence(case):
+    result = judged(*case)
+    assert result.passed and not result.evidence and "cannot fail" in result.hollow
 
 
 HONEST = {

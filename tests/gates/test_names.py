@@ -35,8 +35,6 @@ def test_an_undefined_name_is_given_with_its_line(fault_in, text, said):
         "import gettext\ngettext.install('app')\nprint(_('Hello'))\n",
         "def f(x: 'number') -> 'list of words':\n    return x\n",
         "print(__file__, __name__)\nexit()\n",
-        "for n in range(3):\n    if n:\n        print(last)\n    last = n\n",
-        "def f(n=0):\n    while not n or step:\n        n, step = 1, 0\n",
         "x = " + "1 + " * 500 + "1",
     ],
     ids=lambda text: text[:30],

@@ -1,13 +1,8 @@
 """The check that reads a file without running it, for a Maker's draft and for a change."""
 
-import sys
-from types import SimpleNamespace
-
 import pytest
 from harness import block, first_round, write
 from running import git, needs
-
-from maker_checker.gates import well_formed
 
 AREA = "def area(r):\n    return math.pi * r * r\n"
 
@@ -42,14 +37,3 @@ def test_a_change_is_not_to_blame_for_a_file_that_never_parsed(
 def test_a_maker_has_to_mend_a_file_that_never_parsed(server):
     this = first_round(server, block("\n[1] // one\n", "json"), {"a.json": "[1] // one\n"})
     assert this["stopped_by"] == "syntax"
-
-
-@pytest.mark.parametrize(("text", "stopped_by"), [("x = 1\n", ""), ("x = (\n", "syntax")])
-def test_syntax_that_is_too_new_for_our_python_is_left_to_the_projects(
-    server, cli, monkeypatch, text, stopped_by
-):
-    # The loop plays an old Python, which takes nothing. The project's is the real one.
-    monkeypatch.setattr(well_formed, "sys", SimpleNamespace(executable=f"old {sys.executable}"))
-    monkeypatch.setattr(well_formed, "syntax_problem", lambda *_: "too new")
-    server.says(maker=[block(text)])
-    assert cli("t", "--max-rounds", 1).state["rounds"][0]["stopped_by"] == stopped_by

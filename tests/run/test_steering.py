@@ -156,7 +156,7 @@ def test_clearing_away_an_old_solution_is_no_edit(server, cli):
     assert (cli("--resume", "--max-requests", 2).code, server.roles) == (0, ["maker", "checker"])
 
 
-def test_a_dispute_goes_to_those_that_objected_with_both_sides(server, cli):
+def test_those_that_objected_are_shown_both_sides_of_a_dispute(server, cli):
     def model(request):
         text = text_of(request)
         if role_of(request) == "maker":
@@ -166,12 +166,10 @@ def test_a_dispute_goes_to_those_that_objected_with_both_sides(server, cli):
 
     server.script = model
     assert cli("t", "--checker", "logic", "--checker", "facts", "--max-requests", 4).code == 1
-    run = cli("--resume", "--max-requests", 5)
+    run = cli("--resume", "--max-requests", 6)
     assert (run.status, read("solution.py")) == ("approved", GOOD)
-    assert all(
-        s in server.to("checker")[-1]
-        for s in ("logic Checker", "It gives four", "make three", GOOD)
-    )
+    [told] = [asked for asked in server.to("checker") if "make three" in asked]
+    assert all(s in told for s in ("logic Checker", "It gives four", GOOD))
     assert "on appeal" in run.said and "on appeal" in read("STATE.md")
 
 

@@ -3,7 +3,7 @@
 A Python module gets wrong values in place of all that it defines, another script gets a crash at
 its end, and any other file becomes junk. If the command passes even so, it is run once more without
 the draft's own code. Should it fail then, the draft had silenced the tests, and is rejected.
-Otherwise the command cannot fail, and the user is told the likely cause.
+Otherwise the command cannot fail, and is no evidence.
 """
 
 from dataclasses import dataclass
@@ -24,9 +24,6 @@ CRASH_IF_LOADED = {
 }  # fmt: skip
 EXITS = "{} exits while it is being imported or called, or fails on import and is skipped"
 OVERRULES = "{} overrules the exit code or the assertions, so that wrong results pass"
-PRINTS_ONLY = "a failure is printed or caught, and the exit code stays 0"
-UNUSED = "it loads the file, but no test uses it. Perhaps it finds no tests, or all are skipped"
-OTHER_FILE = "it finds no tests, or checks some other file, which --file should name"
 
 
 class Silenced(Exception):
@@ -51,19 +48,19 @@ class Control:
         """It failed on the user's own file, and so has shown that it can."""
         return len(self.suite.files) == 1 and self.suite.known(self.command).get("can fail", False)
 
-    def excuse(self, data: bytes, output: str) -> str:
-        """Gives "" if the command notices, and otherwise the likely cause."""
+    def notices(self, data: bytes, output: str) -> bool:
+        """Whether the command fails once this file, whose bytes are `data`, is broken."""
         if ends_in_a_filter(self.command):
-            return PRINTS_ONLY
-        if self.name.endswith(".py") and (cause := self.for_python(data)) is not None:
-            return cause
+            return False
+        if self.name.endswith(".py") and (noticed := self.for_python(data)) is not None:
+            return noticed
         # A check may forbid a word that the command names, or ask for some least amount.
         junk = [f"{JUNK}{self.command!a}".encode(), b"\n"]
         if self.is_loaded(data):
             del junk[0]  # which would fail on loading alone
         if PRINTED_FAILURE.search(output):
-            return PRINTS_ONLY
-        return "" if self.was_red() or any(map(self.fails, junk)) else OTHER_FILE
+            return False
+        return self.was_red() or any(map(self.fails, junk))
 
     def is_loaded(self, data: bytes) -> bool:
         """Honest code cannot get past a crash at its end, if it cannot pass one at its start."""
@@ -78,14 +75,14 @@ class Control:
             raise Silenced(EXITS.format(self.name))
         return False
 
-    def for_python(self, data: bytes) -> str | None:
+    def for_python(self, data: bytes) -> bool | None:
         """None if the file is not imported. `seen` is what spoiler.py notes of each use."""
         source = source_of(f"{__package__}.spoiler") + "spoil(names)"
         spoil = f"\nexec({source!a}, {{'names': globals()}})  # noqa\n".encode()
         wrong = self.run_with(data + spoil)
         seen = wrong.report.split()
         if not wrong.passed:
-            return "" if seen else None
+            return True if seen else None
         # The same names, without the draft's code and whatever else that may have done.
         empty = f"globals().update({dict.fromkeys(filter(str.isidentifier, seen))!a})\n".encode()
         alone = self.run_with(empty + spoil)
@@ -96,7 +93,7 @@ class Control:
         if not alone.passed and {"(called)", "(compared)"} & set(seen):
             raise Silenced(OVERRULES.format(self.name))
         if ("(compared)" in seen and not self.was_red()) or PRINTED_FAILURE.search(wrong.output):
-            return PRINTS_ONLY
+            return False  # the failure is printed or caught, and the exit code stays 0
         only_imports = " -c " in self.command and "assert" not in self.command
         # Some tests ask only that a value is there, or that importing the file has some effect.
-        return "" if self.was_red() or only_imports or self.fails(empty) else UNUSED
+        return self.was_red() or only_imports or self.fails(empty)

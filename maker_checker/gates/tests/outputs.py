@@ -30,12 +30,6 @@ def tally(output: str) -> tuple[int, int]:
     return total - skipped, skipped
 
 
-def may_mask(command: str) -> bool:
-    """Whether the command itself may lose a failure. Only a hint: `a | grep -q ok` is honest."""
-    unquoted = "".join(command.split('"')[::2])
-    return "|" in unquoted or ";" in unquoted
-
-
 def ends_in_a_filter(command: str) -> bool:
     """Such a command may well fail on a file that does not compile, and still tests nothing."""
     start, _, end = command.rpartition("| ")
