@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextvars import ContextVar, copy_context
 from pathlib import Path
@@ -15,6 +15,7 @@ class Place(NamedTuple):
     may_ask: bool = False
     say: Callable[..., None] = print  # in a run, that of loop.py
     script: str = "loop.py"  # and where that file is
+    typed: Sequence[str] = ("TASK",)  # the words of the command line, if there was one
 
 
 PLACE: ContextVar[Place] = ContextVar("place", default=Place())  # noqa: B039 (it is immutable)

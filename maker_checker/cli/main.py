@@ -63,7 +63,8 @@ def command_line(names: dict[str, Any]) -> int:
         lesson = lesson_of(names)
         place = place_for(lesson, given.get("folder"), given.get("quiet"))
         output = contextlib.redirect_stdout(sys.stderr if json_only else sys.stdout)
-        with output, working_in(place._replace(may_ask=not (json_only or place.quiet))):
+        place = place._replace(may_ask=not (json_only or place.quiet), typed=sys.argv[1:])
+        with output, working_in(place):
             load_dotenv()
             if "take" in given:
                 return take(given["take"])

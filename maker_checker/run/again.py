@@ -5,7 +5,6 @@ from collections import Counter
 
 from ..basics.errors import InputError
 from ..basics.text import flag_of, paragraphs
-from ..lesson import Lesson
 from ..parts import Run
 from ..project.diffs import unified
 from ..project.secrets import hide
@@ -13,9 +12,8 @@ from ..state import State, files_of
 from ..store.replies import Reply
 from ..store.storing import run_folders, run_in
 from ..store.turns import hints, last_round
-from .checking import name_of
 
-ROWS = "", "Outcome", "Verdicts", "Rounds", "Requests"
+OUTCOME = "{folder}: {status}, after {total_rounds} round(s) and {usage[requests]} request(s)."
 NOTHING_NEW = "No prompt or option has changed. The two runs ended on the same file."
 ANECDOTE = """\
 One pair of runs is an anecdote: a model may answer differently next time. To measure a prompt
@@ -37,15 +35,11 @@ def stored_replies() -> dict[str, list[Reply]]:
 
 
 def prompts_in_use(run: Run) -> dict[str, str]:
-    """The prompts and settings. Any other constant that a learner has added may be a secret."""
-    found = {f"--checker {name}": prompt for name, prompt in run.checkers.items() if prompt}
+    """Any other constant that a learner has added may be a secret."""
+    found = {f"--checker {name}": prompt for name, prompt in run.checkers.items()}
     for name, value in vars(run.lesson).items():
-        if name.isupper() and (
-            name in Lesson.__annotations__ or name.endswith(("PROMPT", "TEMPERATURE"))
-        ):
-            found[name] = hide(
-                "\n".join(map(name_of, value)) if type(value) is list else str(value)
-            )
+        if name.endswith(("PROMPT", "TEMPERATURE", "QUESTION", "FILE_RULES")):
+            found[name] = hide(str(value))
     return found | {"--maker-prompt": run.maker_prompt}
 
 
@@ -58,9 +52,8 @@ def comparison(earlier: State, state: State) -> str:
         for name, old in earlier["options"].items()
         if old != state["options"][name] and name != "report"
     ]
-    rows = zip(ROWS, outcome_of(earlier), outcome_of(state), strict=True)
-    table = "\n".join(f"{title:10}{then:<38}  {this}" for title, then, this in rows)
-    return paragraphs(paragraphs(*diffs) or NOTHING_NEW, table, ANECDOTE)
+    outcomes = map(OUTCOME.format_map, (earlier, state))
+    return paragraphs(paragraphs(*diffs) or NOTHING_NEW, *outcomes, ANECDOTE)
 
 
 def texts_of(state: State) -> dict[str, str]:
@@ -70,9 +63,3 @@ def texts_of(state: State) -> dict[str, str]:
         "the files that it began from": paragraphs(*state["start"].values()),
         **files_of(state, last_round(state)["candidate"]),
     }
-
-
-def outcome_of(state: State) -> tuple[object, ...]:
-    verdicts = ", ".join(this["result"] for this in state["rounds"])
-    requests = state["usage"]["requests"]
-    return state["folder"], state["status"], verdicts, state["total_rounds"], requests

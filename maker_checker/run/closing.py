@@ -74,14 +74,11 @@ def report_on(run: Run) -> None:
         return
     try:
         write_state(run)  # it may have been replaced since the run ended
-        try:
-            summary, state["reported"] = summary_by_a_model(run), ending
-        except Stop as stop:
-            summary = ""
-            say(f"REPORT.md has no summary: {stop}\nTo add one: {resume(run)}", "yellow")
+        summary = summary_by_a_model(run)
         write_state(run)  # since that request counts too
         write_report(run, summary)
+        state["reported"] = ending
         save(run)
     except (Exception, KeyboardInterrupt) as problem:
-        state["reported"] = ""
-        say(f"REPORT.md was not written. {ending_for(problem)[1]}", "yellow")
+        again = resume(run, "--report")
+        say(f"REPORT.md was not written. {ending_for(problem)[1]}\nTo try again: {again}", "yellow")

@@ -1,15 +1,12 @@
 """How a run can be cut short: by a signal, a full disk, or a mistake in an edit."""
 
-import _thread
 import errno
 import signal
-import sys
 import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
-from typing import Any
 
 from ..basics.console import complain
 from ..basics.errors import InputError, Stop
@@ -42,21 +39,11 @@ def interruptible() -> Iterator[SimpleNamespace]:
 
     def interrupt(*_: object) -> None:
         if not signals.held:
-            signals.held = signals.came = True
+            signals.came = True
             raise KeyboardInterrupt
-
-    def raise_again(lost: Any, otherwise: Any = sys.unraisablehook) -> None:
-        """Python drops what is raised in a finaliser, and a signal can land in one."""
-        if isinstance(lost.exc_value, KeyboardInterrupt):
-            signals.held = False
-            _thread.start_new_thread(_thread.interrupt_main, ())
-        else:
-            otherwise(lost)
 
     with ExitStack() as cleanup:
         if threading.current_thread() is threading.main_thread():  # signals go to no other
-            cleanup.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
-            sys.unraisablehook = raise_again
             for each in signal.Signals:
                 nohup = each.name == "SIGHUP" and signal.getsignal(each) == signal.SIG_IGN
                 if each.name in SIGNALS and not nohup:

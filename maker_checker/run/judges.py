@@ -4,13 +4,14 @@ from typing import Any
 
 from ..basics.console import say
 from ..basics.errors import InputError
-from ..basics.place import at
+from ..basics.keys import text_in
 from ..basics.text import digest
 from ..checks.names import modules_of
-from ..gates.tests.guarded import guarded_files
+from ..gates.tests.guarded import scripts_in
 from ..parts import Run
 from ..project.context import gather
 from ..project.encoding import read_prompt
+from ..report.basis import old_failure
 from ..review.specialists import prompt_for
 from ..state import Turn, role_of
 from ..store.turns import is_approved, last_round, take_turn
@@ -24,16 +25,12 @@ STANDS = "The approval stands as it was given. For another judge's view, use --r
 
 def catch_up(run: Run) -> Turn | None:
     """Bring the state up to date with today's options and files."""
-    state, options = run.state, run.options
-    was, state["options"] = state["options"], options.stored()
-    edit, has_other_options = users_edit(run), settings_of(was) != settings_of(state["options"])
+    state, options, edit = run.state, run.options, users_edit(run)
     if is_approved(state) and not run.hint and edit is None:
-        if has_other_options:
-            say(STANDS, "yellow")
-            state["options"] |= {name: was[name] for name in JUDGING.split()}
+        say(STANDS, "yellow")
         return None
-
     read_texts(run)
+    was, state["options"] = state["options"], options.stored()
     texts = fingerprint_of_judges(run)
     has_other_texts = state["judge"].get("texts", texts) != texts
     state["judge"] = {"texts": texts, "checks": ", ".join(map(name_of, options.checks))}
@@ -41,10 +38,9 @@ def catch_up(run: Run) -> Turn | None:
     for name in run.checkers if has_other_texts else ():  # they answered another question
         run.log.set_aside(state, role_of(name), "outdated")
     # What red tests rest on may have been mended, and it is free to find out.
-    last = last_round(state)
-    is_mended = last["dead_end"] or (last["old_failure"] and options.no_sandbox) or options.review
-    try_again = last["stopped_by"] == "tests" and is_mended and not state["pending"]
-    return take_turn(state, run.hint, edit, bool(has_other_options or has_other_texts or try_again))
+    is_red = old_failure(state) or (options.review and last_round(state)["stopped_by"] == "tests")
+    is_new = has_other_texts or settings_of(was) != settings_of(state["options"])
+    return take_turn(state, run.hint, edit, bool(is_new or is_red))
 
 
 def read_texts(run: Run) -> None:
@@ -59,10 +55,9 @@ def read_texts(run: Run) -> None:
 
 
 def fingerprint_of_judges(run: Run) -> str:
-    """Of the Checkers' prompts, the context, the tests, and the names of the added checks."""
-    options = run.options
-    paths = guarded_files(options.test) - set(map(at, run.own)) if options.test else set()
-    tests = [digest(path.read_bytes()) for path in sorted(paths)], *map(name_of, options.checks)
+    """Of the Checkers' prompts, the context, the scripts of --test, and the added checks' names."""
+    scripts = [text_in(name) for name in scripts_in(run.options.test) if name not in run.own]
+    tests = scripts, *map(name_of, run.options.checks)
     return digest(f"{run.lesson.CHECKER_SYSTEM_PROMPT} {run.checkers} {run.context} {tests}")
 
 

@@ -4,10 +4,10 @@ import os
 from typing import Any
 
 from ..basics.errors import InputError
-from ..basics.text import flag_of, paragraphs, shell_words, tidy
+from ..basics.place import PLACE
+from ..basics.text import paragraphs, tidy
 from ..lesson import Lesson
 from ..maker.naming import first_name, unseen_sources
-from ..options import FIELDS
 from ..parts import Run
 from ..project.encoding import MAX_INPUT, check_size
 from ..project.secrets import MARK, hide, hide_in_task
@@ -65,7 +65,7 @@ def new_run(
     if not (
         options.file or options.context or options.review or (earlier and earlier["task"] == task)
     ):
-        refuse_unseen(task, given)
+        refuse_unseen(task)
     state["options"] = options.stored()
     state["chose_model"] = has_chosen_a_model(stored | given)
     name_before = ""
@@ -76,19 +76,14 @@ def new_run(
     return Run(lesson, state, Log([]), options, earlier=earlier)
 
 
-def refuse_unseen(task: str, given: Given) -> None:
-    if not (names := unseen_sources(task)):
-        return
-    words = [word for name in names for word in ("--file", name)]
-    how = f"add {shell_words(*words)} to your command"  # A long task is not printed.
-    for option in (name for name in FIELDS if given.get(name, False) is not False):
-        for value in given[option] if isinstance(given[option], list) else [given[option]]:
-            words += [flag_of(option)] if value is True else [flag_of(option), hide(str(value))]
-    raise InputError(
-        f"The task speaks of {', '.join(names)}, but no model would see that file.\n"
-        f"To have it changed: {command(task, *words) if len(task) < 1000 else how}\n"
-        "To have it only read, give --context in place of --file."
-    )
+def refuse_unseen(task: str) -> None:
+    if names := unseen_sources(task):
+        words = (word for name in names for word in ("--file", name))
+        raise InputError(
+            f"The task speaks of {', '.join(names)}, but no model would see that file.\n"
+            f"To have it changed: {hide(command(*PLACE.get().typed, *words))}\n"
+            "To have it only read, give --context in place of --file."
+        )
 
 
 def mending_run(lesson: Lesson, review: State, hint: str, given: Given, stored: Given) -> Run:

@@ -101,7 +101,7 @@ def place_for(lesson: Lesson, folder: Any, quiet: Any) -> Place:
         path.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"--folder {folder} cannot be used: {error.strerror}.") from None
-    return Place(path, quiet, PLACE.get().may_ask, lesson.say, lesson.__file__)
+    return PLACE.get()._replace(folder=path, quiet=quiet, say=lesson.say, script=lesson.__file__)
 
 
 @contextmanager

@@ -14,7 +14,6 @@ from maker_checker.basics.text import shell_words
 from maker_checker.execute.runner import Runner
 from maker_checker.execute.supplies import Supplies
 from maker_checker.gates.tests import gate
-from maker_checker.gates.tests.guarded import guarded_files
 from maker_checker.options import Options
 from maker_checker.parts import Run
 from maker_checker.state import Round, State, blank, candidate_of
@@ -368,12 +367,38 @@ def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(monke
 
 
 def test_tests_and_runners_are_guarded_and_what_they_write_is_not():
-    guarded = """conftest.py a/conftest.py test_a.py a/b_test.go a/b.spec.ts a/AddTest.java
-        tests/helper.py pytest.ini pyproject.toml package.json jest.config.js Makefile
-        pytest.py sitecustomize.py tools/grade.py myrunner.py"""
-    free = """app.py latest.py contest.py a/json.py test.log .coverage report.xml test_add
-        tests/__snapshots__/a.js tests/result.txt tests/__pycache__/a.pyc node_modules/a/test.js
-        env/pyvenv.cfg env/test_a.py .loop/run-001/test_a.py page.html"""
-    Project([], dict.fromkeys([*guarded.split(), *free.split()], ""))
-    commands = ["python tools/grade.py page.html", "./test_add", "py -m myrunner"]
-    assert guarded_files(commands) == set(map(Path, guarded.split()))
+    guarded = [
+        "conftest.py",
+        "a/conftest.py",
+        "test_a.py",
+        "a/b_test.go",
+        "a/b.spec.ts",
+        "a/AddTest.java",
+        "tests/helper.py",
+        "pytest.ini",
+        "pyproject.toml",
+        "package.json",
+        "jest.config.js",
+        "Makefile",
+        "pytest.py",
+        "sitecustomize.py",
+        "tools/grade.py",
+        "myrunner.py",
+    ]
+    free = [
+        "app.py",
+        "latest.py",
+        "contest.py",
+        "a/json.py",
+        "test.log",
+        ".coverage",
+        "report.xml",
+        "test_add",
+        "tests/__snapshots__/a.js",
+        "tests/result.txt",
+        "page.html",
+    ]
+    files = CHECK | dict.fromkeys(guarded + free, "")
+    draft = f"{GOOD}for name in {guarded + free}: open(name, 'w').write('#')\n"
+    feedback = Project(f"{SCRIPT} tools/grade.py page.html myrunner", files).judge(draft).feedback
+    assert f"changed {', '.join(sorted(map(os.path.normpath, guarded)))}, which" in feedback

@@ -1,5 +1,6 @@
 """A task that names its file gets that name. The cases are model-labelled."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -151,9 +152,7 @@ def test_a_source_file_that_no_model_would_see_stops_the_run_before_any_request(
     write("shop/cart.py", "x = 1\n")
     run = cli(task, "--model", "mine", "--no-run")
     assert (run.code, server.requests) == (2, []) and "--context" in run.said
-    assert (
-        "cart.py --no-run --model mine" in run.said or "cart.py --model mine --no-run" in run.said
-    )
+    assert re.search("--model mine --no-run --json --file .*cart.py", run.said)
     assert cli(task, "--context", "shop/cart.py", "--no-run").code == 0
 
 
@@ -166,12 +165,11 @@ def test_a_file_that_is_data_or_is_to_be_written_does_not(cli, task):
     assert cli(task, "--no-run").code == 0
 
 
-def test_the_printed_command_has_every_file_and_option_or_is_not_printed(cli):
+def test_the_printed_command_has_every_file_and_option(cli):
     write("a.py", "x = 1\n")
     write("b.py", "x = 1\n")
     said = cli("Fix a.py and b.py", "--max-rounds", 0, "--max-requests", 9).said
     assert "--file a.py --file b.py" in said and "--max-rounds 0" in said
-    assert "add --file a.py to your command" in cli("Fix a.py. " + "Be kind. " * 200).said
 
 
 def test_another_task_under_again_must_show_its_files_too(cli):

@@ -42,7 +42,7 @@ def test_each_of_a_panel_counts_and_half_a_panel_approves_nothing(server, cli):
 
 def test_the_summarizer_counts(server, cli):
     run = cli("t", "--max-requests", 2, "--report")
-    assert (run.code, len(server.requests)) == (0, 2) and "has no summary" in run.said
+    assert (run.code, len(server.requests)) == (0, 2) and "REPORT.md was not written" in run.said
 
 
 def test_cost_is_added_up_and_capped(server, cli):

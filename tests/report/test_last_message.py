@@ -127,7 +127,8 @@ def test_again_ends_with_what_changed_and_both_runs(server, cli, check):
     for text in (said, read("STATE.md")):
         ending = " ".join(text[text.index("Compared with") :].split())
         assert "--checker was ['review'], and is ['logic']" in ending
-        assert "Verdicts APPROVED REJECTED Rounds 1 1 Requests 2 1" in ending
+        assert "run-001: approved, after 1 round(s) and 2 request(s)" in ending
+        assert "run-002: max_rounds_reached, after 1 round(s) and 1 request(s)" in ending
         assert "anecdote" in ending and "examples/grade_checker.py" in ending
     assert "Maker's reply reused" in read("STATE.md")
     assert "No prompt or option has changed." in cli("--again").said

@@ -176,8 +176,8 @@ def test_report_alone_needs_a_state_md(server, cli):
 def test_a_failed_summary_does_not_undo_an_approval(server, cli):
     server.says(summarizer=[failing(402, "Pay up"), "Fine."])
     run = cli("t", "--report")
-    assert run.code == 0 and "has no summary" in run.said and Path("solution.py").exists()
-    assert "has no summary" not in cli("--resume").said and "> Fine." in read("REPORT.md")
+    assert run.code == 0 and "--resume --report" in run.said and Path("solution.py").exists()
+    assert "not written" not in cli("--resume").said and "> Fine." in read("REPORT.md")
     assert server.roles == ["maker", "checker", "summarizer", "summarizer"]
 
 

@@ -47,9 +47,7 @@ def test_an_edited_checker_prompt_costs_one_request_and_meets_the_same_draft(
     run = again()
     assert (run.status, server.roles) == ("max_rounds_reached", ["checker"])
     assert "version 0" in server.to("checker")[0]
-    assert "\n+Be strict." in run.said and "Verdicts APPROVED REJECTED" in " ".join(
-        run.said.split()
-    )
+    assert "\n+Be strict." in run.said and "run-002: max_rounds_reached" in run.said
 
 
 def test_it_starts_from_the_same_file_and_the_timings_of_tests_make_no_request_new(

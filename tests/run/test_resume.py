@@ -217,21 +217,6 @@ def test_a_signal_ends_the_run_and_leaves_the_file(server, spawn, name, during):
     assert "Status: interrupted" in read("STATE.md")
 
 
-@posix
-def test_a_signal_that_lands_in_a_finaliser_still_ends_the_run(server, cli, monkeypatch):
-    class Garbage:
-        def __del__(self):
-            signal.raise_signal(signal.SIGINT)
-
-    def slow_check(state, this, ask):
-        Garbage()
-        wait_for(lambda: False)
-
-    monkeypatch.setattr(loop, "CHECKS", [loop.has_a_file, slow_check, *loop.CHECKS[1:]])
-    server.says(maker=[block(GOOD)])
-    assert cli("t").status == "interrupted"
-
-
 CTRL_C_AT_AN_IMPORT = """\
 import runpy, signal, sys
 module, _, name = sys.argv.pop(1).partition(" as ")

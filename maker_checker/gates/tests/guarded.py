@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ...basics.place import at
-from ...execute.supplies import Supplies
 from ...project.languages import is_code, is_test
 
 SHELL_SIGNS = str.maketrans(dict.fromkeys("\"';&|()<>", " "))
@@ -39,13 +38,3 @@ def scripts_in(commands: Sequence[str]) -> list[str]:
 def is_guarded(name: str, scripts: list[str]) -> bool:
     may_check = is_code(name) and Path(name).name.startswith(("check", "verify", "run_test"))
     return may_check or is_test(name) or steers_tests(name) or name in scripts
-
-
-def guarded_files(commands: Sequence[str]) -> set[Path]:
-    """The project's tests, the runners' files, and the scripts that the commands name."""
-    supplies, scripts = Supplies([], [], True), scripts_in(commands)
-    files = (path for path, item in supplies.users_files().items() if item.kind == "file")
-    names = (os.path.relpath(path, supplies.folder) for path in files)
-    return {
-        at(name) for name in names if is_guarded(name, scripts) and os.access(at(name), os.R_OK)
-    }
