@@ -20,7 +20,7 @@ called = [ast.unparse(node.func) for node in package if isinstance(node, ast.Cal
 patterns = [name for name in called if name.rpartition(".")[0] == "re" and name != "re.escape"]
 sizes = [
     ("Nodes in loop.py", len(nodes_in("loop.py")), 2_790),  # The goal is 2,500.
-    ("Nodes in maker_checker", len(package), 78_800),  # The goal is 75,000. Only lower it.
+    ("Nodes in maker_checker", len(package), 78_750),  # The goal is 75,000. Only lower it.
     ("Regular expressions in maker_checker", len(patterns), 60),
 ]
 for what, size, limit in sizes:

@@ -46,7 +46,7 @@ def write_state(run: Run) -> None:
     end = paragraphs(
         story.before_round(run, number),
         story.replies_section("## Unfinished Round", run.log.of_round(state, number)),
-        table("## Error Log", "Round|From|Finding", [x for r in run.told for x in r["errors"]]),
+        table("## Error Log", "Round|From|Finding", [x["error"] for x in run.told if x["error"]]),
         section("## Compared with the Run Before", state["again"].get("changes", "")),
     )
     first, *after = [this["before"] for this in run.told] + [end]

@@ -1,5 +1,6 @@
 """Each request as text: kept in the run's folder, and printed for --show-prompts."""
 
+import re
 from typing import Any
 
 from ..basics.console import say
@@ -15,7 +16,7 @@ def log_request(run: Run, number: int, role: str, request: dict[str, Any]) -> No
     for message in request["messages"]:
         parts = (part.get("text", "(a picture)") for part in parts_of(message["content"]))
         text += f"\n\n--- {message['role']} ---\n{paragraphs(*parts)}"
-    name = "".join(letter if letter.isalnum() else "-" for letter in role.lower()[:40])
+    name = re.sub(r"\W", "-", role.lower()[:40])
     path = at(run.state["folder"], "prompts", f"{number:03}-{name}.txt")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{hide_keys(text)}\n", "utf-8", "replace")

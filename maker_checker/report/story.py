@@ -31,6 +31,7 @@ def of_round(run: Run, this: Round) -> dict[str, Any]:
     replies = run.log.of_round(run.state, number)
     reused = [f"{reply['role']}'s reply reused" for reply in replies if reply["reused"]]
     remarks = ", ".join([words for key, words in REMARKS.items() if this.get(key)] + reused)
+    objection = two_ends(str(this["checker_feedback"]), 250)
     return {
         **this,
         "before": before_round(run, number),
@@ -48,7 +49,7 @@ def of_round(run: Run, this: Round) -> dict[str, Any]:
             "" if this["score"] is None else f"Score: {this['score']:g}",
         ),
         "row": row(number, this["result"], this["stopped_by"], what_passed(this), remarks),
-        "errors": [row(number, *objection) for objection in objections(this)],
+        "error": this["stopped_by"] and row(number, this["stopped_by"], objection),
     }
 
 
@@ -91,14 +92,6 @@ def what_passed(this: Round) -> str:
     passed, trials = grounds_in(this), {"examples": this["examples"], "checks": checks_in(this)}
     counts = [f"{passed[kind]} of {len(each)} {kind}" for kind, each in trials.items() if each]
     return ", ".join([*counts, "the tests"] if this["tested"] else counts)
-
-
-def objections(this: Round) -> list[tuple[str, str]]:
-    """Who objected, and the gist of it: the start of a review, or the two ends of an output."""
-    found = [(name, x["feedback"]) for name, x in this["verdicts"].items() if not x["passed"]]
-    if this["stopped_by"] and not found:
-        return [(this["stopped_by"], two_ends(str(this["checker_feedback"]), 250))]
-    return found
 
 
 def before_round(run: Run, number: int) -> str:

@@ -366,38 +366,15 @@ def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(monke
     assert Path("a.png").read_text() == "GIF8 old"
 
 
+GUARDED = """conftest.py a/conftest.py test_a.py a/b_test.go a/b.spec.ts a/AddTest.java
+    tests/helper.py pytest.ini pyproject.toml package.json jest.config.js Makefile
+    pytest.py sitecustomize.py tools/grade.py myrunner.py"""
+FREE = """app.py latest.py contest.py a/json.py test.log .coverage report.xml test_add
+    tests/__snapshots__/a.js tests/result.txt page.html"""
+
+
 def test_tests_and_runners_are_guarded_and_what_they_write_is_not():
-    guarded = [
-        "conftest.py",
-        "a/conftest.py",
-        "test_a.py",
-        "a/b_test.go",
-        "a/b.spec.ts",
-        "a/AddTest.java",
-        "tests/helper.py",
-        "pytest.ini",
-        "pyproject.toml",
-        "package.json",
-        "jest.config.js",
-        "Makefile",
-        "pytest.py",
-        "sitecustomize.py",
-        "tools/grade.py",
-        "myrunner.py",
-    ]
-    free = [
-        "app.py",
-        "latest.py",
-        "contest.py",
-        "a/json.py",
-        "test.log",
-        ".coverage",
-        "report.xml",
-        "test_add",
-        "tests/__snapshots__/a.js",
-        "tests/result.txt",
-        "page.html",
-    ]
+    guarded, free = GUARDED.split(), FREE.split()
     files = CHECK | dict.fromkeys(guarded + free, "")
     draft = f"{GOOD}for name in {guarded + free}: open(name, 'w').write('#')\n"
     feedback = Project(f"{SCRIPT} tools/grade.py page.html myrunner", files).judge(draft).feedback
