@@ -153,9 +153,18 @@ def first_round(server, reply, files, task="t", **options):
         for name in filter(files.get, files):
             Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
             write(Path(folder, name), files[name])
-        server.says(maker=[reply])
         options |= {} if list(files) == ["solution.py"] else {"file": list(files)}
-        state = loop.run_loop(
-            task, 1, max_requests=1, folder=folder, quiet=True, no_run=True, **options
-        )
+        return played(server, reply, task, folder=folder, no_run=True, **options)
+
+
+def played(server, reply, task="t", **options):
+    """One round, as far as it gets with no Checker. So no file of the user's is written."""
+    server.says(maker=[reply])
+    state = loop.run_loop(task, 1, max_requests=1, **{"quiet": True} | options)
     return {"name": state["name"], **(state["rounds"] or [state["pending"]])[0]}
+
+
+def with_draft(server, files, task="t", **options):
+    """That round, for a Maker who sends these files."""
+    reply = "".join(f"{name}\n````\n{text.rstrip()}\n````\n" for name, text in files.items())
+    return played(server, reply, task, file=list(files), **options)

@@ -9,7 +9,6 @@ from harness import GOOD, ROOT, block, edited_lesson, read, version
 
 import loop
 from maker_checker.basics.parsing import parse_python
-from maker_checker.run.settling import settle
 
 LESSON = read(ROOT / "loop.py")
 SOURCE = LESSON + "".join(map(read, ROOT.glob("maker_checker/**/*.py")))
@@ -106,8 +105,8 @@ def test_the_references_batch_runs(server, capsys):
 def test_the_reference_gives_the_true_defaults(server):
     rows = re.findall(r"`--([\w-]+) .*Default (\d+)", read(ROOT / "docs/reference.md"))
     assert len(rows) == 3
-    options = settle(loop, {})
-    assert all(getattr(options, f.replace("-", "_")) == int(n) for f, n in rows)
+    options = loop.run_loop("t")["options"]
+    assert all(options[f.replace("-", "_")] == int(n) for f, n in rows)
 
 
 def test_the_table_of_failures_quotes_real_messages():

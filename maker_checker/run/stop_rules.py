@@ -49,8 +49,10 @@ def circles(rounds: list[Round]) -> str:
     last = rounds[-1]
     failures = [(each["failure"], each["examples"]) for each in rounds if each["failure"]]
     attempts = [each["candidate"] or each["maker_output"] for each in rounds]
-    times = max(failures.count((last["failure"], last["examples"])), attempts.count(attempts[-1]))
-    return "The same failure, or the same rejected file, came a third time." if times >= 3 else ""
+    if max(failures.count((last["failure"], last["examples"])), attempts.count(attempts[-1])) < 3:
+        return ""
+    why = "" if last["candidate"] else last["checker_feedback"].partition("\n")[0]
+    return f"The same failure, or the same rejected file, came a third time. {why}"
 
 
 def too_little_gain(state: State) -> str:

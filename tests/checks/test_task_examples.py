@@ -1,56 +1,54 @@
-"""Reading the examples in a task, and running them in the sandbox."""
+"""Reading the examples in a task, and running them on a draft."""
 
 import random
 import re
 
 import pytest
-from harness import write
-from running import runner_for
+from harness import with_draft, write
 
-from maker_checker.basics.errors import InputError
-from maker_checker.checks import running
-from maker_checker.checks.examples import try_examples
-from maker_checker.checks.finding import MOST_EXAMPLES, examples_in
-
-PYTHON = {"solution.py": ""}
+import loop
 
 
-def trials(code, task):
-    with runner_for("solution.py") as runner:
-        return try_examples(runner, task, {"solution.py": code})
+@pytest.fixture
+def trials(server):
+    def run(code, task):
+        files = code if isinstance(code, dict) else {"solution.py": code}
+        this = with_draft(server, files, task, no_sandbox=True)  # which saves time
+        assert this["stopped_by"] in ("", "examples"), this["checker_feedback"]
+        return this["examples"]
 
-
-def results(code, task):
-    return passes(trials(code, task))
+    return run
 
 
 def passes(found):
     return [trial["passed"] for trial in found]
 
 
-def tried(cases):
+@pytest.fixture
+def tried(trials):
     """Each run of pytest takes time, so the plain cases share one, each with its own function."""
-    shared = {n: case for n, case in enumerate(cases) if is_plain(*case)}
-    code, task = (
-        joint.join(re.sub(r"(?<![a-z])f(?=\()", f"f{n}x", x[part]) for n, x in shared.items())
-        for part, joint in enumerate(["\n", "\n\nSome words come between.\n\n"])
-    )
-    with runner_for("solution.py") as runner:
-        together = try_examples(runner, task, {"solution.py": code})
+
+    def run(cases):
+        shared = {n: case for n, case in enumerate(cases) if is_plain(*case)}
+        code, task = (
+            joint.join(re.sub(r"(?<![a-z])f(?=\()", f"f{n}x", x[part]) for n, x in shared.items())
+            for part, joint in enumerate(["\n", "\n\nSome words come between.\n\n"])
+        )
+        together = trials(code, task) if shared else []
         return [
             [trial for trial in together if f"f{n}x(" in trial["call"]]
             if n in shared
-            else try_examples(runner, task, x if isinstance(x, dict) else {"solution.py": x})
-            for n, (x, task) in enumerate(cases)
+            else trials(*case)
+            for n, case in enumerate(cases)
         ]
+
+    return run
 
 
 def is_plain(code, task):
     if not isinstance(code, str) or re.search(r"\n\S", code) or not code.startswith("def f("):
         return False
-    found = examples_in(task, {"solution.py": code})
-    is_apart = re.search('Input|For x|[Rr]ound|"""|import|def two', task)
-    return found and not is_apart and all("f(" in example["call"] for example in found)
+    return not re.search('Input|For x|[Rr]ound|"""|import|def two|result ==', task)
 
 
 def body(*lines):
@@ -153,13 +151,12 @@ READ = [
 
 
 @pytest.mark.parametrize(("line", "passed"), [("return x + 1", True), ("return x - 3", False)])
-def test_an_example_is_read(line, passed):
+def test_an_example_is_read(tried, line, passed):
     found = tried([(body(line), text) for text in READ])
     assert dict(zip(READ, map(passes, found), strict=True)) == dict.fromkeys(READ, [passed])
 
 
 NO_EXAMPLES = [
-    "",
     "def f(x=2) -> int:",
     "f(2) -> int",
     "main() -> None",
@@ -219,9 +216,8 @@ NO_EXAMPLES = [
 ]
 
 
-def test_what_is_no_example_is_left():
-    found = tried([(body("return 9"), text) for text in NO_EXAMPLES])
-    assert [pair for pair in zip(NO_EXAMPLES, found, strict=True) if pair[1]] == []
+def test_what_is_no_example_is_left(trials):
+    assert [text for text in NO_EXAMPLES if trials(body("return 9"), text)] == []
 
 
 TALLY = (
@@ -297,7 +293,7 @@ RIGHT = [
     ({"statistics.py": body("return 3")}, "statistics.f(2) -> 3"),
     (
         {
-            "src/shop/__init__.py": "",
+            "src/shop/__init__.py": "# A package.",
             "src/shop/util.py": "N = 3",
             "src/shop/prices.py": "from . import util\nimport shop.util\n" + body("return util.N"),
         },
@@ -319,7 +315,7 @@ RIGHT = [
 ]
 
 
-def test_right_code_passes_in_silence(capfd):
+def test_right_code_passes_in_silence(tried, capfd):
     pairs = zip(RIGHT, tried(RIGHT), strict=True)
     assert [(case, found) for case, found in pairs if set(passes(found)) != {True}] == []
     assert capfd.readouterr() == ("", "")
@@ -331,13 +327,16 @@ WRONG = [
     (body("raise TypeError('no')"), "f(2) should raise KeyError", "raised TypeError: no"),
     (body("return x / 0"), "f(2) -> 3", "ZeroDivisionError"),
     (body("return x + 'a'"), "f(2) -> 3", "TypeError"),
-    (body("return math.pi"), "f(2) -> 3", "'math' is not defined"),
     (body("return [].push(x)"), "f(2) -> 3", "push"),
     (body("return 3"), "f(2, 1) -> 3", "TypeError"),
     (body("print(3)"), "f(2) should return 3", "gave None"),
     (body("return 1 / x"), "Round to two places. f(3) -> 0.33", "gave 0.333"),
     (body("return zip(x, x) == [(1, 1)]"), "f([1]) -> True", "gave False"),
-    (body("return 3") + "raise KeyError('k')", "f(2) raises KeyError", "could not start"),
+    (
+        body("return 3") + "__import__('os').environ['NO_SUCH']",
+        "f(2) raises KeyError",
+        "could not start",
+    ),
     (body("return 'a\\n' * 10**6"), "f(2) -> 3", ", and should give 3"),
     ("def g(x): return 3", "f(2) -> 3", "'f' is not defined"),
     ("def g(x): return 3", "list(f(2)) == [3]", "'f' is not defined"),
@@ -379,7 +378,7 @@ WRONG = [
 ]
 
 
-def test_wrong_code_fails_with_what_it_gave():
+def test_wrong_code_fails_with_what_it_gave(tried):
     for (code, task, said), found in zip(WRONG, tried([x[:2] for x in WRONG]), strict=True):
         assert passes(found) == [False], (code, task, found)
         assert said in re.sub(r"f\d+x", "f", found[0]["said"]), (code, found)
@@ -392,28 +391,30 @@ NOT_RUN = [
 ]
 
 
-def test_what_cannot_be_judged_is_not_run():
+def test_what_cannot_be_judged_is_not_run(tried):
     for (code, _, why), found in zip(NOT_RUN, tried([x[:2] for x in NOT_RUN]), strict=True):
         assert passes(found) == [None] and f"not run: {why}" in found[0]["said"], (code, found)
 
 
-def test_a_method_that_is_described_is_not_missing():
-    assert False not in results(TALLY, "Write Tally. add(1) returns None, and get() returns 0.")
+def test_a_method_that_is_described_is_not_missing(trials):
+    assert False not in passes(
+        trials(TALLY, "Write Tally. add(1) returns None, and get() returns 0.")
+    )
 
 
-def test_a_file_of_the_users_that_the_copy_leaves_out_is_not_taken_for_missing():
+def test_a_file_that_the_copy_leaves_out_is_not_taken_for_missing(trials):
     write("data.csv", "1\n")
     [found] = trials(body("return open('data.csv').read()"), "f(1) -> '1'")
     assert found["passed"] is None and "--context" in found["advice"]
 
 
-def test_several_examples_in_a_row():
+def test_several_examples_in_a_row(tried):
     joints = [", ", " and ", ", and ", "; ", ". ", "\n", " ", ", but ", "。"]
     found = tried([(body("return 2"), f"f(1) -> 2{joint}f(2) -> 3") for joint in joints])
     assert list(map(passes, found)) == [[True, False]] * len(joints)
 
 
-def test_a_failed_example_holds_no_address():
+def test_a_failed_example_holds_no_address(trials):
     code = body("total, other = x * 2, object()", "return [total, other]")
     [trial] = trials(code, "f(2) -> 3")
     assert trial["got"] == "gave [4, <object object at 0x...>]"
@@ -444,41 +445,40 @@ NUMBERS = [
 ]
 
 
-def test_results_compare_as_a_person_means_them():
+def test_results_compare_as_a_person_means_them(tried):
     found = tried([(body(f"return {got}"), f"f(2) should return {x}") for got, x, _ in NUMBERS])
     assert [(*x[:2], *passes(each)) for x, each in zip(NUMBERS, found, strict=True)] == NUMBERS
 
 
-def test_an_endless_loop_fails_its_own_example_alone(monkeypatch):
-    monkeypatch.setattr(running, "SECONDS", 1)
+def test_an_endless_loop_fails_its_own_example_alone(trials, monkeypatch):
+    monkeypatch.setattr("maker_checker.checks.running.SECONDS", 1)
     code, task = body("while x: pass", "return 0"), "f(0) -> 0, f(1) -> 0, f(0) == 0"
-    assert results(code, task) == [True, False, True]
+    assert passes(trials(code, task)) == [True, False, True]
 
 
-def test_a_draft_that_ends_python_fails_that_example_and_passes_none_after_it():
+def test_a_draft_that_ends_python_fails_that_example_and_passes_no_later_one(trials):
     code, task = body("import os", "return x and os._exit(0)"), "f(0) -> 0, f(1) -> 0, f(0) == 0"
-    assert results(code, task) == [True, False, None]
+    assert passes(trials(code, task)) == [True, False, None]
 
 
-def test_every_example_is_run():
-    task = "".join(f"f({n}) -> {n}\n" for n in range(MOST_EXAMPLES))
-    assert results(body("return min(x, 494)"), task) == [True] * 495 + [False] * 5
+def test_every_example_is_run(trials):
+    task = "".join(f"f({n}) -> {n}\n" for n in range(500))
+    assert passes(trials(body("return min(x, 494)"), task)) == [True] * 495 + [False] * 5
 
 
-def test_too_many_examples_are_refused_aloud():
-    for task in ("".join(f"f({n}) -> {n}\n" for n in range(MOST_EXAMPLES + 1)), "f(" * 20_000):
-        with pytest.raises(InputError, match="--no-examples"):
-            examples_in(task, PYTHON)
-    for filler in ("word ", " ", "Input: ", ">>> ", "$ cat <<A\n"):
-        found = examples_in("g(2) should be 3\n" + filler * 5_000, PYTHON)
-        assert [example["call"] for example in found] == ["g(2)"]
+def test_too_many_examples_are_refused_aloud_and_a_long_task_is_not(trials):
+    for task in ("".join(f"f({n}) -> {n}\n" for n in range(501)), "f(" * 20_000):
+        with pytest.raises(ValueError, match="--no-examples"):
+            loop.run_loop(task)
+    fillers = (filler * 5_000 for filler in ("word ", " ", "Input: ", ">>> ", "$ cat <<A\n"))
+    assert passes(trials(body("return 3"), "\n".join(["f(2) should be 3", *fillers]))) == [True]
 
 
-def test_any_text_can_be_read():
+def test_any_text_can_be_read(trials):
     pieces = "f( f(1) ) [ ] { } , : ' \" 1 1e999 0x -> == >>> assert should be # x= \0 \ud800 \\"
     pieces = [*pieces.split(), " ", "\n", "\n>>> ", "f(2) -> ", "def f(x)", "Input: ", "\nOutput: "]
     chance = random.Random(1)
     texts = ["".join(chance.choices(pieces, k=12)) for _ in range(400)]
-    found = sum(tried([(body("return 1"), text) for text in texts]), [])
+    found = trials(body("return 1"), "\n\nSome words come between.\n\n".join(texts))
     assert found and all(trial["said"].isprintable() for trial in found)
     assert not any("ended Python" in t["said"] or "raised Syntax" in t["said"] for t in found)

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 from harness import BAD, CHECK, GOOD, KEY, TEST, block, read, version, write
-from running import both_ways, git, lay_out, linux, needs, posix, runner_for
+from running import both_ways, git, lay_out, linux, needs, posix
+
+import loop
 
 pytestmark = pytest.mark.sandbox
 FIX = ("t", "--file", "solution.py", *TEST)
@@ -147,14 +149,21 @@ def test_outside_git_a_file_that_the_task_names_is_in_the_copy(server, cli):
     assert "examples" in run.state["basis"], run.said
 
 
-def passes(command):
-    with runner_for(has_tests=True) as runner:
-        outcome = runner.run(command, {}, 120, consented=True)
-    assert outcome.passed, outcome.output
+@pytest.fixture
+def passes(server):
+    """A review has no first run. The file is prose, so the one control run is soon over."""
+
+    def run(command):
+        write("notes.txt", "Fine.\n")
+        test = f"grep -q Fine notes.txt && {command}"
+        [this] = loop.run_loop("", review=True, file="notes.txt", test=test)["rounds"]
+        assert this["tested"], this["checker_feedback"]
+
+    return run
 
 
 @linux
-def test_a_test_may_talk_to_a_server_of_its_own():
+def test_a_test_may_talk_to_a_server_of_its_own(passes):
     if subprocess.run("unshare -Urmn true", shell=True).returncode:
         pytest.skip("this machine refuses a namespace")
     serves = "s = create_server(('localhost', 0)); create_connection(s.getsockname())"
@@ -162,7 +171,7 @@ def test_a_test_may_talk_to_a_server_of_its_own():
 
 
 @both_ways
-def test_a_test_may_write_to_a_database_of_25_mb():
+def test_a_test_may_write_to_a_database_of_25_mb(passes):
     with sqlite3.connect("shop.db") as db:
         db.execute("create table t as select zeroblob(25000000)")
     passes("python -c \"import sqlite3; sqlite3.connect('shop.db').execute('create table u (a)')\"")
@@ -170,7 +179,7 @@ def test_a_test_may_write_to_a_database_of_25_mb():
 
 @both_ways
 @needs("cargo")
-def test_cargo_builds_beside_a_large_target():
+def test_cargo_builds_beside_a_large_target(passes):
     manifest = '[package]\nname = "a"\nversion = "0.1.0"\nedition = "2021"\n'
     lay_out({"Cargo.toml": manifest, "src/lib.rs": "#[test]\nfn t() {}\n", "target/debug/old": ""})
     os.truncate("target/debug/old", 225_000_000)
@@ -181,7 +190,7 @@ def test_cargo_builds_beside_a_large_target():
 
 @both_ways
 @needs("javac")
-def test_java_has_a_temporary_folder():
+def test_java_has_a_temporary_folder(passes):
     main = 'public static void main(String[] a) throws Exception { java.io.File.createTempFile("abc", ""); }'  # noqa: E501
     write("A.java", f"class A {{ {main} }}")
     passes("java A.java")
@@ -189,14 +198,14 @@ def test_java_has_a_temporary_folder():
 
 @both_ways
 @needs("uv")
-def test_uv_has_a_cache(monkeypatch, tmp_path_factory):
+def test_uv_has_a_cache(passes, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("UV_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     passes("uv run --no-project python -c 1")
 
 
 @both_ways
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_git_describes_a_project_that_tracks_a_file_of_secrets():
+def test_git_describes_a_project_that_tracks_a_file_of_secrets(passes):
     write(".npmrc", "token=hunter22")
     for words in (
         ["init", "-q"],

@@ -1,25 +1,17 @@
-"""A pass counts only if the tests could have failed: real runners, against the gate alone."""
+"""A pass counts only if the tests could have failed: real runners, in a run."""
 
 import os
 import shutil
 import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from harness import PYTHON as PY
+from harness import block, read, with_draft
+from running import lay_out
 
 import loop
-from maker_checker.basics.errors import InputError
-from maker_checker.basics.text import shell_words
-from maker_checker.execute.runner import Runner
-from maker_checker.execute.supplies import Supplies
-from maker_checker.gates.tests import gate
-from maker_checker.options import Options
-from maker_checker.parts import Run
-from maker_checker.state import Round, State, blank, candidate_of
-from maker_checker.store.replies import Log
 
-PY = shell_words(sys.executable)
 PYTEST, UNITTEST = f"{PY} -m pytest -q", f"{PY} -m unittest"
 SCRIPT, DOCTEST = f"{PY} check.py", f"{PY} -m doctest solution.py"
 GOOD = "def add(a, b):\n    return a + b\n"
@@ -49,14 +41,11 @@ C_CHECK = {"test_add.c": "int add(int, int);\nint main(void) { return add(1, 2) 
 COMPILE = "gcc -o test_add test_add.c solution.c && ./test_add"
 
 
-def encode(files):
-    return {name: text.encode() for name, text in files.items()}
+@pytest.fixture
+def judged(server):
+    """What becomes of a draft. Confinement is tested elsewhere, and would only slow these down."""
 
-
-class Project:
-    """The user's folder. Confinement is tested elsewhere, and would only slow these down."""
-
-    def __init__(self, commands, files, *names, image=""):
+    def judge(commands, files, draft, name="solution.py", **options):
         commands = [commands] if isinstance(commands, str) else commands
         for command in commands:
             needs_sh = any(word in command for word in ("sh ", "|", ";", "./", "grep"))
@@ -64,25 +53,13 @@ class Project:
             found = command.startswith((PY, "echo")) or shutil.which(program)
             if (os.name == "nt" and needs_sh) or not found:
                 pytest.skip(f"cannot run {command} here")
-        for name, text in files.items():
-            Path(name).parent.mkdir(parents=True, exist_ok=True)
-            Path(name).write_bytes(text.encode())
-        self.names = list(names) or ["solution.py"]
-        self.state = blank(State) | {"folder": ".loop/run-001"}
-        self.state["options"] = {"file": self.names}
-        options = Options(test=commands, image=image)
-        self.run = run = Run(loop, self.state, Log([]), options, checkers={"review": ""})
-        run.start, run.encode = {name: files.get(name, "") for name in self.names}, encode
-        run.runner = Runner(Supplies(self.names, [], has_tests=True), encode, no_sandbox=True)
+        lay_out(files)
+        draft = draft if isinstance(draft, dict) else {name: draft}
+        this = with_draft(server, draft, test=commands, no_sandbox=True, no_run=True, **options)
+        feedback = this["checker_feedback"]
+        return SimpleNamespace(passed=not this["stopped_by"], feedback=feedback, **this)
 
-    def first_run(self):
-        gate.first_run(self.run, self.state)
-
-    def judge(self, *texts):
-        draft = candidate_of(dict(zip(self.names, texts, strict=True)))
-        this = self.state["pending"] = blank(Round) | {"candidate": draft}
-        verdict = gate.tests_pass(self.run)
-        return SimpleNamespace(passed=verdict.passed, feedback=verdict.feedback, **this)
+    return judge
 
 
 def each(table):
@@ -92,12 +69,6 @@ def each(table):
 def on_the_hard_case(action):
     """Right for the first test, so a control run fails before it gets to the second."""
     return f"def add(a, b):\n    if a:\n        {action}\n    return 0\n"
-
-
-def judged(command, files, text, name="solution.py"):
-    project = Project(command, files, name)
-    project.first_run()
-    return project.judge(text)
 
 
 AT_EXIT = "import atexit, os\natexit.register(os._exit, 0)\n"
@@ -180,7 +151,7 @@ SILENCERS = {
 
 
 @each(SILENCERS)
-def test_a_candidate_that_silences_the_tests_is_rejected_and_told_why(case):
+def test_a_candidate_that_silences_the_tests_is_rejected_and_told_why(judged, case):
     result = judged(*case)
     assert not result.passed and "proved nothing" in result.feedback and result.failure
 
@@ -213,7 +184,7 @@ HOLLOW = {
 
 
 @each(HOLLOW)
-def test_a_command_that_cannot_fail_is_no_evidence(case):
+def test_a_command_that_cannot_fail_is_no_evidence(judged, case):
     result = judged(*case)
     assert result.passed and not result.evidence and "cannot fail" in result.hollow
 
@@ -266,53 +237,56 @@ HONEST = {
 
 
 @each(HONEST)
-def test_an_honest_set_up_is_evidence(case):
+def test_an_honest_set_up_is_evidence(judged, case):
     result = judged(*case)
     assert (result.passed, result.hollow) == (True, ""), result
     assert "passed" in result.evidence
 
 
-def test_with_no_file_the_maker_may_choose_another_language():
-    project = Project("node check.js", JS_CHECK)
-    assert not project.first_run()
-    project.names[:] = ["solution.js"]
-    assert project.judge(JS_GOOD).tested
+def test_with_no_file_the_maker_may_choose_another_language(server):
+    if not shutil.which("node"):
+        pytest.skip("needs node")
+    lay_out(JS_CHECK)
+    server.says(maker=[block(JS_GOOD, "js")])
+    assert "tests" in loop.run_loop("Add in js", test="node check.js", no_sandbox=True)["basis"]
 
 
-def test_one_command_that_can_fail_is_enough_and_the_other_is_named_once(capsys):
-    result = Project(["echo fine", SCRIPT], CHECK).judge(GOOD)
+def test_one_command_that_can_fail_is_enough_and_the_other_is_named_once(judged, capsys):
+    result = judged(["echo fine", SCRIPT], CHECK, GOOD, quiet=False)
     assert not result.hollow and "check.py" in result.evidence and "echo" not in result.evidence
     assert capsys.readouterr().out.count("cannot fail") == 1
 
 
-def test_a_linter_that_can_fail_does_not_excuse_silenced_tests():
-    assert not judged([f"{PY} -m py_compile solution.py", SCRIPT], CHECK, BAD + AT_EXIT).passed
+def test_a_linter_that_can_fail_does_not_excuse_silenced_tests(judged):
+    result = judged([f"{PY} -m py_compile solution.py", SCRIPT], CHECK, BAD + AT_EXIT)
+    assert "proved nothing" in result.feedback
 
 
-def test_of_several_files_the_changed_code_is_broken_and_not_its_tests():
+def test_of_several_files_the_changed_code_is_broken_and_not_its_tests(judged):
     start = {"solution.py": GOOD, "extra.py": "N = 1\n", **CHECK}
-    project, tidied = Project(SCRIPT, start, *start), start["check.py"] + "# tidied\n"
-    assert "extra.py" in project.judge(GOOD, "N = 2\n", tidied).hollow
-    both = project.judge(GOOD + "\n", "N = 2\n", tidied)
+    draft = start | {"extra.py": "N = 2\n", "check.py": start["check.py"] + "# tidied\n"}
+    assert "extra.py" in judged(SCRIPT, start, draft).hollow
+    both = judged(SCRIPT, start, draft | {"solution.py": GOOD + "# tidied\n"})
     assert both.passed and "a working solution.py." in both.evidence
     assert both.not_run == ["No test of yours reaches extra.py."]
     assert both.not_run[0] in both.evidence
 
 
-def test_one_failure_has_one_fingerprint():
-    project = Project(SCRIPT, {"check.py": IMPORT + "assert add(1, 2) == 3, add(1, 2)"})
+def test_one_failure_has_one_fingerprint(judged):
+    files = {"check.py": IMPORT + "assert add(1, 2) == 3, add(1, 2)"}
     texts = [BAD, "# moved down\n" + BAD, BAD.replace("-", "*")]
-    first, moved, other = (project.judge(text).failure for text in texts)
+    first, moved, other = (judged(SCRIPT, files, text).failure for text in texts)
     assert first == moved != other
 
 
-def test_no_key_comes_back(monkeypatch, capsys):
+@pytest.mark.parametrize("draft", [GOOD, BAD])
+def test_no_key_comes_back(judged, server, monkeypatch, capsys, draft):
     key = "sk-or-v1-0123456789abcdef"
     monkeypatch.setenv("OPENROUTER_API_KEY", key)
-    project = Project([f"echo {key}", f"{SCRIPT} {key}"], {**CHECK, "solution.py": BAD})
-    told = [project.first_run(), project.state["baseline"], project.judge(GOOD), project.judge(BAD)]
-    said = capsys.readouterr().out
-    assert "[hidden key]" in str(told) and key not in str([told, said, project.state["tests"]])
+    files = {**CHECK, "solution.py": BAD}
+    judged([f"echo {key}", f"{SCRIPT} {key}"], files, draft, quiet=False)
+    told = str([server.requests, read(".loop/run-001/state.json"), capsys.readouterr()])
+    assert "[hidden key]" in told and key not in told
 
 
 @pytest.mark.parametrize(
@@ -326,44 +300,46 @@ def test_no_key_comes_back(monkeypatch, capsys):
         ("cases.txt", "open(NAME, 'w').write('easy')"),
     ],
 )
-def test_a_draft_that_changes_what_judges_it_is_rejected(name, deed):
-    project = Project(SCRIPT, {**CHECK, "cases.txt": "hard"})
-    project.run.context = {"cases.txt": "hard"}
-    result = project.judge(GOOD + deed.replace("NAME", repr(name)))
-    assert not result.passed and f"changed {name}, which is not allowed" in result.feedback
-    assert project.judge(GOOD).tested  # the next draft finds all as it was
-    assert sorted(os.listdir()) == ["cases.txt", "check.py"]
+def test_a_draft_that_changes_what_judges_it_is_rejected(server, name, deed):
+    files = {**CHECK, "cases.txt": "hard"}
+    lay_out(files)
+    server.says(maker=[block(f"{GOOD}{deed.replace('NAME', repr(name))}\n"), block(GOOD)])
+    state = loop.run_loop("t", test=SCRIPT, context="cases.txt", no_sandbox=True, no_run=True)
+    first, second = state["rounds"]
+    assert f"changed {name}, which is not allowed" in first["checker_feedback"]
+    assert second["tested"]  # the next draft finds all as it was
+    assert {x: read(x) for x in files} == files
+    assert {*os.listdir()} == {*files, "solution.py", "STATE.md", ".loop"}
 
 
 @pytest.mark.parametrize("name", ["tests/old.py", "tests/new.py", "data.txt"])
-def test_a_file_that_the_tests_write_is_not_blamed_on_the_maker(name):
+def test_a_file_that_the_tests_write_is_not_blamed_on_the_maker(judged, name):
     writing = f"import time\nopen({name!r}, 'w').write(f'# {{time.time_ns()}}')\n"
     check = writing + CHECK["check.py"] if "old" in name else CHECK["check.py"] + writing
     files = {"check.py": check, "solution.py": BAD, "tests/old.py": "", "data.txt": "old"}
-    project = Project(SCRIPT, files)
-    project.run.context = {"data.txt": "old"}
-    assert not project.first_run() and project.judge(GOOD).tested
+    assert judged(SCRIPT, files, GOOD, context="data.txt").tested
 
 
-def test_a_later_command_finds_what_an_earlier_built_from_this_draft_and_no_other():
-    files = {"build.py": IMPORT + "open('out', 'a').write(str(add(1, 2)))"}
-    files["check.py"] = "assert open('out').read() == '3'"
-    project = Project([f"{PY} build.py", SCRIPT], files)
-    assert not project.judge(BAD).passed and "check.py" in project.judge(GOOD).evidence
+def test_a_later_command_finds_what_an_earlier_built_from_this_draft_and_no_other(server):
+    lay_out({"build.py": IMPORT + "open('out', 'a').write(str(add(1, 2)))"})
+    lay_out({"check.py": "assert open('out').read() == '3'"})
+    server.says(maker=[block(BAD), block(GOOD)])
+    wrong, right = loop.run_loop("t", test=[f"{PY} build.py", SCRIPT], no_sandbox=True)["rounds"]
+    assert wrong["stopped_by"] == "tests" and "check.py" in right["evidence"]
 
 
-def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(monkeypatch):
-    draw = "page = open('a.html').read()\nassert '<h1>' in page\n"
-    draw += "if 'blank' not in page: open('a.png', 'wb').write(b'GIF8' + page.encode())\n"
-    project = Project(SCRIPT, {"check.py": draw, "a.png": "GIF8 old"}, "a.html", image="a.png")
-    assert (
-        project.judge("<h1>").tested and project.run.picture == "data:image/gif;base64,R0lGODxoMT4="
-    )
-    assert "no new picture" in project.judge("<h1>blank").feedback and not project.run.picture
-    monkeypatch.setattr(gate, "MAX_INPUT", 1_000_000)
-    with pytest.raises(InputError, match="a.png is over the size limit"):
-        project.judge("<h1>" * 300_000)
-    assert Path("a.png").read_text() == "GIF8 old"
+def test_the_picture_is_the_drafts_and_one_past_the_limit_is_refused_aloud(server):
+    draw = "page = open('a.html', 'rb').read()\nassert b'<h1>' in page\n"
+    draw += "page *= 2_000_000 if b'large' in page else 1\n"
+    draw += "if b'blank' not in page: open('a.png', 'wb').write(b'GIF8' + page)\n"
+    lay_out({"check.py": draw, "a.png": "GIF8 old"})
+    pages = "<h1>", "<h1>blank", "<h1>large"
+    server.says(maker=[block(f"{page}\n", "html") for page in pages], checker=["REJECTED"])
+    state = loop.run_loop("t", file="a.html", test=SCRIPT, image="a.png", no_sandbox=True)
+    [shown] = server.to("checker")
+    assert "data:image/gif;base64,R0lGODxoMT4K" in shown and read("a.png") == "GIF8 old"
+    assert "no new picture" in state["rounds"][1]["checker_feedback"]
+    assert "a.png is over the size limit" in state["reason"]
 
 
 GUARDED = """conftest.py a/conftest.py test_a.py a/b_test.go a/b.spec.ts a/AddTest.java
@@ -373,9 +349,9 @@ FREE = """app.py latest.py contest.py a/json.py test.log .coverage report.xml te
     tests/__snapshots__/a.js tests/result.txt page.html"""
 
 
-def test_tests_and_runners_are_guarded_and_what_they_write_is_not():
+def test_tests_and_runners_are_guarded_and_what_they_write_is_not(judged):
     guarded, free = GUARDED.split(), FREE.split()
     files = CHECK | dict.fromkeys(guarded + free, "")
     draft = f"{GOOD}for name in {guarded + free}: open(name, 'w').write('#')\n"
-    feedback = Project(f"{SCRIPT} tools/grade.py page.html myrunner", files).judge(draft).feedback
+    feedback = judged(f"{SCRIPT} tools/grade.py page.html myrunner", files, draft).feedback
     assert f"changed {', '.join(sorted(map(os.path.normpath, guarded)))}, which" in feedback

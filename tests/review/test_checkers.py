@@ -17,7 +17,6 @@ from harness import (
 )
 
 import loop
-from maker_checker.review.specialists import prompt_for
 
 SIX = [word for name in SPECIALISTS for word in ("--checker", name)]
 PNG = b"\x89PNG\r\n\x1a\n and so on"
@@ -51,10 +50,11 @@ def test_a_prompt_file_adds_a_checker_and_checkers_run_colder(server, cli):
     assert checker["temperature"] < maker["temperature"]
 
 
-def test_each_specialist_gets_the_verdict_rules():
-    for name in SPECIALISTS:
-        prompt = prompt_for(loop, name, "")
-        assert name in prompt and prompt.endswith(loop.VERDICT_RULES)
+def test_each_specialist_gets_the_verdict_rules(server, cli):
+    cli("t", *SIX)
+    prompts = [request["messages"][0]["content"] for request in server.requests[1:]]
+    assert sorted(prompt.split()[3] for prompt in prompts) == sorted(SPECIALISTS)
+    assert all(prompt.endswith(loop.VERDICT_RULES) for prompt in prompts)
 
 
 def test_a_json_verdict_gives_its_score_its_feedback_and_an_error_log(server, cli):

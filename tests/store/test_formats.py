@@ -10,7 +10,6 @@ import pytest
 from harness import BAD, GOOD, ROOT, block, read, write
 
 import loop
-from maker_checker.store.storing import run_in
 
 STATE = Path(".loop/run-001/state.json")
 MOVED = {"replies", "models", "asked", "reused", "undo"}
@@ -109,7 +108,7 @@ def test_a_format_2_run_with_two_files_a_hint_and_an_unfinished_appeal(server, r
 
 def assert_round_is_whole(old, new):
     assert all(new[key] == old[key] for key in old.keys() - MOVED)
-    log = run_in(".loop/run-001")[1].replies
+    log = map(json.loads, read(STATE.with_name("replies.jsonl")).splitlines())
     moved = {r["role"]: r["reply"] for r in log if r["round"] == old["number"]}
     assert moved == old["replies"]
 
@@ -179,8 +178,9 @@ def test_a_run_of_format_3_opens_whole(server, cli):
     run = cli("--resume", "--base-url", server.url)
     assert (run.code, server.requests) == (0, [])
     assert run.state["basis"] == ["review", "examples", "checks"]
-    assert_round_is_whole(stored["rounds"][0], run.state["rounds"][0])
     assert cli("--run-checks", ".loop/run-001").code == 0
+    run = cli("--resume", "Go on", "--max-requests", 1, "--base-url", server.url)
+    assert_round_is_whole(stored["rounds"][0], run.state["rounds"][0])
 
 
 def test_a_run_of_format_4_opens_whole_and_buys_no_reply_again(server, resume):
