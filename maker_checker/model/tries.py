@@ -77,7 +77,7 @@ class Client:
                         say("." if dots else "thinking.", "dim", end="")
                         dots = waited
                 text += delta.content or ""
-                yield Fields(choices=[Fields(delta=delta)])
+                yield Fields(facts, choices=[Fields(delta=delta)])
         except (HTTPError, OpenRouterError) as error:
             raise explain(error) from None
         except (AttributeError, LookupError, TypeError):
@@ -89,7 +89,7 @@ class Client:
         if facts.system_fingerprint == "fp_ollama":
             refuse_half_read(sdk, self.role, request, amounts(usage))
         finish = "stop" if facts.finish_reason in NATURAL_ENDS else facts.finish_reason
-        yield Fields(usage=Fields(usage), choices=[Fields(delta=Fields(), finish_reason=finish)])
+        yield Fields(facts, choices=[Fields(delta={}, finish_reason=finish)])
 
 
 def refuse_useless(facts: Fields, text: str) -> None:

@@ -21,7 +21,7 @@ class Fields(dict[str, Any]):
     """JSON that reads as the SDK's objects do: chunk.choices[0].delta."""
 
     def __getattr__(self, name: str) -> Any:
-        return self.get(name)
+        return Fields(self[name]) if isinstance(self.get(name), dict) else self.get(name)
 
 
 def deltas(sdk: Any, request: Request, facts: Fields) -> Iterator[Fields]:
