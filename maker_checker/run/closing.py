@@ -74,8 +74,10 @@ def report_on(run: Run) -> None:
         return
     try:
         write_state(run)  # it may have been replaced since the run ended
-        summary = summary_by_a_model(run)
-        write_state(run)  # since that request counts too
+        try:
+            summary = summary_by_a_model(run)
+        finally:
+            save(run)  # that request counts too, even if it has failed
         write_report(run, summary)
         state["reported"] = ending
         save(run)

@@ -179,6 +179,7 @@ def test_a_failed_summary_does_not_undo_an_approval(server, cli):
     assert run.code == 0 and "--resume --report" in run.said and Path("solution.py").exists()
     assert "not written" not in cli("--resume").said and "> Fine." in read("REPORT.md")
     assert server.roles == ["maker", "checker", "summarizer", "summarizer"]
+    assert "Used: 4 request(s)" in read("REPORT.md")
 
 
 def test_code_in_the_summary_stays_as_it_was_written(server, cli):
