@@ -14,7 +14,6 @@ from .failures import (
     NOT_CHAT,
     REFUSED,
     Failure,
-    diagnose,
     explain,
     part_of,
     passing,
@@ -55,7 +54,7 @@ class Client:
     def send(self, **request: Any) -> Iterator[Fields]:
         """The request is counted and shown at once, before call_agent prints the role."""
         request = {"stream_options": {"include_usage": True}, **request, **self.line.fields}
-        request = {name: x for name, x in request.items() if not name.startswith((*self.refused,))}
+        request = {key: x for key, x in request.items() if not key.startswith(tuple(self.refused))}
         self.line.log(self.line.meter.count_request(), self.role, request)
         return self.chunks(request)
 
@@ -69,11 +68,10 @@ class Client:
         try:
             for delta in deltas(sdk, request, facts):
                 meter.check_clock()
-                waited = int(time.monotonic() - began)
                 if not (text or self.quiet):
-                    if delta.content and dots:
-                        say("")
-                    elif not delta.content and waited > dots:  # a dot a second
+                    if delta.content:
+                        say("", end="\n" if dots else "")
+                    elif (waited := int(time.monotonic() - began)) > dots:  # a dot a second
                         say("." if dots else "thinking.", "dim", end="")
                         dots = waited
                 text += delta.content or ""
@@ -84,7 +82,7 @@ class Client:
             raise Failure(NOT_CHAT, NO_V1) from None
         finally:
             usage = part_of(facts, "usage")
-            meter.count_usage(usage, finished="finish_reason" in facts)
+            meter.count_usage(usage, finished=bool(facts.finish_reason))
         refuse_useless(facts, text)
         if facts.system_fingerprint == "fp_ollama":
             refuse_half_read(sdk, self.role, request, amounts(usage))
@@ -95,11 +93,9 @@ class Client:
 def refuse_useless(facts: Fields, text: str) -> None:
     """A reply with no answer in it is the server's failure, and must not cost a round."""
     finish, answer = facts.finish_reason, without_reasoning(text).strip()
-    if facts.error or finish == "error":
-        raise diagnose(200, {"error": facts.error})
     if not finish:
         raise passing("The connection dropped before the reply was finished.")
-    if facts.refusal or facts.native_finish_reason == "refusal":
+    if facts.refusal or "refusal" in (finish, facts.native_finish_reason):
         raise Failure("The reply was a refusal.", REFUSED, the_models=True)
     if finish == "content_filter":
         raise Failure("The reply did not come through.", FILTERED)

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..basics.text import load_json
 from .dialects import Request
-from .failures import NO_V1, NOT_CHAT, SLOW_ADVICE, Failure, passing
+from .failures import NO_V1, NOT_CHAT, SLOW_ADVICE, Failure, diagnose, passing
 
 PATIENCE = 5  # keep-alives alone are taken for thinking for this many times --timeout
 MAX_REPLY = 3_000_000  # characters, reasoning included: room for the largest file and more
@@ -33,13 +33,15 @@ def deltas(sdk: Any, request: Request, facts: Fields) -> Iterator[Fields]:
             choice = (chunk.get("choices") or [{}])[0]
             delta = Fields(**choice.get("delta") or {})
             facts |= {name: value for name, value in (chunk | choice | delta).items() if value}
+            if facts.error or facts.finish_reason == "error":
+                facts["finish_reason"] = ""  # whatever came before, the reply is not whole
+                raise diagnose(200, {"error": facts.error})
             yield delta
             # Reasoning, under whatever name, is progress too. A keep-alive is not.
             if news := [part for name, part in delta.items() if part and name != "role"]:
                 size, heard = size + len(str(delta.content or news[0])), time.monotonic()
             if size > MAX_REPLY:
                 facts["finish_reason"] = "length"
-            if size > MAX_REPLY or facts.error:
                 return
             if time.monotonic() - heard > patience:
                 raise passing("Timed out: only keep-alives came.", SLOW_ADVICE)
@@ -59,7 +61,7 @@ def receive(sdk: Any, request: Request) -> Iterator[Any]:
                 if data.strip() == "[DONE]":
                     return
                 if field == "data" and data:
-                    if (chunk := load_json(data)) is None:  # to skip it would leave a hole
+                    if not isinstance(chunk := load_json(data), dict):  # to skip it leaves a hole
                         raise passing("Part of the reply arrived damaged.")
                     yield chunk
             if len(rest) > 10 * MAX_REPLY:

@@ -58,6 +58,15 @@ def test_max_cost_says_when_the_server_reports_none(cli, rounds, status):
     assert run.status == status and "reports no cost" in run.said
 
 
+def test_a_reply_that_breaks_off_is_not_taken_for_a_server_that_reports_no_cost(server, cli):
+    def breaking(connection):
+        connection.begin()
+        connection.delta("error", content="Half")
+
+    server.says(maker=[breaking, finishing(block(GOOD), cost=0.01)])
+    assert cli("t", "--max-cost", 1, "--max-rounds", 0).status == "approved"
+
+
 @pytest.mark.parametrize(
     "stall", [silence, keep_alives, failing(429, "Wait", **{"Retry-After": "99"})]
 )

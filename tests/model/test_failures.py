@@ -63,6 +63,8 @@ MAY_PASS = {
     "dropped": streamed(HALF),
     "error chunk": streamed(HALF, BROKE),
     "error finish": streamed(HALF, choice("error")),
+    "error finish, then a stop": streamed(HALF, choice("error"), choice("stop")),
+    "chunk that is no object": raw("12", json.dumps(choice("stop", content="Half"))),
     "damaged chunk": raw('{"choi', json.dumps(choice("stop"))),
     "error in a 200": whole(200, BROKE),
     "empty": "",
@@ -99,6 +101,7 @@ THE_MODELS = [
     (streamed({"error": {"code": 400, "metadata": {"error_type": "refusal"}}}), "model refused"),
     (streamed(choice("stop", refusal="I cannot help with that.")), "model refused"),
     (streamed(choice("content_filter", "refusal")), "model refused"),
+    (streamed(choice("refusal", content="No.")), "model refused"),
 ]
 
 
