@@ -73,7 +73,7 @@ class Round(TypedDict):
     stopped_by: str  # the check that said no
     failure: str  # a fingerprint of what went wrong before any review
     hearing: bool  # no Maker was asked: the file was judged as it stood
-    fresh: bool  # the Maker was shown none of its earlier code
+    fresh: bool  # the Maker was not shown its earlier file
     missed: bool  # the Maker's edits did not apply
     blocked: str  # the Maker's reason for giving up
     dispute: str  # the Maker's answer to an objection

@@ -4,7 +4,7 @@ from ..basics.console import say
 from ..parts import Run
 from ..store.turns import last_round, since_turn
 
-AFRESH = "The repair did not help. Starting afresh: the Maker is shown none of its earlier code."
+AFRESH = "The repair did not help. Starting afresh: the Maker is not shown its earlier file."
 EARLIER_FAILURE = "An earlier attempt misread the task. Read it again, with these cases in mind:"
 
 

@@ -26,9 +26,9 @@ def ends_of_change(top: Path, staged: bool, since: str) -> tuple[str, str]:
     if not since and "PRE_COMMIT_TO_REF" in os.environ:  # `pre-commit run --from-ref A --to-ref B`
         tip = os.environ["PRE_COMMIT_TO_REF"]
         return branch_point(top, os.environ["PRE_COMMIT_FROM_REF"], tip), tip
-    if staged:
-        head = git(top, "rev-parse", "--verify", "HEAD") or git(top, "mktree")  # or else no files
-        return branch_point(top, since) if since else head, staged_tree(top)
+    if staged:  # Before the first commit there is no HEAD, and so there were no files.
+        before = branch_point(top, since) if since else git(top, "rev-parse", "--verify", "HEAD")
+        return before or git(top, "mktree"), staged_tree(top)
     if git(top, "--no-optional-locks", "status", "--porcelain", "-uno"):
         say("--since judges commits, so your uncommitted edits are not reviewed.", "yellow")
     return branch_point(top, since), git(top, "rev-parse", "HEAD")

@@ -35,7 +35,7 @@ def stored_replies() -> dict[str, list[Reply]]:
 
 
 def prompts_in_use(run: Run) -> dict[str, str]:
-    """Any other constant that a learner has added may be a secret."""
+    """The prompts and temperatures. Any other constant that a learner has added may be a secret."""
     found = {f"--checker {name}": prompt for name, prompt in run.checkers.items()}
     for name, value in vars(run.lesson).items():
         if name.endswith(("PROMPT", "TEMPERATURE", "QUESTION", "FILE_RULES")):

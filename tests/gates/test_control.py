@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from harness import PYTHON as PY
 from harness import block, read, with_draft
-from running import lay_out
+from running import lay_out, needs
 
 import loop
 
@@ -243,9 +243,8 @@ def test_an_honest_set_up_is_evidence(judged, case):
     assert "passed" in result.evidence
 
 
+@needs("node")
 def test_with_no_file_the_maker_may_choose_another_language(server):
-    if not shutil.which("node"):
-        pytest.skip("needs node")
     lay_out(JS_CHECK)
     server.says(maker=[block(JS_GOOD, "js")])
     assert "tests" in loop.run_loop("Add in js", test="node check.js", no_sandbox=True)["basis"]

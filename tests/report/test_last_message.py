@@ -12,11 +12,11 @@ CHECKS = block("assert add(1, 2) == 3\nassert add(0, 0) == 0\n")
 EXAMPLE = "Write add. add(1, 2) == 4"
 
 
-@pytest.fixture
-def folder():
-    """Where the run works, under an awkward name. The user stands in the current folder."""
-    Path("-my work").mkdir()
-    return Path("-my work")
+@pytest.fixture(params=[".", "-my work"])
+def folder(request):
+    """Where the run works. The user stands in the current folder."""
+    Path(request.param).mkdir(exist_ok=True)
+    return Path(request.param)
 
 
 def offered(said, label):
